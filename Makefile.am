@@ -1,0 +1,28 @@
+# One non-recursive build. Each folder adds its files in its own local.mk.
+AM_CPPFLAGS = -D_GNU_SOURCE -iquote $(top_srcdir) -include config.h $(DEPS_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARN_CFLAGS)
+AM_LDFLAGS = -Wl,--as-needed
+ARFLAGS = cr
+
+noinst_LIBRARIES = libsentvibe.a
+libsentvibe_a_SOURCES =
+LDADD = libsentvibe.a $(DEPS_LIBS) $(CMOCKA_LIBS) -lm
+
+bin_PROGRAMS =
+check_PROGRAMS =
+TESTS =
+EXTRA_DIST =
+
+include lib/local.mk
+include journal/local.mk
+include fuse/local.mk
+include jail/local.mk
+include scorer/local.mk
+include scorer/source/local.mk
+include scorer/rules/local.mk
+include scorer/checks/local.mk
+include gate/local.mk
+include gate/server/local.mk
+include gate/session/local.mk
+include gate/promotion/local.mk
+include cli/local.mk

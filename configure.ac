@@ -1,0 +1,28 @@
+AC_PREREQ([2.69])
+AC_INIT([SentVibe], [0.1.0], [], [sentvibe])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_SRCDIR([lib/error.c])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-pax -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_LN_S
+AC_SYS_LARGEFILE
+
+PKG_CHECK_MODULES([DEPS],
+    [fuse3 >= 3.10 libseccomp libxxhash >= 0.8 libsodium libcjson libgit2 >= 1.1 libpcre2-8
+     yaml-0.1 expat])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
+
+AC_ARG_ENABLE([werror],
+    [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARN_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
+-Wvla -Wpointer-arith -Wundef -Wwrite-strings -Wsign-compare -Wno-format-nonliteral"
+AS_IF([test "x$enable_werror" = xyes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])
+AC_SUBST([WARN_CFLAGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

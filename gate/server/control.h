@@ -1,0 +1,34 @@
+/* Reading and changing a sandbox, whether or not a server has it.
+ *
+ * While a view is mounted these go through its control socket. Otherwise they open the journal
+ * themselves, waiting briefly for another command that has done the same.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "journal/edit.h"
+#include "lib/sandbox.h"
+
+typedef struct {
+    pid_t pid;        /* of the server; 0 when nothing is mounted */
+    char *mountpoint; /* or NULL */
+    bool jailed;      /* it is mounted inside `run` */
+} sv_control_status;
+
+int sv_control_query(const sv_sandbox *sandbox, sv_control_status *status, sv_error *err);
+void sv_control_status_free(sv_control_status *status);
+
+/* Flushes stores through shared mappings, then reads the journal as it stands. `observer` may be
+ * NULL. */
+int sv_control_snapshot(const sv_sandbox *sandbox, sv_journal_observer observer, void *context,
+                        sv_journal **journal, sv_error *err);
+
+/* Applies the edits, shows them in the view, and makes the journal durable and sealed. With no
+ * edits it only seals. */
+int sv_control_edit(const sv_sandbox *sandbox, const sv_edit *edits, size_t count, sv_error *err);
+
+/* Takes the journal's lock, so that nothing can mount or edit the sandbox, and returns a
+ * descriptor that holds it. A sandbox in use is SV_EXIT_NO with errnum EBUSY. Works on a damaged
+ * journal and on a full disk. */
+int sv_control_lock(const sv_sandbox *sandbox, sv_error *err);

@@ -1,0 +1,51 @@
+/* The process that serves one view: it writes the journal, answers the kernel, and takes edits
+ * from other processes on the control socket. It confines itself before its first request, so it
+ * cannot change the real tree, and cannot unmount.
+ *
+ * Starting has two steps, so that a sandbox in use or a damaged journal is reported before
+ * anything is mounted, and the journal loads while the caller builds the jail.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/pattern.h"
+
+typedef enum {
+    SV_SERVE_SANDBOX,   /* a sandbox's project view: durable, sealed, with a control socket */
+    SV_SERVE_HOME,      /* a sandbox's $HOME: durable, but keeps no history */
+    SV_SERVE_THROWAWAY, /* a check's project or home: never synced */
+} sv_serve_kind;
+
+typedef struct {
+    sv_serve_kind kind;
+    int real;   /* the directory to show */
+    int parent; /* the journal is parent/name; the control socket is in parent */
+    const char *name;
+    const char *mountpoint;        /* what `status` reports */
+    bool jailed;                   /* mounted in a jail: show every file as the caller's own */
+    const sv_patterns *deny_write; /* or NULL */
+    const sv_patterns *deny_read;  /* or NULL */
+    const sv_strings *hidden;      /* paths beneath `real`, or NULL. A real directory there shows
+                                    * as an empty one, and anything else as absent */
+} sv_server_options;
+
+typedef struct {
+    pid_t pid; /* 0 when there is none */
+    int channel;
+} sv_server;
+
+/* Forks the server, which keeps none of the caller's descriptors and ignores terminal signals.
+ * Returns once it holds the journal's lock. A sandbox in use is SV_EXIT_NO with errnum EBUSY. */
+int sv_server_start(const sv_server_options *options, sv_server *server, sv_error *err);
+
+/* Hands over a /dev/fuse descriptor, mounted with default_permissions, and waits until the journal
+ * is loaded. `proc` is a /proc of the mount's pid namespace, to name writers. The caller should
+ * close both: while it holds `fuse`, a dead server's mount hangs instead of failing. */
+int sv_server_serve(sv_server *server, int fuse, int proc, sv_error *err);
+
+/* Waits for the server, which ends when its mount is gone, or on SIGTERM, after sealing the
+ * journal. Fails if it was killed or could not seal. */
+int sv_server_wait(sv_server *server, sv_error *err);
+/* Sends SIGTERM and waits. Does nothing if there is no server. */
+int sv_server_stop(sv_server *server, sv_error *err);

@@ -1,0 +1,44 @@
+/* A program to run unattended in a jail, and how it ended: a check, a syntax checker, ctags. */
+#pragma once
+
+#include "lib/buf.h"
+
+/* Where a job sees its exchange directory. */
+#define SV_JOB_EXCHANGE "/tmp/.sentvibe-exchange"
+
+typedef struct {
+    const char *const *argv; /* argv[0] is looked up on the person's PATH, inside the jail */
+    const char *const *env;  /* NAME=VALUE settings on top of a minimal environment, or NULL */
+    const char *input;       /* standard input, or NULL for none */
+    size_t input_size;
+    const char *exchange; /* a host directory to show, writable, at SV_JOB_EXCHANGE; or NULL.
+                           * What the job leaves there is untrusted. */
+    int timeout_ms;
+    size_t output_limit; /* for each stream; a job that passes it is stopped */
+    bool merge_output;   /* standard error goes to `output` too */
+    bool network;
+} sv_job;
+
+typedef enum {
+    SV_JOB_EXITED,
+    SV_JOB_SIGNALLED,
+    SV_JOB_TIMED_OUT,
+    SV_JOB_FLOODED,
+    SV_JOB_NOT_FOUND, /* argv[0] could not be executed */
+} sv_job_ending;
+
+/* A program's failure is a result. Only the jail's own failure is an sv_error. */
+typedef struct {
+    sv_job_ending ending;
+    int exit_code; /* 128 + N after signal N */
+    sv_buf output;
+    sv_buf errors;
+    int64_t wall_ms;
+    int64_t cpu_ms; /* user and system, of the program and all its children */
+} sv_job_result;
+
+static inline void sv_job_result_free(sv_job_result *result)
+{
+    sv_buf_free(&result->output);
+    sv_buf_free(&result->errors);
+}

@@ -1,0 +1,32 @@
+/* JSON through cJSON: valid output whatever bytes go in, and files as people save them. */
+#pragma once
+
+#include <cJSON.h>
+
+#include "lib/buf.h"
+
+void sv_json_free(cJSON **json);
+#define SV_AUTO_JSON __attribute__((cleanup(sv_json_free)))
+
+/* A string value, repaired to UTF-8; null for NULL. */
+cJSON *sv_json_text(const char *text);
+void sv_json_add_text(cJSON *object, const char *key, const char *text);
+void sv_json_add_bytes(cJSON *object, const char *key, const char *data, size_t size);
+/* Adds KEY, and KEYHex with the exact bytes when path is not UTF-8. */
+void sv_json_add_path(cJSON *object, const char *key, const char *path);
+/* Adds a new object to an array and returns it. */
+cJSON *sv_json_append_object(cJSON *array);
+
+/* The exact bytes that sv_json_add_path stored, or NULL. The caller frees them. */
+char *sv_json_get_path(const cJSON *object, const char *key);
+const char *sv_json_get_text(const cJSON *object, const char *key); /* or NULL */
+double sv_json_get_number(const cJSON *object, const char *key, double fallback);
+bool sv_json_get_bool(const cJSON *object, const char *key);
+
+/* One line without a newline. Every control character is escaped, so it is safe on a terminal. */
+char *sv_json_print(const cJSON *json);
+
+/* Parses a file that a person wrote. A byte-order mark, CRLF, comments and trailing commas are
+ * accepted. Any other fault is SV_EXIT_USAGE, as "NAME:LINE: cause". */
+int sv_json_parse_relaxed(const char *name, const char *data, size_t size, cJSON **out,
+                          sv_error *err);

@@ -1,0 +1,62 @@
+/* Finding the project, and where its sandboxes live.
+ *
+ *   STATE/projects/NAME-HASH/          one for each real tree, by its absolute path
+ *       sandboxes/SANDBOX/journal/     the project view's journal
+ *       sandboxes/SANDBOX/home/        the journal of the copy-on-write $HOME
+ *
+ * STATE is $SENTVIBE_STATE_DIR, else $XDG_STATE_HOME/sentvibe, else ~/.local/state/sentvibe. All
+ * of it has mode 0700. Other modules keep files of their own in the project's and the sandbox's
+ * directory.
+ */
+#pragma once
+
+#include "lib/buf.h"
+
+#define SV_SANDBOX_DEFAULT "default"
+#define SV_SANDBOX_JOURNAL "journal"
+#define SV_SANDBOX_HOME "home"
+
+/* A view is mounted with the type "fuse.sentvibe" and the source "sentvibe:NAME-HASH/SANDBOX",
+ * which is how a command run inside it finds its project. */
+#define SV_MOUNT_SUBTYPE "sentvibe"
+
+typedef struct {
+    char *path;         /* of the real tree: absolute, without symlinks */
+    int fd;             /* the real tree */
+    char *prefix;       /* where the command started, relative to the project; "" at its root */
+    char *view_sandbox; /* when it started inside a view: that view's sandbox; else NULL */
+    char *state_root;   /* STATE: absolute, without symlinks */
+    char *state_path;   /* STATE/projects/NAME-HASH */
+    int state_fd;
+} sv_project;
+
+typedef struct {
+    const sv_project *project;
+    char *name;
+    char *path; /* its directory in the state */
+    int fd;
+} sv_sandbox;
+
+/* Opens the project that `start` (NULL: the working directory) lies in: the nearest ancestor with
+ * .sentvibe/ or .git, else `start` itself. Refuses a state directory inside the project.
+ * *project can be freed after either outcome, and so can a zeroed one. */
+int sv_project_open(const char *start, sv_project *project, sv_error *err);
+/* Appends the names of the project's sandboxes, sorted. */
+int sv_project_list_sandboxes(const sv_project *project, sv_strings *names, sv_error *err);
+/* Turns a path that the user typed, relative to where the command started or absolute, into one
+ * relative to the project. One that lies outside is SV_EXIT_USAGE. */
+int sv_project_resolve(const sv_project *project, const char *typed, char **path, sv_error *err);
+void sv_project_free(sv_project *project);
+
+typedef enum {
+    SV_SANDBOX_CREATE,   /* made on first use */
+    SV_SANDBOX_EXISTING, /* a missing one is SV_EXIT_USAGE */
+} sv_sandbox_use;
+
+/* A NULL name means the view's sandbox when inside one, else the default. The project must
+ * outlive the sandbox. *sandbox can be freed after either outcome, and so can a zeroed one. */
+int sv_sandbox_open(const sv_project *project, const char *name, sv_sandbox_use use,
+                    sv_sandbox *sandbox, sv_error *err);
+/* The source to mount this sandbox's view with. It holds no comma, space or backslash. */
+char *sv_sandbox_mount_source(const sv_sandbox *sandbox);
+void sv_sandbox_free(sv_sandbox *sandbox);
