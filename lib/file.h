@@ -28,6 +28,9 @@ typedef enum {
 int sv_file_replace(int root, const char *path, const void *data, size_t size, mode_t mode,
                     sv_file_safety safety);
 
+/* Tells `visit` of each entry of a freshly opened directory but "." and "..", with its DT_ type. */
+typedef void (*sv_dir_visit)(void *context, const char *name, unsigned type);
+int sv_dir_read(int fd, sv_dir_visit visit, void *context);
 /* Appends the names in a directory to out, sorted, without "." and "..". */
 int sv_dir_list(int root, const char *path, sv_strings *out);
 int sv_dir_sync(int root, const char *path);

@@ -30,3 +30,5 @@ char *sv_json_print(const cJSON *json);
  * accepted. Any other fault is SV_EXIT_USAGE, as "NAME:LINE: cause". */
 int sv_json_parse_relaxed(const char *name, const char *data, size_t size, cJSON **out,
                           sv_error *err);
+/* The line of an object's member in the text that `root` was parsed from. */
+int sv_json_line(const char *data, size_t size, const cJSON *root, const cJSON *member);

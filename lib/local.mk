@@ -1,1 +1,14 @@
-libsentvibe_a_SOURCES += lib/error.c lib/error.h
+libsentvibe_a_SOURCES += \
+	lib/buf.c lib/buf.h \
+	lib/config.c lib/config.h \
+	lib/error.c lib/error.h \
+	lib/file.c lib/file.h \
+	lib/hash.c lib/hash.h \
+	lib/json.c lib/json.h \
+	lib/mem.c lib/mem.h \
+	lib/mounts.c lib/mounts.h \
+	lib/path.c lib/path.h \
+	lib/pattern.c lib/pattern.h \
+	lib/sandbox.c lib/sandbox.h \
+	lib/table.c lib/table.h \
+	lib/text.c lib/text.h

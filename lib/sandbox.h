@@ -25,6 +25,7 @@ typedef struct {
     int fd;             /* the real tree */
     char *prefix;       /* where the command started, relative to the project; "" at its root */
     char *view_sandbox; /* when it started inside a view: that view's sandbox; else NULL */
+    char *view_path;    /* and where that view is mounted */
     char *state_root;   /* STATE: absolute, without symlinks */
     char *state_path;   /* STATE/projects/NAME-HASH */
     int state_fd;

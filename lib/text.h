@@ -21,6 +21,8 @@ typedef enum {
     SV_TEXT_LINES,
 } sv_text_layout;
 
+/* The length of the control character or direction override at data, or 0 for anything else. */
+size_t sv_text_control_size(const char *data, size_t size, uint32_t *code);
 /* Appends data with control characters, direction overrides and stray bytes as \xNN escapes. */
 void sv_text_escape(sv_buf *out, const char *data, size_t size, sv_text_layout layout);
 /* The same for one name or message. */
@@ -35,6 +37,8 @@ char *sv_text_to_hex(const void *data, size_t size);
 int64_t sv_time_now(void);
 /* Milliseconds on a clock that never steps. */
 int64_t sv_time_monotonic_ms(void);
+struct timespec sv_time_split(int64_t nanoseconds);
+int sv_time_compare(struct timespec a, struct timespec b);
 
 typedef struct {
     char text[40];

@@ -1,0 +1,13 @@
+/* Walking a fresh view ahead of its user, so that the kernel already knows every name when the
+ * first `git status` asks.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+/* Forks a low-priority process that walks from `view_root`, an O_PATH descriptor of the view, and
+ * keeps no other descriptor. Returns its pid, or 0 if it could not start, which costs only speed.
+ * It holds the mount busy while it runs, and dies with its parent. */
+pid_t sv_warm_start(int view_root);
+/* Ends and reaps it. Does nothing for 0. */
+void sv_warm_stop(pid_t pid);
