@@ -1,0 +1,56 @@
+/* What a project remembers.
+ *
+ * Decisions are kept in the real tree, so that they can be committed and shared. History, which
+ * says what people did with earlier changes in any sandbox, is kept in the state directory.
+ */
+#pragma once
+
+#include "lib/json.h"
+#include "scorer/input.h"
+
+#define SV_MEMORY_PATH ".sentvibe/memory.json"
+
+typedef struct {
+    int id; /* from 1; never reused */
+    char *text;
+    char *forbid;  /* a PCRE2 pattern that no new line may match, or NULL */
+    char *require; /* one that every changed file must match, or NULL */
+    char *in;      /* a gitignore pattern for the paths that it covers; NULL for all */
+    char *time;    /* RFC 3339, or NULL */
+} sv_decision;
+
+typedef struct {
+    sv_decision *items;
+    size_t count;
+    int last_id;
+} sv_memory;
+
+/* `project` is the real tree. A missing file is an empty memory; a faulty one is SV_EXIT_USAGE.
+ * *memory can be freed after either outcome. */
+int sv_memory_load(int project, sv_memory *memory, sv_error *err);
+/* Keeps only the decisions that hold every word of the query, in any case. */
+void sv_memory_search(sv_memory *memory, const char *query);
+void sv_memory_free(sv_memory *memory);
+
+/* Records a decision and sets *id. Empty text, or a pattern that does not compile, is
+ * SV_EXIT_USAGE. The last three strings may be NULL. Concurrent calls lose nothing. */
+int sv_memory_add(int project, const char *text, const char *forbid, const char *require,
+                  const char *in, int *id, sv_error *err);
+/* An unknown id is SV_EXIT_USAGE. */
+int sv_memory_remove(int project, int id, sv_error *err);
+
+/* {id, text, forbid, require, in, time}; the caller frees it. */
+cJSON *sv_decision_to_json(const sv_decision *decision);
+
+typedef enum {
+    SV_HISTORY_PROMOTED,
+    SV_HISTORY_REJECTED,
+    SV_HISTORY_UNDONE,
+} sv_history_outcome;
+
+/* Remembers what became of a change. `files` is always the change as the agent made it, also for
+ * an undo; only hashes of it are kept. `intent` and `reason` may be NULL. */
+int sv_history_record(int project_state, sv_history_outcome outcome, const sv_score_file *files,
+                      size_t file_count, const char *intent, const char *reason, sv_error *err);
+/* Marks the latest promotion that still stands as undone, for a caller without its contents. */
+int sv_history_record_undo(int project_state, sv_error *err);
