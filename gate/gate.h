@@ -1,0 +1,31 @@
+/* What every call into the gate starts from. The command line, MCP and HTTP are fronts over:
+ *
+ *   gate/pending.h    status, discard
+ *   gate/diff.h       the pending change as a patch, and its figures
+ *   gate/verdict.h    score, submit, and a person's review and approval
+ *   gate/sandboxes.h  list, remove
+ *
+ * Each of those calls first completes or rolls back a promotion that a crash left unfinished.
+ * None prints. All run outside any jail, and work whether or not the view is mounted.
+ */
+#pragma once
+
+#include "lib/sandbox.h"
+
+/* Either function may be NULL. Texts are not yet escaped. */
+typedef struct {
+    void *context;
+    /* What is starting, for a progress line. */
+    void (*progress)(void *context, const char *step);
+    /* Something to tell the person once, such as that a promotion was recovered. */
+    void (*notice)(void *context, const char *message);
+} sv_listener;
+
+typedef struct {
+    const sv_sandbox *sandbox;
+    sv_listener listener;
+} sv_gate;
+
+/* Finishes what killed commands left in the project: a promotion, scratch directories. A front
+ * calls it itself before it mounts a view, or reads a journal without going through the gate. */
+int sv_gate_recover(const sv_project *project, const sv_listener *listener, sv_error *err);

@@ -1,0 +1,28 @@
+/* What waits in a sandbox, and dropping it. */
+#pragma once
+
+#include "gate/candidate.h"
+#include "gate/gate.h"
+#include "gate/server/control.h"
+
+typedef struct {
+    sv_control_status view;
+    sv_candidate candidate;
+} sv_pending;
+
+/* `paths` are as for sv_candidate_cut. *pending can be freed after either outcome, and so can a
+ * zeroed one. */
+int sv_pending_read(const sv_gate *gate, const sv_strings *paths, sv_pending *pending,
+                    sv_error *err);
+/* The document of `status --json`. */
+cJSON *sv_pending_json(const sv_pending *pending);
+void sv_pending_free(sv_pending *pending);
+
+/* Drops everything in the view at and beneath the paths that `pending` was read with, left-behind
+ * files too, so that the real tree shows there. The journal keeps all of it. */
+int sv_pending_discard(const sv_gate *gate, const sv_pending *pending, sv_error *err);
+
+/* Call it before mounting a view. If nothing is pending, the sandbox starts from the real tree
+ * again: left-behind files yield to newer real ones, and so does the view's .git, unless it holds
+ * commits that the real repository lacks. *waiting is the number of changes still pending. */
+int sv_pending_refresh(const sv_gate *gate, size_t *waiting, sv_error *err);

@@ -1,0 +1,77 @@
+/* Judging a candidate, and letting it through: by its score, or on a person's word.
+ *
+ * Being held is an outcome and not an error. The calls fail only when there is no verdict to give,
+ * or when a promotion that was due could not be made; then nothing was written.
+ */
+#pragma once
+
+#include "gate/candidate.h"
+#include "gate/gate.h"
+#include "lib/config.h"
+#include "scorer/report.h"
+
+typedef enum {
+    SV_OUTCOME_NOTHING,  /* nothing is pending */
+    SV_OUTCOME_CONFLICT, /* see the entries' `conflict` */
+    SV_OUTCOME_HELD,     /* see `reason` */
+    SV_OUTCOME_PASSED,   /* it reaches the threshold, but nobody asked to promote it */
+    SV_OUTCOME_PROMOTED,
+} sv_outcome;
+
+typedef struct {
+    const char *intent;      /* as the agent stated it, or NULL */
+    const sv_strings *paths; /* as for sv_candidate_cut */
+    const char *candidate;   /* NULL, or the hash that it must have: 8 or more of its digits */
+    bool no_network;         /* not even for the setup check */
+} sv_request;
+
+typedef struct {
+    sv_outcome outcome;
+    sv_candidate candidate;
+    bool scored; /* false when there was nothing, or a conflict; then the report is empty */
+    bool reused; /* nothing changed since this verdict was first given */
+    sv_report report;
+    int threshold;
+    char *reason; /* why it is held, as a sentence without its full stop; else NULL */
+
+    /* The rest is the gate's own. */
+    char *intent;
+    sv_hash base;
+    sv_hash policy;
+} sv_verdict;
+
+/* Each fills a verdict that can be freed after either outcome, as a zeroed one can. A candidate
+ * other than request->candidate is SV_EXIT_NO. */
+
+/* Scores and never promotes. */
+int sv_gate_score(const sv_gate *gate, const sv_request *request, sv_verdict *verdict,
+                  sv_error *err);
+/* Scores, and promotes from the threshold up unless the policy says otherwise. */
+int sv_gate_submit(const sv_gate *gate, const sv_request *request, sv_verdict *verdict,
+                   sv_error *err);
+
+/* A person promotes in two calls. The front shows the verdict from the first, with the diff of its
+ * candidate, and asks. The second promotes that very candidate, whatever the agent wrote since. */
+
+typedef struct {
+    const char *who; /* NULL for the user that runs this process */
+    bool force;
+    const char *reason; /* needed with force */
+} sv_approval;
+
+int sv_gate_review(const sv_gate *gate, const sv_request *request, sv_verdict *verdict,
+                   sv_error *err);
+/* Fails as sv_gate_approve would refuse, so that a front need not ask in vain: SV_EXIT_USAGE for
+ * force without a reason, SV_EXIT_CONFLICT naming the paths, SV_EXIT_NO for a score under 70. */
+int sv_approval_check(const sv_approval *approval, const sv_verdict *verdict, sv_error *err);
+/* On success the outcome is SV_OUTCOME_PROMOTED, or still SV_OUTCOME_NOTHING. If one of the
+ * candidate's own paths changed in the real tree since the review, it is SV_EXIT_CONFLICT. */
+int sv_gate_approve(const sv_gate *gate, const sv_approval *approval, sv_verdict *verdict,
+                    sv_error *err);
+
+/* The exit status of `score` or `submit`. */
+sv_exit sv_verdict_status(const sv_verdict *verdict);
+/* The document of `score --json`, `submit --json` and `promote --json`. Without a report, score,
+ * level and action are null. */
+cJSON *sv_verdict_json(const sv_verdict *verdict);
+void sv_verdict_free(sv_verdict *verdict);
