@@ -1,0 +1,2 @@
+libsentvibe_a_SOURCES += \
+	gate/promotion/promotion.h
