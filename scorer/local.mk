@@ -1,1 +1,6 @@
-libsentvibe_a_SOURCES += scorer/input.h scorer/report.h scorer/score.h
+libsentvibe_a_SOURCES += \
+	scorer/feedback.c scorer/feedback.h \
+	scorer/input.h \
+	scorer/report.c scorer/report.h \
+	scorer/report_json.c \
+	scorer/score.h

@@ -127,7 +127,7 @@ void sv_report_praise(sv_report *report, const char *format, ...) SV_PRINTF(2, 3
 int sv_report_ceiling(const sv_report *report);
 /* Orders the findings and derives the score. It may be called again after more were added. */
 void sv_report_finish(sv_report *report);
-/* The finding whose cap holds the score below the sum, or NULL when the sum decides. */
+/* The finding whose cap is the score, or NULL when the sum decides. */
 const sv_finding *sv_report_deciding(const sv_report *report);
 
 /* Adds score, level, action, sum, cap, decidedBy, components, findings, checks and feedback to a

@@ -1,0 +1,172 @@
+/* The report as JSON, and back. */
+#include <limits.h>
+#include <string.h>
+
+#include "scorer/feedback.h"
+#include "scorer/report.h"
+
+static const char *const part_names[SV_PARTS] = {
+    [SV_PART_WHOLE] = "",
+    [SV_PART_ARCHITECTURE] = "architecture",
+    [SV_PART_NAMING] = "naming",
+    [SV_PART_STYLE] = "style",
+    [SV_PART_DECISIONS] = "decisions",
+    [SV_PART_HISTORY] = "history",
+};
+
+static void add_number_or_null(cJSON *object, const char *key, int number)
+{
+    if (number == 0)
+        cJSON_AddNullToObject(object, key);
+    else
+        cJSON_AddNumberToObject(object, key, number);
+}
+
+static void write_finding(const sv_finding *finding, cJSON *object)
+{
+    sv_json_add_text(object, "rule", finding->rule);
+    sv_json_add_text(object, "component", sv_components[finding->component].name);
+    if (finding->part != SV_PART_WHOLE)
+        sv_json_add_text(object, "part", part_names[finding->part]);
+    cJSON_AddNumberToObject(object, "deduction", finding->deduction);
+    add_number_or_null(object, "cap", finding->cap);
+    if (finding->path)
+        sv_json_add_path(object, "path", finding->path);
+    else
+        cJSON_AddNullToObject(object, "path");
+    add_number_or_null(object, "line", finding->line);
+    sv_json_add_text(object, "message", finding->message);
+    sv_json_add_text(object, "suggestion", finding->suggestion);
+}
+
+static void write_check(const sv_check_result *check, cJSON *object)
+{
+    sv_json_add_text(object, "name", check->name);
+    sv_json_add_text(object, "command", check->command);
+    sv_json_add_text(object, "result", sv_result_names[check->result]);
+    cJSON_AddNumberToObject(object, "exitCode", check->exit_code);
+    cJSON_AddNumberToObject(object, "timeMs", (double)check->time_ms);
+    cJSON_AddNumberToObject(object, "passed", check->passed);
+    cJSON_AddNumberToObject(object, "failed", check->failed);
+    cJSON_AddNumberToObject(object, "skipped", check->skipped);
+    sv_json_add_text(object, "output", check->output);
+}
+
+void sv_report_to_json(const sv_report *report, cJSON *object)
+{
+    const sv_level *level = sv_level_of(report->score);
+    const sv_finding *deciding = sv_report_deciding(report);
+    cJSON_AddNumberToObject(object, "score", report->score);
+    sv_json_add_text(object, "level", level->name);
+    sv_json_add_text(object, "action", level->action);
+    cJSON_AddNumberToObject(object, "sum", report->sum);
+    add_number_or_null(object, "cap", report->cap);
+    sv_json_add_text(object, "decidedBy", deciding ? deciding->rule : NULL);
+
+    cJSON *components = cJSON_AddObjectToObject(object, "components");
+    for (size_t i = 0; i < SV_COMPONENTS; i++)
+        cJSON_AddNumberToObject(components, sv_components[i].name, report->components[i]);
+    cJSON *findings = cJSON_AddArrayToObject(object, "findings");
+    for (size_t i = 0; i < report->finding_count; i++)
+        write_finding(&report->findings[i], sv_json_append_object(findings));
+    cJSON *checks = cJSON_AddArrayToObject(object, "checks");
+    for (size_t i = 0; i < report->check_count; i++)
+        write_check(&report->checks[i], sv_json_append_object(checks));
+    cJSON_AddItemToObject(object, "feedback", sv_feedback_make(report));
+}
+
+static const char *text_at(const cJSON *object, const char *key)
+{
+    const char *text = sv_json_get_text(object, key);
+    return text ? text : "";
+}
+
+static int count_at(const cJSON *object, const char *key)
+{
+    double number = sv_json_get_number(object, key, 0);
+    return number >= 0 && number <= INT_MAX ? (int)number : 0;
+}
+
+static size_t index_of(const char *name, const char *const *names, size_t count)
+{
+    size_t i = 0;
+    while (i < count && strcmp(name, names[i]) != 0)
+        i++;
+    return i;
+}
+
+static bool read_finding(const cJSON *object, sv_report *report)
+{
+    size_t component = 0;
+    while (component < SV_COMPONENTS &&
+           strcmp(sv_components[component].name, text_at(object, "component")) != 0)
+        component++;
+    size_t part = index_of(text_at(object, "part"), part_names, SV_PARTS);
+    if (component == SV_COMPONENTS || part == SV_PARTS)
+        return false;
+
+    sv_rule rule = {
+        .name = text_at(object, "rule"),
+        .component = (sv_component)component,
+        .part = (sv_part)part,
+        .deduction = count_at(object, "deduction"),
+        .cap = count_at(object, "cap"),
+        .suggestion = text_at(object, "suggestion"),
+    };
+    SV_AUTO_FREE char *path = sv_json_get_path(object, "path");
+    sv_report_add(report, &rule, path, count_at(object, "line"), "%s", text_at(object, "message"));
+    return true;
+}
+
+static bool read_check(const cJSON *object, sv_report *report)
+{
+    size_t result = index_of(text_at(object, "result"), sv_result_names, SV_RESULTS);
+    if (result == SV_RESULTS)
+        return false;
+    *SV_APPEND(report->checks, report->check_count) = (sv_check_result){
+        .name = sv_strdup(text_at(object, "name")),
+        .command = sv_strdup(text_at(object, "command")),
+        .result = (sv_result)result,
+        .exit_code = count_at(object, "exitCode"),
+        .time_ms = count_at(object, "timeMs"),
+        .passed = count_at(object, "passed"),
+        .failed = count_at(object, "failed"),
+        .skipped = count_at(object, "skipped"),
+        .output = sv_strdup(text_at(object, "output")),
+    };
+    return true;
+}
+
+static bool read_each(const cJSON *array, bool (*read)(const cJSON *, sv_report *),
+                      sv_report *report)
+{
+    if (!cJSON_IsArray(array))
+        return false;
+    for (const cJSON *item = array->child; item; item = item->next)
+        if (!read(item, report))
+            return false;
+    return true;
+}
+
+static bool read_strength(const cJSON *item, sv_report *report)
+{
+    if (!cJSON_IsString(item))
+        return false;
+    sv_strings_add(&report->strengths, item->valuestring);
+    return true;
+}
+
+int sv_report_from_json(const cJSON *object, sv_report *report, sv_error *err)
+{
+    const cJSON *feedback = cJSON_GetObjectItemCaseSensitive(object, "feedback");
+    if (!read_each(cJSON_GetObjectItemCaseSensitive(object, "findings"), read_finding, report) ||
+        !read_each(cJSON_GetObjectItemCaseSensitive(object, "checks"), read_check, report) ||
+        !read_each(cJSON_GetObjectItemCaseSensitive(feedback, "strengths"), read_strength, report))
+        return sv_error_set(err, SV_EXIT_FAILED, "the report is malformed");
+
+    sv_report_finish(report);
+    if (sv_json_get_number(object, "score", -1) != report->score)
+        return sv_error_set(err, SV_EXIT_FAILED,
+                            "the report's score does not follow from its findings");
+    return 0;
+}
