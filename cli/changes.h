@@ -1,0 +1,18 @@
+/* A candidate for people: its paths, what stays behind, and its patch. */
+#pragma once
+
+#include <stdio.h>
+
+#include "gate/candidate.h"
+
+typedef enum {
+    SV_LIST_ALL,
+    SV_LIST_BRIEF, /* a long list is cut short, but never of a deletion or a conflict */
+} sv_listing;
+
+/* Each prints nothing when it has nothing to list. */
+void sv_changes_print(FILE *out, const sv_candidate *candidate, sv_listing listing);
+void sv_left_behind_print(FILE *out, const sv_candidate *candidate, sv_listing listing);
+
+/* Escaped and coloured, so not for `git apply`. */
+int sv_patch_print(FILE *out, const sv_candidate *candidate, sv_error *err);

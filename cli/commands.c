@@ -1,0 +1,118 @@
+#include "cli/command.h"
+
+#include <string.h>
+
+#include "cli/arguments.h"
+#include "cli/call.h"
+#include "cli/help.h"
+#include "cli/output.h"
+#include "lib/text.h"
+
+const sv_command *const sv_commands[] = {
+    &sv_command_run,
+    &sv_command_status,
+    &sv_command_diff,
+    &sv_command_score,
+    &sv_command_submit,
+    &sv_command_promote,
+    &sv_command_discard,
+    &sv_command_mount,
+    &sv_command_unmount,
+    &sv_command_list,
+    &sv_command_remove,
+    &sv_command_log,
+    &sv_command_verify,
+    &sv_command_replay,
+    &sv_command_memory,
+    &sv_command_help,
+    NULL,
+};
+
+const sv_option sv_global_options[] = {
+    {"directory", 'C', "DIR", "start from DIR, not from the working directory"},
+    {"sandbox", 's', "NAME", "use the sandbox NAME, not `default`"},
+    {"json", 0, NULL, "print one JSON document on standard output"},
+    {"help", 'h', NULL, "show the help"},
+    {"version", 0, NULL, "show the version"},
+    {0},
+};
+
+int sv_command_find(const char *name, const sv_command **command, sv_error *err)
+{
+    const char *names[SV_COUNT(sv_commands)];
+    size_t count = 0;
+    for (; sv_commands[count]; count++) {
+        names[count] = sv_commands[count]->name;
+        if (strcmp(name, names[count]) == 0) {
+            *command = sv_commands[count];
+            return 0;
+        }
+    }
+    const char *nearest = sv_text_nearest(name, names, count);
+    sv_error_set(err, SV_EXIT_USAGE, "'%s' is not a command", name);
+    if (nearest)
+        return sv_error_remedy(err, "did you mean `sentvibe %s`?", nearest);
+    return sv_error_remedy(err, "`sentvibe --help` lists the commands");
+}
+
+static int show_version(const sv_call *call)
+{
+    if (call->json) {
+        cJSON *json = cJSON_CreateObject();
+        sv_json_add_text(json, "version", PACKAGE_VERSION);
+        sv_print_json(json);
+    } else {
+        sv_print_line(stdout, SV_PLAIN, "sentvibe " PACKAGE_VERSION);
+    }
+    return SV_EXIT_YES;
+}
+
+static int open_needs(sv_call *call, sv_error *err)
+{
+    sv_needs needs = call->command->needs;
+    const char *name = sv_option_value(call, "sandbox");
+    if (needs == SV_NEEDS_NOTHING)
+        return 0;
+    if (sv_call_open_project(call, err) < 0)
+        return -1;
+    if (needs == SV_NEEDS_PROJECT)
+        return 0;
+    bool existing =
+        needs == SV_NEEDS_EXISTING_SANDBOX && name && strcmp(name, SV_SANDBOX_DEFAULT) != 0;
+    return sv_call_open_sandbox(call, name, existing ? SV_SANDBOX_EXISTING : SV_SANDBOX_CREATE,
+                                err);
+}
+
+static int dispatch(sv_call *call, char **argv, sv_error *err)
+{
+    if (sv_arguments_parse(call, argv, err) < 0)
+        return -1;
+    if (sv_option_given(call, "help")) {
+        sv_help_print(stdout, call->command);
+        return SV_EXIT_YES;
+    }
+    if (sv_option_given(call, "version"))
+        return show_version(call);
+    if (!call->command) {
+        sv_help_print(stderr, NULL);
+        return SV_EXIT_USAGE;
+    }
+    if (sv_arguments_check(call, err) < 0 || open_needs(call, err) < 0)
+        return -1;
+    return call->command->run(call, err);
+}
+
+int sv_command_main(const sv_command *command, char **argv)
+{
+    SV_AUTO(sv_call) call = {.command = command};
+    sv_error err = {0};
+    sv_output_start();
+    int status = dispatch(&call, argv[0] ? argv + 1 : argv, &err);
+    if (status >= 0 && sv_output_flush(&err) == 0)
+        return status;
+    sv_say_error(&err);
+    if (call.json)
+        sv_print_error_json(&err);
+    /* A failure must never read as a yes. */
+    return err.status == SV_EXIT_YES ? SV_EXIT_FAILED : (int)err.status;
+}

@@ -1,0 +1,159 @@
+#include <limits.h>
+#include <string.h>
+
+#include "cli/arguments.h"
+#include "cli/call.h"
+#include "cli/output.h"
+#include "lib/text.h"
+#include "scorer/rules/memory.h"
+
+static const sv_option options[] = {
+    {"forbid", 0, "REGEX", "no new line may match REGEX"},
+    {"require", 0, "REGEX", "every changed file must match REGEX"},
+    {"in", 0, "GLOB", "the decision covers only these paths"},
+    {0},
+};
+
+/* The operands after the action, as one text. */
+static char *join_words(const sv_call *call)
+{
+    sv_buf text = {0};
+    for (size_t i = 1; i < call->operands.count; i++)
+        sv_buf_printf(&text, "%s%s", i > 1 ? " " : "", call->operands.items[i]);
+    return sv_buf_steal(&text);
+}
+
+static int acknowledge(const sv_call *call, const char *done, int id)
+{
+    if (call->json) {
+        cJSON *json = cJSON_CreateObject();
+        cJSON_AddNumberToObject(json, "id", id);
+        cJSON_AddTrueToObject(json, done);
+        sv_print_json(json);
+    } else {
+        sv_say("%s decision %d in " SV_MEMORY_PATH, done, id);
+    }
+    return SV_EXIT_YES;
+}
+
+static int add_decision(const sv_call *call, const char *text, sv_error *err)
+{
+    int id = 0;
+    if (sv_memory_add(call->project.fd, text, sv_option_value(call, "forbid"),
+                      sv_option_value(call, "require"), sv_option_value(call, "in"), &id, err) < 0)
+        return -1;
+    return acknowledge(call, "added", id);
+}
+
+static int remove_decision(const sv_call *call, const char *text, sv_error *err)
+{
+    uint64_t id;
+    if (!sv_number_parse(text, &id) || id > INT_MAX) {
+        sv_error_set(err, SV_EXIT_USAGE, "'%s' is not the number of a decision", text);
+        return sv_error_remedy(err, "`sentvibe memory list` shows the numbers");
+    }
+    if (sv_memory_remove(call->project.fd, (int)id, err) < 0)
+        return -1;
+    return acknowledge(call, "removed", (int)id);
+}
+
+static void print_condition(const char *label, const char *value)
+{
+    if (value)
+        sv_print_line(stdout, SV_FAINT, "      %-8s %s", label, value);
+}
+
+static void print_decision(const sv_decision *decision)
+{
+    sv_print(stdout, SV_ACCENT, "%4d  ", decision->id);
+    sv_print_line(stdout, SV_PLAIN, "%s", decision->text);
+    print_condition("forbid", decision->forbid);
+    print_condition("require", decision->require);
+    print_condition("in", decision->in);
+}
+
+static void print_json(const sv_memory *memory)
+{
+    cJSON *json = cJSON_CreateObject();
+    cJSON *decisions = cJSON_AddArrayToObject(json, "decisions");
+    for (size_t i = 0; i < memory->count; i++)
+        cJSON_AddItemToArray(decisions, sv_decision_to_json(&memory->items[i]));
+    sv_print_json(json);
+}
+
+static int list_decisions(const sv_call *call, const char *query, sv_error *err)
+{
+    SV_AUTO(sv_memory) memory = {0};
+    if (sv_memory_load(call->project.fd, &memory, err) < 0)
+        return -1;
+    if (*query)
+        sv_memory_search(&memory, query);
+    if (call->json) {
+        print_json(&memory);
+        return SV_EXIT_YES;
+    }
+    for (size_t i = 0; i < memory.count; i++)
+        print_decision(&memory.items[i]);
+    if (!memory.count)
+        sv_say("%s", *query ? "no decision has all of those words" : "no decisions are recorded");
+    return SV_EXIT_YES;
+}
+
+typedef struct {
+    const char *name;
+    const char *operand; /* NULL if it takes none */
+    bool takes_options;
+    int (*run)(const sv_call *call, const char *text, sv_error *err);
+} memory_action;
+
+static const memory_action actions[] = {
+    {"add", "the text of a decision", true, add_decision},
+    {"list", NULL, false, list_decisions},
+    {"search", "words to look for", false, list_decisions},
+    {"remove", "the number of a decision", false, remove_decision},
+};
+
+static int run_action(sv_call *call, const memory_action *action, sv_error *err)
+{
+    SV_AUTO_FREE char *text = join_words(call);
+    if (action->operand && !*text)
+        return sv_usage_error(call, err, "memory %s needs %s", action->name, action->operand);
+    if (!action->operand && *text)
+        return sv_usage_error(call, err, "unexpected argument '%s'", call->operands.items[1]);
+    for (const sv_option *option = options; option->name; option++)
+        if (!action->takes_options && sv_option_given(call, option->name))
+            return sv_usage_error(call, err, "memory %s takes no --%s", action->name, option->name);
+    return sv_call_open_project(call, err) < 0 ? -1 : action->run(call, text, err);
+}
+
+static int memory(sv_call *call, sv_error *err)
+{
+    const char *name = call->operands.items[0];
+    const char *names[SV_COUNT(actions)];
+    for (size_t i = 0; i < SV_COUNT(actions); i++) {
+        names[i] = actions[i].name;
+        if (strcmp(name, names[i]) == 0)
+            return run_action(call, &actions[i], err);
+    }
+    const char *nearest = sv_text_nearest(name, names, SV_COUNT(names));
+    sv_usage_error(call, err, "'%s' is not one of %s", name, call->command->operand);
+    return nearest ? sv_error_remedy(err, "did you mean `sentvibe memory %s`?", nearest) : -1;
+}
+
+const sv_command sv_command_memory = {
+    .name = "memory",
+    .summary = "record, list and remove the project's decisions",
+    .usage = "add [--forbid REGEX] [--require REGEX] [--in GLOB] TEXT\n"
+             "list\n"
+             "search WORD...\n"
+             "remove ID",
+    .description = "Keep the project's decisions in " SV_MEMORY_PATH ", which is fit to commit. A "
+                   "change that contradicts one loses points, and waits for a person. A REGEX is "
+                   "in PCRE2 syntax, and a GLOB in gitignore syntax.",
+    .options = options,
+    .operand = "add, list, search or remove",
+    .min_operands = 1,
+    .max_operands = SV_ANY_NUMBER,
+    .needs = SV_NEEDS_NOTHING,
+    .run = memory,
+};

@@ -1,0 +1,80 @@
+#include "cli/arguments.h"
+#include "cli/call.h"
+#include "cli/changes.h"
+#include "cli/output.h"
+#include "cli/report.h"
+
+static int read_approval(const sv_call *call, sv_approval *approval, sv_error *err)
+{
+    approval->force = sv_option_given(call, "force");
+    approval->reason = sv_option_value(call, "reason");
+    if (approval->force && !(approval->reason && *approval->reason))
+        return sv_usage_error(call, err, "--force needs --reason TEXT, for the journal");
+    return sv_call_check_askable(call, err);
+}
+
+static int decide(const sv_call *call, const sv_approval *approval, sv_verdict *verdict,
+                  sv_error *err)
+{
+    FILE *out = call->json ? stderr : stdout;
+    bool shown = !call->json || !sv_option_given(call, "yes");
+    if (sv_approval_check(approval, verdict, err) < 0) {
+        if (shown)
+            sv_verdict_print_report(out, verdict);
+        return -1;
+    }
+    if (shown) {
+        if (sv_patch_print(out, &verdict->candidate, err) < 0)
+            return -1;
+        sv_print_newline(out);
+        sv_verdict_print_report(out, verdict);
+    }
+    size_t count = verdict->candidate.listed;
+    SV_AUTO_FREE char *question =
+        sv_format("Promote %zu change%s into %s?", count, sv_plural(count), call->project.path);
+    if (sv_call_confirm(call, question, err) < 0)
+        return -1;
+    return sv_gate_approve(&call->gate, approval, verdict, err);
+}
+
+static int promote(sv_call *call, sv_error *err)
+{
+    SV_AUTO(sv_strings) paths = {0};
+    SV_AUTO(sv_verdict) verdict = {0};
+    sv_request request = {.paths = &paths, .candidate = sv_option_value(call, "candidate")};
+    sv_approval approval = {0};
+    if (read_approval(call, &approval, err) < 0 || sv_call_project_paths(call, &paths, err) < 0 ||
+        sv_gate_review(&call->gate, &request, &verdict, err) < 0)
+        return -1;
+    int result = verdict.outcome == SV_OUTCOME_NOTHING ? 0 : decide(call, &approval, &verdict, err);
+    if (call->json) {
+        cJSON *json = sv_verdict_json(&verdict);
+        if (result < 0)
+            sv_error_describe(err, json);
+        sv_print_json(json);
+    } else if (result == 0) {
+        sv_verdict_print_outcome(stdout, call, &verdict);
+    }
+    return result;
+}
+
+static const sv_option options[] = {
+    {"yes", 'y', NULL, "do not ask"},
+    {"candidate", 0, "HASH", "refuse unless this is still the pending change"},
+    {"force", 0, NULL, "promote a score under 70; needs --reason"},
+    {"reason", 0, "TEXT", "why, for the journal"},
+    {0},
+};
+
+const sv_command sv_command_promote = {
+    .name = "promote",
+    .summary = "review a held change, and approve it",
+    .usage = "[OPTION...] [PATH...]",
+    .description = "Show the pending change and its report, ask, and write exactly that change to "
+                   "the real tree. It must score 70 or more, unless forced; a conflict cannot be "
+                   "forced. PATHs make a smaller change, which is scored anew. `sentvibe-promote` "
+                   "is the same command.",
+    .options = options,
+    .max_operands = SV_ANY_NUMBER,
+    .run = promote,
+};

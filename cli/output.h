@@ -1,0 +1,52 @@
+/* Everything that the programs print. Formatted text is escaped as a whole, newlines included, so
+ * no caller can forget to; only the functions here end a line or set a colour.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "gate/gate.h"
+#include "lib/json.h"
+
+typedef enum {
+    SV_PLAIN,
+    SV_BOLD,
+    SV_FAINT,
+    SV_GOOD,
+    SV_WARN,
+    SV_BAD,
+    SV_ACCENT,
+} sv_style;
+
+/* Call it first. Closed standard streams are filled, so that no journal is opened as one. */
+void sv_output_start(void);
+/* Fails if anything for standard output was lost. */
+int sv_output_flush(sv_error *err);
+/* Whether `out` is a terminal that can be expected to draw block characters. */
+bool sv_output_has_blocks(FILE *out);
+
+void sv_print(FILE *out, sv_style style, const char *format, ...) SV_PRINTF(3, 4);
+void sv_print_line(FILE *out, sv_style style, const char *format, ...) SV_PRINTF(3, 4);
+void sv_print_newline(FILE *out);
+/* One line of a file or of a program's output, without its newline. Tabs stay tabs. */
+void sv_print_quoted(FILE *out, sv_style style, const char *data, size_t size);
+
+/* Prints one line of JSON on standard output, and frees it. */
+void sv_print_json(cJSON *json);
+
+/* These go to standard error, after the program's name. */
+void sv_say(const char *format, ...) SV_PRINTF(1, 2);
+void sv_say_error(const sv_error *err);
+
+/* Adds "error" to a document. */
+void sv_error_describe(const sv_error *err, cJSON *object);
+/* Gives a script the error as its document, unless it has had one. */
+void sv_print_error_json(const sv_error *err);
+
+/* Shows notices, and on a terminal a progress line, which the next output replaces. */
+extern const sv_listener sv_output_listener;
+
+/* For "%zu file%s". */
+const char *sv_plural(uint64_t count);
+/* "812 B", "1.4 MiB". The caller frees it. */
+char *sv_format_size(uint64_t bytes);

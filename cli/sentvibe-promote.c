@@ -1,0 +1,6 @@
+#include "cli/command.h"
+
+int main(int argc SV_UNUSED, char **argv)
+{
+    return sv_command_main(&sv_command_promote, argv);
+}
