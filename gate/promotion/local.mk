@@ -1,2 +1,12 @@
 libsentvibe_a_SOURCES += \
-	gate/promotion/promotion.h
+	gate/promotion/apply.c gate/promotion/apply.h \
+	gate/promotion/contents.c gate/promotion/contents.h \
+	gate/promotion/flush.c gate/promotion/flush.h \
+	gate/promotion/intent.c gate/promotion/intent.h \
+	gate/promotion/moves.c \
+	gate/promotion/place.c gate/promotion/place.h \
+	gate/promotion/promotion.c gate/promotion/promotion.h \
+	gate/promotion/settle.c \
+	gate/promotion/stage.c \
+	gate/promotion/survey.c \
+	gate/promotion/swap.c

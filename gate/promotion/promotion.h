@@ -70,7 +70,7 @@ typedef enum {
 
 typedef struct {
     char *path;
-    sv_path_state state; /* as it was written, hashed; its ctime has moved on since */
+    sv_path_state state; /* as it was written. Trust its hash: its times may have moved on */
 } sv_landed;
 
 /* Starts as {0}, and can be freed after any call. */
@@ -88,7 +88,7 @@ void sv_promotion_outcome_free(sv_promotion_outcome *outcome);
 
 typedef struct sv_promotion sv_promotion;
 
-/* Whether a promotion is under way, unfinished or unacknowledged. One system call, and no lock. */
+/* Whether a promotion is under way, unfinished or unacknowledged. One lookup, and no lock. */
 bool sv_promotion_pending(const sv_project *project);
 
 typedef enum {
