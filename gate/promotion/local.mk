@@ -10,3 +10,8 @@ libsentvibe_a_SOURCES += \
 	gate/promotion/stage.c \
 	gate/promotion/survey.c \
 	gate/promotion/swap.c
+
+check_PROGRAMS += tests/promotion-driver
+tests_promotion_driver_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=renameat2,--wrap=sv_apply_swap \
+	-Wl,--wrap=sv_apply_finish,--wrap=sv_flush_add
+EXTRA_DIST += tests/promotion-sweep
