@@ -1,3 +1,3 @@
 libsentvibe_a_SOURCES += \
-	scorer/rules/memory.h \
+	scorer/rules/memory.c scorer/rules/memory.h \
 	scorer/rules/rules.h

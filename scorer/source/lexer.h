@@ -21,7 +21,7 @@ typedef struct {
     sv_token_kind kind;
     int line;         /* of its first byte, from 1 */
     int depth;        /* brackets open around it; a bracket does not count itself */
-    bool starts_line; /* no other token of the list is before it on its line */
+    bool starts_line; /* first of the list on its line; a backslash joins two lines */
 } sv_token;
 
 typedef struct {

@@ -1,4 +1,7 @@
 libsentvibe_a_SOURCES += \
-	scorer/source/language.h \
-	scorer/source/lexer.h \
-	scorer/source/lines.h
+	scorer/source/language.c scorer/source/language.h \
+	scorer/source/lexer.c scorer/source/lexer.h \
+	scorer/source/lines.c scorer/source/lines.h \
+	scorer/source/regex.c scorer/source/regex.h \
+	scorer/source/role.c \
+	scorer/source/tokens.c
