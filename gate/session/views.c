@@ -1,0 +1,153 @@
+#include "gate/session/views.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "gate/server/warm.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+/* Follows one of git's files that hold a prefix and a path. Returns NULL if it leads nowhere. */
+static char *follow_pointer(const char *directory, const char *name, const char *prefix)
+{
+    SV_AUTO(sv_buf) text = {0};
+    SV_AUTO_CLOSE int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 || sv_file_read(fd, name, PATH_MAX, &text) < 0 || !text.size ||
+        !sv_text_starts(text.data, prefix))
+        return NULL;
+    sv_buf_resize(&text, strcspn(text.data, "\r\n"));
+    const char *target = text.data + strlen(prefix);
+    SV_AUTO_FREE char *path = sv_path_join(*target == '/' ? "" : directory, target);
+    return realpath(path, NULL);
+}
+
+static bool holds(const char *directory, const char *name)
+{
+    SV_AUTO_FREE char *path = sv_path_join(directory, name);
+    return access(path, F_OK) == 0;
+}
+
+/* A downloaded project can point anywhere, so the place must look like a repository. */
+static char *find_outside_repository(const sv_project *project)
+{
+    SV_AUTO_FREE char *own = follow_pointer(project->path, ".git", "gitdir: ");
+    SV_AUTO_FREE char *common = own ? follow_pointer(own, "commondir", "") : NULL;
+    const char *found = common ? common : own;
+    if (!found || !holds(found, "HEAD") || !holds(found, "objects") ||
+        sv_path_beneath(found, project->path) || sv_path_beneath(found, project->state_root))
+        return NULL;
+    return sv_strdup(found);
+}
+
+int sv_views_open(sv_views *views, const sv_project *project, sv_error *err)
+{
+    *views = (sv_views){.project = project};
+    if (sv_policy_start(&views->policy, project->path, project->state_root, err) < 0)
+        return -1;
+    views->repository = find_outside_repository(project);
+    if (views->repository)
+        sv_policy_guard(&views->policy, views->repository);
+    return 0;
+}
+
+static sv_server_options *add(sv_views *views, sv_server_options options, const char *source)
+{
+    sv_jailed_view *view = &views->items[views->count++];
+    view->options = options;
+    view->options.jailed = true;
+    sv_policy_add_view(&views->policy, options.mountpoint, source, view);
+    return &view->options;
+}
+
+sv_server_options *sv_views_add_project(sv_views *views, sv_serve_kind kind, int parent,
+                                        const char *name, const char *source)
+{
+    sv_server_options options = {
+        .kind = kind,
+        .real = views->project->fd,
+        .parent = parent,
+        .name = name,
+        .mountpoint = views->project->path,
+    };
+    return add(views, options, source);
+}
+
+int sv_views_add_outside(sv_views *views, const char *directory, sv_serve_kind kind, int parent,
+                         const char *name, sv_error *err)
+{
+    if (!directory || sv_path_beneath(directory, views->project->path))
+        return 0;
+    if (sv_path_beneath(directory, views->project->state_root)) {
+        sv_error_set(err, SV_EXIT_USAGE, "%s lies in the state directory %s", directory,
+                     views->project->state_root);
+        return sv_error_remedy(err, "set SENTVIBE_STATE_DIR to a directory of its own");
+    }
+    sv_server_options options = {
+        .kind = kind,
+        .real = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+        .parent = parent,
+        .name = name,
+        .mountpoint = directory,
+    };
+    if (options.real < 0) {
+        sv_error_errno(err, errno, "cannot open %s", directory);
+        return sv_error_remedy(err, "check that HOME names a directory of your own");
+    }
+    add(views, options, SV_MOUNT_SUBTYPE);
+    return 0;
+}
+
+int sv_views_start(sv_views *views, sv_error *err)
+{
+    sv_layout *layout = &views->policy.layout;
+    sv_layout_settle(layout);
+    for (size_t i = 0; i < layout->count; i++) {
+        sv_jailed_view *view = layout->places[i].view;
+        if (view)
+            view->options.hidden = &layout->places[i].hidden;
+    }
+    for (size_t i = 0; i < views->count; i++)
+        if (sv_server_start(&views->items[i].options, &views->items[i].server, err) < 0)
+            return -1;
+    return 0;
+}
+
+int sv_views_serve(const sv_jail_mount *mount, sv_error *err)
+{
+    sv_jailed_view *view = mount->view;
+    if (sv_server_serve(&view->server, mount->fuse, mount->proc, err) < 0)
+        return -1;
+    if (view->options.kind == SV_SERVE_SANDBOX)
+        view->warm = sv_warm_start(mount->root);
+    return 0;
+}
+
+/* The project's server goes last: its lock is what tells others that the sandbox is in use. */
+int sv_views_stop(sv_views *views, sv_error *err)
+{
+    int result = 0;
+    for (size_t i = views->count; i-- > 0;) {
+        sv_jailed_view *view = &views->items[i];
+        sv_warm_stop(view->warm);
+        view->warm = 0;
+        if (sv_server_stop(&view->server, err) < 0)
+            result = sv_error_context(err, "the view of %s failed", view->options.mountpoint);
+    }
+    return result;
+}
+
+void sv_views_free(sv_views *views)
+{
+    sv_error ignored;
+    sv_views_stop(views, &ignored);
+    for (size_t i = 0; i < views->count; i++)
+        if (views->items[i].options.real != views->project->fd)
+            sv_fd_close(&views->items[i].options.real);
+    sv_policy_free(&views->policy);
+    free(views->repository);
+    *views = (sv_views){0};
+}

@@ -1,0 +1,11 @@
+/* Environments for jailed commands, as lists of NAME=VALUE. */
+#pragma once
+
+#include "lib/buf.h"
+
+/* All of the caller's, with HOME, PWD and TMPDIR made true for the jail. */
+void sv_environment_inherit(sv_strings *env, const char *home, const char *directory);
+/* Of the caller's, only what says who they are and where their toolchains lie. */
+void sv_environment_minimal(sv_strings *env, const char *home, const char *directory);
+/* Adds NAME=VALUE, in place of any earlier value. */
+void sv_environment_put(sv_strings *env, const char *setting);

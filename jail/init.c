@@ -1,0 +1,229 @@
+/* The jail's pid 1, and the command's process up to its exec. */
+#include <errno.h>
+#include <fcntl.h>
+#include <net/if.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "jail/inside.h"
+
+#define CHANNEL_FD SV_STREAMS
+#define EXIT_NOT_EXECUTABLE 126
+#define EXIT_NOT_FOUND 127
+
+static void tell(const sv_inside *inside, const sv_message *message)
+{
+    sv_error err;
+    if (sv_message_send(inside->channel, message, &err) < 0)
+        _exit(SV_EXIT_FAILED);
+}
+
+static _Noreturn void fail(const sv_inside *inside, const sv_error *err)
+{
+    tell(inside, &(sv_message){.kind = SV_MESSAGE_FAILED, .error = *err});
+    _exit(SV_EXIT_FAILED);
+}
+
+/* Had the caller died before this, the first message to it would fail. */
+static int bind_to_caller(SV_UNUSED const sv_inside *inside, sv_error *err)
+{
+    sigset_t all;
+    sigfillset(&all);
+    if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 || signal(SIGCHLD, SIG_DFL) == SIG_ERR ||
+        prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0)
+        return sv_error_errno(err, errno, "cannot start a session");
+    return 0;
+}
+
+/* Leaves the streams at 0 to 2 and the channel at 3. Any other descriptor could lead to the real
+ * tree. A stream that the jail opens itself holds the channel until then, to keep its number. */
+static int close_inherited(sv_inside *inside, sv_error *err)
+{
+    int copies[CHANNEL_FD + 1];
+    for (int fd = 0; fd <= CHANNEL_FD; fd++) {
+        bool given = fd < SV_STREAMS && inside->streams[fd] >= 0;
+        copies[fd] = fcntl(given ? inside->streams[fd] : inside->channel, F_DUPFD, CHANNEL_FD + 1);
+        if (copies[fd] < 0)
+            return sv_error_errno(err, errno, "cannot pass on the standard streams");
+    }
+    for (int fd = 0; fd <= CHANNEL_FD; fd++)
+        if (dup3(copies[fd], fd, fd == CHANNEL_FD ? O_CLOEXEC : 0) < 0)
+            _exit(SV_EXIT_FAILED);
+    inside->channel = CHANNEL_FD;
+    if (syscall(SYS_close_range, CHANNEL_FD + 1, ~0U, 0) < 0)
+        return sv_confine_refused(errno, "close inherited descriptors", err);
+    return 0;
+}
+
+static int raise_loopback(const sv_inside *inside, sv_error *err)
+{
+    if (inside->spec->network)
+        return 0;
+    struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
+    SV_AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
+        return sv_confine_refused(errno, "bring up the loopback interface", err);
+    return 0;
+}
+
+/* Only after mounting: the working directory from before is the real one. */
+static int enter_directory(const sv_inside *inside, sv_error *err)
+{
+    if (chdir(inside->spec->directory) == 0)
+        return 0;
+    sv_error_errno(err, errno, "cannot enter %s in the sandbox", inside->spec->directory);
+    return sv_error_remedy(err, "start from the project's root, or bring the directory back with "
+                                "`sentvibe discard`");
+}
+
+/* A stream that is the jail's terminal, or -1. */
+static int find_terminal(const sv_inside *inside)
+{
+    for (int fd = 0; fd < SV_STREAMS; fd++)
+        if (inside->streams[fd] == SV_STREAM_TERMINAL)
+            return fd;
+    return -1;
+}
+
+static int open_terminal(int *master)
+{
+    *master = open("/dev/ptmx", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    if (*master < 0 || unlockpt(*master) < 0)
+        return -1;
+    SV_AUTO_CLOSE int slave = ioctl(*master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+    return slave < 0 || ioctl(slave, TIOCSCTTY, 0) < 0 ? -1 : sv_fd_steal(&slave);
+}
+
+static int open_streams(const sv_inside *inside, int *master, sv_error *err)
+{
+    bool terminal = find_terminal(inside) >= 0;
+    SV_AUTO_CLOSE int slave = terminal ? open_terminal(master) : -1;
+    if (terminal && slave < 0)
+        return sv_error_errno(err, errno, "cannot open a terminal");
+    SV_AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = 0; fd < SV_STREAMS; fd++) {
+        int stream = inside->streams[fd];
+        if (stream < 0 && dup2(stream == SV_STREAM_TERMINAL ? slave : null, fd) < 0)
+            return sv_error_errno(err, errno, "cannot open the standard streams");
+    }
+    return 0;
+}
+
+static int await_release(const sv_inside *inside, int master, sv_error *err)
+{
+    sv_message message = {.kind = SV_MESSAGE_BUILT, .fd_count = master >= 0, .fds = {master}};
+    tell(inside, &message);
+    sv_message_free(&message);
+    return sv_message_receive(inside->channel, &message, err);
+}
+
+static int build(sv_inside *inside, sv_error *err)
+{
+    int master = -1;
+    if (bind_to_caller(inside, err) < 0 ||     /* the jail dies with the caller */
+        close_inherited(inside, err) < 0 ||    /* no descriptor leads out */
+        sv_confine_map_ids(inside, err) < 0 || /* the caller stays who they are */
+        sv_places_mount(inside, err) < 0 ||    /* a read-only host, then the layout */
+        raise_loopback(inside, err) < 0 ||     /* all the network there is, if none was asked for */
+        enter_directory(inside, err) < 0 ||    /* no working directory leads out */
+        open_streams(inside, &master, err) < 0) /* nor does the terminal */
+        return -1;
+    return await_release(inside, master, err);
+}
+
+/* The command leads a process group of its own, so that the terminal can suspend it. */
+static int take_foreground(const sv_inside *inside, sv_error *err)
+{
+    int terminal = find_terminal(inside);
+    if (setpgid(0, 0) < 0 || (terminal >= 0 && tcsetpgrp(terminal, getpid()) < 0))
+        return sv_error_errno(err, errno, "cannot give the command a process group");
+    return 0;
+}
+
+static _Noreturn void execute(const sv_inside *inside)
+{
+    sv_error err;
+    if (take_foreground(inside, &err) < 0 || sv_confine_command(inside, &err) < 0)
+        fail(inside, &err);
+    sigset_t none;
+    sigemptyset(&none);
+    (void)signal(SIGPIPE, SIG_DFL);
+    (void)signal(SIGXFSZ, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    environ = (char **)inside->spec->env;
+    execvp(inside->spec->argv[0], (char *const *)inside->spec->argv);
+    int errnum = errno;
+    tell(inside, &(sv_message){.kind = SV_MESSAGE_EXEC_FAILED, .number = errnum});
+    _exit(errnum == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+}
+
+/* Returns whether the command was among the dead. */
+static bool reap(const sv_inside *inside, pid_t command, int *status)
+{
+    for (pid_t pid; (pid = waitpid(-1, status, WNOHANG | WUNTRACED)) > 0;) {
+        if (pid == command && !WIFSTOPPED(*status))
+            return true;
+        if (pid == command)
+            tell(inside, &(sv_message){.kind = SV_MESSAGE_STOPPED});
+    }
+    return false;
+}
+
+static int await_command(const sv_inside *inside, pid_t command)
+{
+    sigset_t all;
+    sigfillset(&all);
+    for (;;) {
+        int status;
+        siginfo_t info;
+        int number = sigwaitinfo(&all, &info);
+        if (number == SIGCHLD && reap(inside, command, &status))
+            return status;
+        /* A sender outside the pid namespace shows as 0. */
+        if (number < 0 || number == SIGCHLD || info.si_pid != 0)
+            continue;
+        if (number == SV_INIT_KILL_SIGNAL)
+            kill(-1, SIGKILL);
+        else if (kill(-command, number) < 0)
+            kill(command, number);
+    }
+}
+
+/* The kernel would kill the rest when init exits, but would not count their time. */
+static int64_t end_the_rest(void)
+{
+    kill(-1, SIGKILL);
+    while (waitpid(-1, NULL, __WALL) > 0)
+        continue;
+    struct rusage usage = {0};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (int64_t)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000 +
+           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000;
+}
+
+_Noreturn void sv_init_run(sv_inside *inside)
+{
+    sv_error err;
+    if (build(inside, &err) < 0)
+        fail(inside, &err);
+    pid_t command = fork();
+    if (command == 0)
+        execute(inside);
+    if (command < 0) {
+        sv_error_errno(&err, errno, "cannot start the command");
+        fail(inside, &err);
+    }
+    /* The other end of a pipe must notice when the command closes it. */
+    for (int fd = 0; fd < SV_STREAMS; fd++)
+        if (inside->streams[fd] != SV_STREAM_TERMINAL)
+            close(fd);
+    sv_message ended = {.kind = SV_MESSAGE_ENDED, .number = await_command(inside, command)};
+    ended.cpu_ms = end_the_rest();
+    tell(inside, &ended);
+    _exit(0);
+}

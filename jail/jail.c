@@ -1,0 +1,121 @@
+#include "jail/jail.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "jail/inside.h"
+
+/* As fork. Unlike unshare, this makes the child itself pid 1 of the new namespace. */
+static pid_t fork_into_namespaces(bool network)
+{
+    unsigned long flags = SIGCHLD | CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC;
+    if (!network)
+        flags |= CLONE_NEWNET;
+#ifdef __s390__
+    return (pid_t)syscall(SYS_clone, NULL, flags, NULL, NULL, NULL);
+#else
+    return (pid_t)syscall(SYS_clone, flags, NULL, NULL, NULL, NULL);
+#endif
+}
+
+static int start_init(const sv_jail_spec *spec, const int streams[SV_STREAMS], sv_jail *jail,
+                      sv_error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return sv_error_errno(err, errno, "cannot make a socket");
+    SV_AUTO_CLOSE int outer = ends[0];
+    SV_AUTO_CLOSE int inner = ends[1];
+    sv_inside inside = {.spec = spec, .channel = inner, .uid = geteuid(), .gid = getegid()};
+    memcpy(inside.streams, streams, sizeof inside.streams);
+    pid_t pid = fork_into_namespaces(spec->network);
+    if (pid < 0)
+        return sv_confine_refused(errno, "create a user namespace", err);
+    if (pid == 0)
+        sv_init_run(&inside);
+    *jail = (sv_jail){.init = pid, .channel = sv_fd_steal(&outer), .terminal = -1};
+    return 0;
+}
+
+static int receive(const sv_jail *jail, sv_message *message, sv_error *err)
+{
+    if (sv_message_receive(jail->channel, message, err) < 0)
+        return -1;
+    if (message->kind != SV_MESSAGE_FAILED)
+        return 0;
+    *err = message->error;
+    return -1;
+}
+
+static int serve_views(const sv_jail_spec *spec, sv_jail *jail, sv_error *err)
+{
+    for (;;) {
+        SV_AUTO(sv_message) message = {0};
+        if (receive(jail, &message, err) < 0)
+            return -1;
+        if (message.kind == SV_MESSAGE_BUILT) {
+            jail->terminal = message.fd_count ? sv_fd_steal(&message.fds[0]) : -1;
+            return 0;
+        }
+        sv_jail_mount mount = {
+            .view = spec->layout->places[message.number].view,
+            .fuse = message.fds[0],
+            .proc = message.fds[1],
+            .root = message.fds[2],
+        };
+        if (spec->serve(&mount, err) < 0)
+            return -1;
+    }
+}
+
+int sv_jail_build(const sv_jail_spec *spec, const int streams[SV_STREAMS], sv_jail *jail,
+                  sv_error *err)
+{
+    *jail = (sv_jail){0};
+    if (start_init(spec, streams, jail, err) < 0 || serve_views(spec, jail, err) < 0)
+        return sv_error_context(err, "cannot build the jail");
+    return spec->ready ? spec->ready(spec->context, err) : 0;
+}
+
+int sv_jail_release(sv_jail *jail, sv_error *err)
+{
+    return sv_message_send(jail->channel, &(sv_message){.kind = SV_MESSAGE_RELEASE}, err);
+}
+
+int sv_jail_hear(sv_jail *jail, sv_error *err)
+{
+    SV_AUTO(sv_message) message = {0};
+    sv_jail_ending *ending = &jail->ending;
+    if (receive(jail, &message, err) < 0)
+        return -1;
+    if (message.kind == SV_MESSAGE_EXEC_FAILED)
+        ending->exec_errno = message.number;
+    if (message.kind != SV_MESSAGE_ENDED)
+        return message.kind == SV_MESSAGE_STOPPED ? SV_JAIL_STOPPED : SV_JAIL_RUNNING;
+    ending->signal = WIFSIGNALED(message.number) ? WTERMSIG(message.number) : 0;
+    ending->exit_code = ending->signal ? 128 + ending->signal : WEXITSTATUS(message.number);
+    ending->cpu_ms = message.cpu_ms;
+    return SV_JAIL_ENDED;
+}
+
+void sv_jail_kill(const sv_jail *jail)
+{
+    kill(jail->init, SV_INIT_KILL_SIGNAL);
+}
+
+void sv_jail_free(sv_jail *jail)
+{
+    if (!jail->init)
+        return;
+    kill(jail->init, SIGKILL);
+    /* First, since a FUSE descriptor that still waits in the channel keeps its mount hanging. */
+    sv_fd_close(&jail->channel);
+    sv_fd_close(&jail->terminal);
+    (void)TEMP_FAILURE_RETRY(waitpid(jail->init, NULL, 0));
+    jail->init = 0;
+}

@@ -1,0 +1,162 @@
+#include "jail/job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "jail/environment.h"
+#include "lib/file.h"
+#include "lib/text.h"
+
+#define OUTPUTS 2
+#define READ_SIZE 65536
+
+typedef struct {
+    const sv_job *job;
+    sv_job_result *result;
+    sv_jail jail;
+    int streams[SV_STREAMS]; /* the job's ends */
+    int outputs[OUTPUTS];    /* ours; -1 once closed */
+    bool cut_short;
+} watch;
+
+static void close_streams(watch *run)
+{
+    for (size_t i = 0; i < SV_STREAMS; i++)
+        sv_fd_close(&run->streams[i]);
+}
+
+static void watch_free(watch *run)
+{
+    sv_jail_free(&run->jail);
+    close_streams(run);
+    for (size_t i = 0; i < OUTPUTS; i++)
+        sv_fd_close(&run->outputs[i]);
+}
+
+static int open_input(watch *run, sv_error *err)
+{
+    if (!run->job->input)
+        return 0;
+    int fd = run->streams[STDIN_FILENO] = memfd_create("input", MFD_CLOEXEC);
+    int result = fd < 0 ? -errno : sv_fd_write_at(fd, run->job->input, run->job->input_size, 0);
+    return result < 0 ? sv_error_errno(err, result, "cannot hold a job's input") : 0;
+}
+
+static int open_outputs(watch *run, sv_error *err)
+{
+    for (size_t i = 0; i < OUTPUTS; i++) {
+        int ends[2] = {-1, -1};
+        if (i > 0 && run->job->merge_output)
+            ends[1] = fcntl(run->streams[STDOUT_FILENO], F_DUPFD_CLOEXEC, 0);
+        else if (pipe2(ends, O_CLOEXEC) == 0)
+            fcntl(ends[0], F_SETFL, O_NONBLOCK);
+        if (ends[1] < 0)
+            return sv_error_errno(err, errno, "cannot make a pipe");
+        run->outputs[i] = ends[0];
+        run->streams[STDOUT_FILENO + i] = ends[1];
+    }
+    return 0;
+}
+
+static void cut_short(watch *run, sv_job_ending ending)
+{
+    if (run->cut_short)
+        return;
+    run->cut_short = true;
+    run->result->ending = ending;
+    sv_jail_kill(&run->jail);
+}
+
+/* Returns whether there may be more to read at once. */
+static bool collect(watch *run, size_t index)
+{
+    if (run->outputs[index] < 0)
+        return false;
+    sv_buf *text = index ? &run->result->errors : &run->result->output;
+    char data[READ_SIZE];
+    ssize_t got = TEMP_FAILURE_RETRY(read(run->outputs[index], data, sizeof data));
+    if (got < 0 && errno == EAGAIN)
+        return false;
+    size_t room = run->job->output_limit - text->size;
+    if (got > 0)
+        sv_buf_add(text, data, SV_MIN((size_t)got, room));
+    if (got > 0 && (size_t)got <= room)
+        return true;
+    if (got > 0)
+        cut_short(run, SV_JOB_FLOODED);
+    sv_fd_close(&run->outputs[index]);
+    return false;
+}
+
+static int follow(watch *run, int64_t deadline, sv_error *err)
+{
+    int state = SV_JAIL_RUNNING;
+    while (state >= 0 && state != SV_JAIL_ENDED) {
+        struct pollfd waits[] = {
+            {.fd = run->outputs[0], .events = POLLIN},
+            {.fd = run->outputs[1], .events = POLLIN},
+            {.fd = run->jail.channel, .events = POLLIN},
+        };
+        int64_t left = deadline - sv_time_monotonic_ms();
+        if (left <= 0)
+            cut_short(run, SV_JOB_TIMED_OUT);
+        if (poll(waits, SV_COUNT(waits), run->cut_short ? -1 : (int)left) < 0 && errno != EINTR)
+            return sv_error_errno(err, errno, "cannot wait for a job");
+        for (size_t i = 0; i < OUTPUTS; i++)
+            if (waits[i].revents)
+                collect(run, i);
+        if (waits[OUTPUTS].revents)
+            state = sv_jail_hear(&run->jail, err);
+    }
+    for (size_t i = 0; state >= 0 && i < OUTPUTS; i++)
+        while (collect(run, i))
+            continue;
+    return SV_MIN(state, 0);
+}
+
+static void conclude(const watch *run, sv_job_result *result)
+{
+    const sv_jail_ending *ending = &run->jail.ending;
+    result->exit_code = ending->exit_code;
+    result->cpu_ms = ending->cpu_ms;
+    if (run->cut_short)
+        return;
+    if (ending->exec_errno)
+        result->ending = SV_JOB_NOT_FOUND;
+    else
+        result->ending = ending->signal ? SV_JOB_SIGNALLED : SV_JOB_EXITED;
+}
+
+int sv_job_run(const sv_jail_spec *site, const char *home, const sv_job *job, sv_job_result *result,
+               sv_error *err)
+{
+    *result = (sv_job_result){0};
+    SV_AUTO(sv_strings) env = {0};
+    sv_environment_minimal(&env, home, site->directory);
+    for (const char *const *setting = job->env; setting && *setting; setting++)
+        sv_environment_put(&env, *setting);
+    sv_jail_spec spec = *site;
+    spec.argv = job->argv;
+    spec.env = (const char *const *)env.items;
+    spec.network = job->network;
+
+    SV_AUTO(watch) run = {
+        .job = job,
+        .result = result,
+        .streams = {SV_STREAM_NULL, SV_STREAM_NULL, SV_STREAM_NULL},
+        .outputs = {-1, -1},
+    };
+    if (open_input(&run, err) < 0 || open_outputs(&run, err) < 0 ||
+        sv_jail_build(&spec, run.streams, &run.jail, err) < 0)
+        return -1;
+    close_streams(&run);
+    int64_t start = sv_time_monotonic_ms();
+    if (sv_jail_release(&run.jail, err) < 0 || follow(&run, start + job->timeout_ms, err) < 0)
+        return -1;
+    result->wall_ms = sv_time_monotonic_ms() - start;
+    conclude(&run, result);
+    return 0;
+}

@@ -1,0 +1,261 @@
+/* Mounting a layout, as the jail's init.
+ *
+ * What a place takes from the host is opened first, while the host still shows. Targets are then
+ * resolved without symlinks, because some lie in views that an earlier command could write.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#ifndef MOUNT_ATTR_RDONLY /* before glibc 2.36 */
+#include <linux/mount.h>
+#endif
+
+#include "jail/device.h"
+#include "jail/inside.h"
+#include "lib/path.h"
+#include "lib/sandbox.h"
+
+#define INERT (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
+
+typedef struct {
+    const sv_inside *inside;
+    int root;
+    int *sources; /* for each place: a detached mount, /dev/fuse, or -1 */
+} building;
+
+/* The owner of these files needs no capability to change the kernel through them. Covering them
+ * also makes the kernel refuse a fresh /proc, where they would be writable again. */
+static const char *const kernel_controls[] = {
+    "/proc/acpi", "/proc/asound", "/proc/bus",  "/proc/driver", "/proc/dynamic_debug", "/proc/fs",
+    "/proc/irq",  "/proc/mtrr",   "/proc/scsi", "/proc/sys",    "/proc/sysrq-trigger",
+};
+
+static int restrict_mount(int fd, unsigned flags, uint64_t attributes)
+{
+    struct mount_attr change = {.attr_set = attributes, .propagation = MS_PRIVATE};
+    long result = syscall(SYS_mount_setattr, fd, "", AT_EMPTY_PATH | flags, &change, sizeof change);
+    return result < 0 ? -errno : 0;
+}
+
+/* Returns a detached copy of what is at path. */
+static int copy_tree(const char *path, uint64_t attributes)
+{
+    SV_AUTO_CLOSE int tree = (int)syscall(SYS_open_tree, AT_FDCWD, path,
+                                          OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+    int result = tree < 0 ? -errno : restrict_mount(tree, AT_RECURSIVE, attributes);
+    return result < 0 ? result : sv_fd_steal(&tree);
+}
+
+static int attach_tree(int tree, int target)
+{
+    long result = syscall(SYS_move_mount, tree, "", target, "",
+                          MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+    return result < 0 ? -errno : 0;
+}
+
+static int mount_fresh(int target, const char *type, const char *source, const char *options)
+{
+    SV_AUTO_FREE char *path = sv_format("/proc/self/fd/%d", target);
+    unsigned long flags = MS_NOSUID | (strcmp(type, "devpts") == 0 ? MS_NOEXEC : MS_NODEV);
+    return mount(source, path, type, flags, options) < 0 ? -errno : 0;
+}
+
+static bool is_directory(int fd)
+{
+    struct stat st;
+    return fstat(fd, &st) == 0 && S_ISDIR(st.st_mode);
+}
+
+static int open_source(const sv_place *place, int *source, sv_error *err)
+{
+    switch (place->kind) {
+    case SV_PLACE_VIEW: /* The kernel wants it opened in the user namespace that mounts it. */
+        *source = sv_device_open_fuse(err);
+        return SV_MIN(*source, 0);
+    case SV_PLACE_READ: /* A convenience: what is out of reach stays so. */
+        *source = copy_tree(place->source, INERT | MOUNT_ATTR_RDONLY);
+        return 0;
+    case SV_PLACE_DEVICE: /* Read-only stops chmod, and not reading or writing the device. */
+        *source = copy_tree(place->source, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
+        if (*source == -ENOENT)
+            return 0;
+        break;
+    case SV_PLACE_WRITE:
+        *source = copy_tree(place->source, INERT);
+        break;
+    default:
+        *source = -1;
+        return 0;
+    }
+    return *source < 0 ? sv_error_errno(err, *source, "cannot show %s", place->source) : 0;
+}
+
+static int open_path(const building *work, const char *path)
+{
+    return sv_path_open(work->root, path + 1, O_PATH, 0);
+}
+
+static int make_parents(const building *work, const char *path)
+{
+    SV_AUTO_FREE char *parent = sv_path_parent(path + 1);
+    return sv_path_make_dirs(work->root, parent, 0755);
+}
+
+/* Opens a mount point, making it if it is missing. */
+static int open_target(const building *work, const char *path, bool directory)
+{
+    int target = open_path(work, path);
+    if (target != -ENOENT)
+        return target;
+    int result =
+        directory ? sv_path_make_dirs(work->root, path + 1, 0755) : make_parents(work, path);
+    if (result < 0)
+        return result;
+    return directory ? open_path(work, path)
+                     : sv_path_open(work->root, path + 1, O_RDONLY | O_CREAT | O_EXCL, 0600);
+}
+
+static int place_link(const building *work, const sv_place *place)
+{
+    int result = make_parents(work, place->path);
+    return result == 0 && symlink(place->source, place->path) < 0 ? -errno : result;
+}
+
+static int place_cover(const building *work, const char *path)
+{
+    SV_AUTO_CLOSE int target = open_path(work, path);
+    if (target < 0)
+        return target == -ENOENT || target == -EACCES ? 0 : target;
+    if (is_directory(target))
+        return mount_fresh(target, "tmpfs", "hidden", "mode=755");
+    SV_AUTO_CLOSE int null = copy_tree("/dev/null", MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
+    int result = null < 0 ? null : attach_tree(null, target);
+    /* Sockets come and go. */
+    return result == -ENOENT && access(path, F_OK) < 0 ? 0 : result;
+}
+
+static int place_fresh(const building *work, const char *path, const char *type, const char *source,
+                       const char *options)
+{
+    SV_AUTO_CLOSE int target = open_target(work, path, true);
+    return target < 0 ? target : mount_fresh(target, type, source, options);
+}
+
+static int place_tree(const building *work, const char *path, int tree)
+{
+    if (tree < 0)
+        return 0;
+    SV_AUTO_CLOSE int target = open_target(work, path, is_directory(tree));
+    return target < 0 ? target : attach_tree(tree, target);
+}
+
+static int place_view(const building *work, size_t index)
+{
+    const sv_inside *inside = work->inside;
+    const sv_place *place = &inside->spec->layout->places[index];
+    int fuse = work->sources[index];
+    SV_AUTO_FREE char *options =
+        sv_format("fd=%d,rootmode=40000,user_id=%u,group_id=%u,default_permissions", fuse,
+                  inside->uid, inside->gid);
+    int result = place_fresh(work, place->path, "fuse." SV_MOUNT_SUBTYPE, place->source, options);
+    if (result < 0)
+        return result;
+    SV_AUTO_CLOSE int proc = sv_path_open(work->root, "proc", O_RDONLY | O_DIRECTORY, 0);
+    SV_AUTO_CLOSE int root = open_path(work, place->path);
+    if (proc < 0 || root < 0)
+        return SV_MIN(proc, root);
+    sv_error err;
+    sv_message message = {
+        .kind = SV_MESSAGE_MOUNTED,
+        .number = (int)index,
+        .fd_count = 3,
+        .fds = {fuse, proc, root},
+    };
+    return sv_message_send(inside->channel, &message, &err) < 0 ? -err.errnum : 0;
+}
+
+static int mount_place(const building *work, size_t index)
+{
+    const sv_place *place = &work->inside->spec->layout->places[index];
+    switch (place->kind) {
+    case SV_PLACE_LINK:
+        return place_link(work, place);
+    case SV_PLACE_HIDDEN:
+        return place_cover(work, place->path);
+    case SV_PLACE_SCRATCH:
+        return place_fresh(work, place->path, "tmpfs", "tmpfs", place->source);
+    case SV_PLACE_PTYS:
+        return place_fresh(work, place->path, "devpts", "devpts", "ptmxmode=666,mode=620");
+    case SV_PLACE_VIEW:
+        return place_view(work, index);
+    default:
+        return place_tree(work, place->path, work->sources[index]);
+    }
+}
+
+static int mount_proc(const building *work, sv_error *err)
+{
+    if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+        return sv_confine_refused(errno, "mount /proc", err);
+    for (size_t i = 0; work->inside->uid == 0 && i < SV_COUNT(kernel_controls); i++) {
+        SV_AUTO_CLOSE int tree = copy_tree(kernel_controls[i], INERT | MOUNT_ATTR_RDONLY);
+        int result = tree < 0 ? tree : place_tree(work, kernel_controls[i], tree);
+        if (result < 0 && result != -ENOENT)
+            return sv_error_errno(err, result, "cannot protect %s", kernel_controls[i]);
+    }
+    return 0;
+}
+
+static int not_placed(const sv_place *place, int errnum, sv_error *err)
+{
+    sv_error_errno(err, errnum, "cannot mount over %s", place->path);
+    if (errnum == -ELOOP || errnum == -ENOTDIR)
+        return sv_error_remedy(err, "an earlier command changed that path in the sandbox's home; "
+                                    "use another sandbox with -s, or `sentvibe remove` this one");
+    return -1;
+}
+
+/* Last, because other places may need mount points inside a cover. */
+static int seal_covers(const building *work, sv_error *err)
+{
+    const sv_layout *layout = work->inside->spec->layout;
+    for (size_t i = 0; i < layout->count; i++) {
+        if (layout->places[i].kind != SV_PLACE_HIDDEN)
+            continue;
+        SV_AUTO_CLOSE int cover = open_path(work, layout->places[i].path);
+        int result = is_directory(cover) ? restrict_mount(cover, 0, MOUNT_ATTR_RDONLY) : 0;
+        if (result < 0)
+            return not_placed(&layout->places[i], result, err);
+    }
+    return 0;
+}
+
+int sv_places_mount(const sv_inside *inside, sv_error *err)
+{
+    const sv_layout *layout = inside->spec->layout;
+    SV_AUTO_FREE int *sources = sv_realloc(NULL, layout->count, sizeof *sources);
+    SV_AUTO_CLOSE int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    building work = {.inside = inside, .root = root, .sources = sources};
+
+    /* Private, or what the host mounts later would arrive writable. */
+    int result = restrict_mount(root, AT_RECURSIVE, 0);
+    for (size_t i = 0; result == 0 && i < layout->count; i++)
+        if (open_source(&layout->places[i], &sources[i], err) < 0)
+            return -1;
+    if (result == 0)
+        result = restrict_mount(root, AT_RECURSIVE, INERT | MOUNT_ATTR_RDONLY);
+    if (result < 0)
+        return sv_confine_refused(-result, "make the host read-only", err);
+    if (mount_proc(&work, err) < 0)
+        return -1;
+    for (size_t i = 0; i < layout->count; i++) {
+        result = mount_place(&work, i);
+        sv_fd_close(&sources[i]);
+        if (result < 0)
+            return not_placed(&layout->places[i], result, err);
+    }
+    return seal_covers(&work, err);
+}

@@ -1,0 +1,109 @@
+/* The system calls that no agent or check needs. Namespaces, mount, pivot_root, ptrace and seccomp
+ * stay, because agents start sandboxes and debuggers of their own. */
+#include <errno.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include "jail/inside.h"
+
+/* The kernel reads only the low half of these arguments, so the filter must too. */
+#define ARG_IS(index, value) .when = {index, SCMP_CMP_MASKED_EQ, UINT32_MAX, value}
+#define ARG_HAS(index, bits) .when = {index, SCMP_CMP_MASKED_EQ, bits, bits}
+
+#ifdef __s390__
+#define CLONE_FLAGS_ARG 1
+#else
+#define CLONE_FLAGS_ARG 0
+#endif
+
+typedef struct {
+    const char *call;
+    const char *reason;
+    struct scmp_arg_cmp when; /* zero: always */
+    bool absent;              /* ENOSYS instead of EPERM, so that programs fall back */
+    bool root_only;
+} refusal;
+
+static const refusal refusals[] = {
+    {"ioctl", .reason = "types into a terminal", ARG_IS(1, TIOCSTI)},
+    {"ioctl", .reason = "pastes into a console", ARG_IS(1, TIOCLINUX)},
+    {"socket", .reason = "reaches a hypervisor, in any namespace", ARG_IS(0, AF_VSOCK)},
+    {"add_key", .reason = "key rings are shared with the host", .absent = true},
+    {"keyctl", .reason = "key rings are shared with the host", .absent = true},
+    {"request_key", .reason = "starts a helper on the host", .absent = true},
+    {"open_by_handle_at", .reason = "opens files that a mount covers"},
+    {"io_uring_setup", .reason = "its operations pass no filter", .absent = true},
+    {"io_uring_enter", .reason = "its operations pass no filter", .absent = true},
+    {"io_uring_register", .reason = "its operations pass no filter", .absent = true},
+    {"bpf", .reason = "runs code in the kernel"},
+    {"perf_event_open", .reason = "watches the kernel and other programs"},
+    {"userfaultfd", .reason = "stalls the kernel at a chosen point"},
+    {"syslog", .reason = "reads the kernel's log"},
+    {"init_module", .reason = "changes the kernel"},
+    {"finit_module", .reason = "changes the kernel"},
+    {"delete_module", .reason = "changes the kernel"},
+    {"kexec_load", .reason = "replaces the kernel"},
+    {"kexec_file_load", .reason = "replaces the kernel"},
+    {"reboot", .reason = "stops the machine"},
+    {"swapon", .reason = "changes the machine's memory"},
+    {"swapoff", .reason = "changes the machine's memory"},
+    {"acct", .reason = "has the kernel write to a file"},
+    {"quotactl", .reason = "changes a real filesystem"},
+    {"settimeofday", .reason = "sets the machine's clock"},
+    {"clock_settime", .reason = "sets the machine's clock"},
+    {"iopl", .reason = "reaches hardware"},
+    {"ioperm", .reason = "reaches hardware"},
+    {"unshare", .reason = "a new cgroup namespace can mount the cgroups that root owns",
+     ARG_HAS(0, CLONE_NEWCGROUP), .root_only = true},
+    {"clone", .reason = "a new cgroup namespace can mount the cgroups that root owns",
+     ARG_HAS(CLONE_FLAGS_ARG, CLONE_NEWCGROUP), .root_only = true},
+    {"clone3", .reason = "a filter cannot see its flags", .absent = true, .root_only = true},
+};
+
+/* 32-bit programs get the same filter. A call by any other convention kills its thread. */
+static const struct {
+    uint32_t native;
+    uint32_t also;
+} conventions[] = {
+    {SCMP_ARCH_X86_64, SCMP_ARCH_X86},
+    {SCMP_ARCH_AARCH64, SCMP_ARCH_ARM},
+};
+
+static int add_refusal(scmp_filter_ctx filter, const refusal *row, sv_error *err)
+{
+    uint32_t action = row->absent ? SCMP_ACT_ERRNO(ENOSYS) : SCMP_ACT_ERRNO(EPERM);
+    int result = seccomp_rule_add_array(filter, action, seccomp_syscall_resolve_name(row->call),
+                                        row->when.op ? 1 : 0, &row->when);
+    if (result < 0)
+        return sv_error_errno(err, result, "cannot refuse %s (%s)", row->call, row->reason);
+    return 0;
+}
+
+static int fill_and_load(scmp_filter_ctx filter, bool root, sv_error *err)
+{
+    int result = 0;
+    for (size_t i = 0; i < SV_COUNT(conventions); i++)
+        if (conventions[i].native == seccomp_arch_native())
+            result = seccomp_arch_add(filter, conventions[i].also);
+    for (size_t i = 0; i < SV_COUNT(refusals); i++)
+        if ((root || !refusals[i].root_only) && add_refusal(filter, &refusals[i], err) < 0)
+            return -1;
+    if (result == 0)
+        result = seccomp_load(filter);
+    if (result == 0)
+        return 0;
+    sv_error_errno(err, result, "cannot load the system-call filter");
+    return sv_error_remedy(err, "the jail needs a kernel with CONFIG_SECCOMP_FILTER");
+}
+
+int sv_seccomp_load(bool root, sv_error *err)
+{
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    if (!filter)
+        return sv_error_errno(err, ENOMEM, "cannot start a system-call filter");
+    int result = fill_and_load(filter, root, err);
+    seccomp_release(filter);
+    return result;
+}
