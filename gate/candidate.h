@@ -40,7 +40,6 @@ typedef struct {
 
     /* The rest is the gate's own. */
     const sv_change *change;
-    struct stat real;
     sv_buf merged_text;
 } sv_entry;
 
@@ -90,5 +89,7 @@ int sv_candidate_read_before(const sv_candidate *candidate, const sv_entry *entr
 int sv_candidate_read_after(const sv_candidate *candidate, const sv_entry *entry, sv_buf *out,
                             sv_error *err);
 
+/* Adds path, kind, from, conflict, and conflictReason and merged where they apply. */
+void sv_entry_describe(const sv_entry *entry, cJSON *object);
 /* Adds "changes" and "leftBehind". */
 void sv_candidate_describe(const sv_candidate *candidate, cJSON *object);

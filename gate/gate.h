@@ -26,6 +26,9 @@ typedef struct {
     sv_listener listener;
 } sv_gate;
 
+void sv_listener_progress(const sv_listener *listener, const char *format, ...) SV_PRINTF(2, 3);
+void sv_listener_notice(const sv_listener *listener, const char *format, ...) SV_PRINTF(2, 3);
+
 /* Finishes what killed commands left in the project: a promotion, scratch directories. A front
  * calls it itself before it mounts a view, or reads a journal without going through the gate. */
 int sv_gate_recover(const sv_project *project, const sv_listener *listener, sv_error *err);

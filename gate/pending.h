@@ -16,6 +16,8 @@ int sv_pending_read(const sv_gate *gate, const sv_strings *paths, sv_pending *pe
                     sv_error *err);
 /* The document of `status --json`. */
 cJSON *sv_pending_json(const sv_pending *pending);
+/* Adds "mountpoint" and "pid". */
+void sv_pending_describe_view(const sv_control_status *view, cJSON *object);
 void sv_pending_free(sv_pending *pending);
 
 /* Drops everything in the view at and beneath the paths that `pending` was read with, left-behind

@@ -32,6 +32,7 @@ typedef struct {
     bool reused; /* nothing changed since this verdict was first given */
     sv_report report;
     int threshold;
+    bool auto_promote;
     char *reason; /* why it is held, as a sentence without its full stop; else NULL */
 
     /* The rest is the gate's own. */

@@ -1,0 +1,132 @@
+#include "gate/candidate.h"
+
+#include "gate/cut.h"
+#include "gate/ignore.h"
+#include "gate/notes.h"
+#include "lib/path.h"
+
+const char *sv_kind_name(sv_kind kind)
+{
+    static const char *const names[] = {
+        [SV_KIND_ADDED] = "added",     [SV_KIND_MODIFIED] = "modified",
+        [SV_KIND_DELETED] = "deleted", [SV_KIND_RENAMED] = "renamed",
+        [SV_KIND_MODE] = "mode",       [SV_KIND_TYPE] = "type",
+    };
+    return names[kind];
+}
+
+static void hash_side(sv_hasher *hasher, const sv_side *side)
+{
+    sv_hasher_add_number(hasher, side->mode);
+    sv_hasher_add(hasher, side->hash.bytes, SV_HASH_SIZE);
+}
+
+static sv_hash hash_entries(const sv_candidate *candidate)
+{
+    sv_hasher hasher;
+    sv_hasher_start(&hasher);
+    sv_hasher_add_text(&hasher, "sentvibe candidate 1");
+    for (size_t i = 0; i < candidate->count; i++) {
+        const sv_entry *entry = &candidate->entries[i];
+        sv_hasher_add_text(&hasher, entry->path);
+        sv_hasher_add_text(&hasher, entry->from ? entry->from : "");
+        sv_hasher_add_number(&hasher, entry->conflict != NULL);
+        hash_side(&hasher, &entry->before);
+        hash_side(&hasher, &entry->after);
+    }
+    return sv_hasher_finish(&hasher);
+}
+
+/* A mistyped path must not pass for "nothing to do". */
+static int check_path_known(const sv_candidate *candidate, const char *path, sv_error *err)
+{
+    struct stat st;
+    sv_change change;
+    if (sv_path_stat(candidate->sandbox->project->fd, path, &st) == 0 ||
+        sv_changes_find(candidate->journal, path, &change))
+        return 0;
+    sv_error_set(err, SV_EXIT_USAGE, "neither the project nor the sandbox '%s' has %s",
+                 candidate->sandbox->name, path);
+    return sv_error_remedy(err, "`sentvibe status` lists the pending paths");
+}
+
+int sv_candidate_cut(const sv_sandbox *sandbox, const sv_strings *paths, sv_candidate *candidate,
+                     sv_error *err)
+{
+    *candidate = (sv_candidate){.sandbox = sandbox, .notes = sv_alloc(sizeof(sv_notes))};
+    if (sv_notes_read(sandbox, candidate->notes, &candidate->journal, err) < 0)
+        return -1;
+    for (size_t i = 0; paths && i < paths->count; i++) {
+        if (check_path_known(candidate, paths->items[i], err) < 0)
+            return -1;
+        sv_strings_add(&candidate->paths, paths->items[i]);
+    }
+    candidate->seq = sv_journal_seq(candidate->journal);
+    candidate->ignore = sv_ignore_new(sandbox->project, candidate->journal);
+    sv_changes_list(candidate->journal, &candidate->changes);
+    if (sv_cut_changes(candidate, err) < 0)
+        return -1;
+    candidate->hash = hash_entries(candidate);
+    return 0;
+}
+
+void sv_candidate_free(sv_candidate *candidate)
+{
+    for (size_t i = 0; i < candidate->count; i++)
+        sv_buf_free(&candidate->entries[i].merged_text);
+    for (size_t i = 0; i < candidate->left_behind_count; i++)
+        free(candidate->left_behind[i].path);
+    free(candidate->entries);
+    free(candidate->left_behind);
+    free(candidate->fates);
+    sv_strings_free(&candidate->paths);
+    sv_ignore_free(candidate->ignore);
+    sv_changes_free(&candidate->changes);
+    sv_journal_free(&candidate->journal);
+    if (candidate->notes)
+        sv_notes_free(candidate->notes);
+    free(candidate->notes);
+    *candidate = (sv_candidate){0};
+}
+
+static int compare_entry(const void *path, const void *entry)
+{
+    return sv_path_compare(path, ((const sv_entry *)entry)->path);
+}
+
+sv_entry *sv_candidate_find(const sv_candidate *candidate, const char *path)
+{
+    if (!candidate->count)
+        return NULL;
+    return bsearch(path, candidate->entries, candidate->count, sizeof(sv_entry), compare_entry);
+}
+
+void sv_entry_describe(const sv_entry *entry, cJSON *object)
+{
+    sv_json_add_path(object, "path", entry->path);
+    sv_json_add_text(object, "kind", sv_kind_name(entry->kind));
+    if (entry->from)
+        sv_json_add_path(object, "from", entry->from);
+    cJSON_AddBoolToObject(object, "conflict", entry->conflict != NULL);
+    if (entry->conflict)
+        sv_json_add_text(object, "conflictReason", entry->conflict);
+    if (entry->merged)
+        cJSON_AddTrueToObject(object, "merged");
+}
+
+void sv_candidate_describe(const sv_candidate *candidate, cJSON *object)
+{
+    cJSON *changes = cJSON_AddArrayToObject(object, "changes");
+    for (size_t i = 0; i < candidate->count; i++)
+        if (!candidate->entries[i].implied)
+            sv_entry_describe(&candidate->entries[i], sv_json_append_object(changes));
+
+    cJSON *list = cJSON_AddArrayToObject(object, "leftBehind");
+    for (size_t i = 0; i < candidate->left_behind_count; i++) {
+        const sv_left_behind *left = &candidate->left_behind[i];
+        cJSON *item = sv_json_append_object(list);
+        sv_json_add_path(item, "path", left->path);
+        cJSON_AddNumberToObject(item, "files", (double)left->files);
+        sv_json_add_text(item, "reason", left->reason);
+    }
+}

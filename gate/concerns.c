@@ -1,0 +1,180 @@
+#include "gate/concerns.h"
+
+#include <string.h>
+
+#include "gate/notes.h"
+#include "gate/repository.h"
+#include "lib/path.h"
+
+#define MAX_QUOTED_LINES 5
+#define MAX_QUOTED_BYTES 80
+
+static void add(sv_concerns *concerns, sv_concern concern, char *message)
+{
+    sv_strings_take(&concerns->messages, message);
+    concern.message = message;
+    *SV_APPEND(concerns->items, concerns->count) = concern;
+}
+
+static bool pending_before(const sv_candidate *candidate, uint64_t seq)
+{
+    for (size_t i = 0; i < candidate->count; i++) {
+        uint64_t changed = candidate->entries[i].change->seq;
+        if (changed && changed <= seq)
+            return true;
+    }
+    return false;
+}
+
+static void check_branch(const sv_candidate *candidate, sv_concerns *concerns)
+{
+    const sv_notes *notes = candidate->notes;
+    const sv_concern concern = {.kind = SV_CONCERN_BRANCH};
+    SV_AUTO_FREE char *view = sv_git_view_branch(candidate->journal);
+    if (!notes->branch)
+        return;
+    if (view && strcmp(view, notes->branch) != 0)
+        add(concerns, concern,
+            sv_format("the sandbox is on %s, but the real tree is on %s", view, notes->branch));
+    else if (notes->start_branch && strcmp(notes->start_branch, notes->branch) != 0 &&
+             pending_before(candidate, notes->before_branch))
+        add(concerns, concern,
+            sv_format("the real tree went from %s to %s while this change was pending",
+                      notes->start_branch, notes->branch));
+}
+
+/* Appends what the real repository's index has for path. */
+static bool read_indexed(const sv_project *project, const char *path, sv_buf *out)
+{
+    git_repository *repository = sv_git_open(project);
+    git_index *index = NULL;
+    git_blob *blob = NULL;
+    if (repository && git_repository_index(&index, repository) == 0) {
+        SV_AUTO_FREE char *full = sv_path_join(project->path, path);
+        const char *inside = sv_path_beneath(full, git_repository_workdir(repository));
+        const git_index_entry *entry = git_index_get_bypath(index, inside, 0);
+        if (entry && git_blob_lookup(&blob, repository, &entry->id) == 0)
+            sv_buf_add(out, git_blob_rawcontent(blob), (size_t)git_blob_rawsize(blob));
+    }
+    bool found = blob != NULL;
+    git_blob_free(blob);
+    git_index_free(index);
+    git_repository_free(repository);
+    return found;
+}
+
+/* Returns the line at *at, without its end, and steps over it; NULL after the last. */
+static char *next_line(const sv_buf *text, size_t *at)
+{
+    if (*at >= text->size)
+        return NULL;
+    const char *start = text->data + *at;
+    const char *end = memchr(start, '\n', text->size - *at);
+    size_t size = end ? (size_t)(end - start) : text->size - *at;
+    *at += size + 1;
+    return sv_memdup(start, size - (size && start[size - 1] == '\r'));
+}
+
+typedef struct {
+    sv_buf text;
+    sv_map counts; /* of its lines */
+} version;
+
+static void version_free(version *file)
+{
+    sv_buf_free(&file->text);
+    sv_map_free(&file->counts);
+}
+
+static void count_lines(version *file)
+{
+    size_t at = 0;
+    for (char *line; (line = next_line(&file->text, &at)); free(line))
+        sv_map_insert(&file->counts, line)->count++;
+}
+
+static size_t count_of(const version *file, const char *line)
+{
+    const sv_map_entry *entry = sv_map_find(&file->counts, line);
+    return entry ? entry->count : 0;
+}
+
+/* Quotes the lines of `subject` that it has more often than `fewer`, and that `earlier` has more
+ * often than `later`. Returns the number of the first, or 0. */
+static int quote_lines(const version *subject, const version *fewer, const version *earlier,
+                       const version *later, sv_buf *out)
+{
+    int first = 0;
+    int number = 1;
+    int quoted = 0;
+    size_t at = 0;
+    for (char *line; (line = next_line(&subject->text, &at)); free(line), number++) {
+        if (!line[strspn(line, " \t")] || count_of(subject, line) <= count_of(fewer, line) ||
+            count_of(earlier, line) <= count_of(later, line))
+            continue;
+        if (++quoted <= MAX_QUOTED_LINES)
+            sv_buf_printf(out, "%s\"%.*s\"", first ? ", " : "", MAX_QUOTED_BYTES, line);
+        first = first ? first : number;
+    }
+    if (quoted > MAX_QUOTED_LINES)
+        sv_buf_printf(out, " and %d more", quoted - MAX_QUOTED_LINES);
+    return first;
+}
+
+/* A file that a person edited while the view was mounted, before the agent wrote it, may have been
+ * written from an earlier read. The person's lines are those that differ from git's index; without
+ * one, any line may be theirs. */
+static int check_stale(const sv_candidate *candidate, const sv_entry *entry, sv_concerns *concerns,
+                       sv_error *err)
+{
+    SV_AUTO(version) indexed = {0};
+    SV_AUTO(version) real = {0};
+    SV_AUTO(version) after = {0};
+    if (sv_git_start(err) < 0 || sv_candidate_read_before(candidate, entry, &real.text, err) < 0 ||
+        sv_candidate_read_after(candidate, entry, &after.text, err) < 0)
+        return -1;
+    bool known = read_indexed(candidate->sandbox->project, entry->path, &indexed.text);
+    count_lines(&indexed);
+    count_lines(&real);
+    count_lines(&after);
+
+    SV_AUTO(sv_buf) lines = {0};
+    sv_concern concern = {.kind = SV_CONCERN_STALE_WRITE, .path = entry->path};
+    concern.line = quote_lines(&real, &after, &real, &indexed, &lines);
+    const char *effect = known ? "takes out their" : "takes out what may be their";
+    if (!concern.line) {
+        concern.line = quote_lines(&after, &real, &indexed, &real, &lines);
+        effect = "puts back their deleted";
+    }
+    if (concern.line)
+        add(concerns, concern,
+            sv_format("a person edited this file while the agent was at work, and the change %s "
+                      "lines: %s",
+                      effect, sv_buf_text(&lines)));
+    return 0;
+}
+
+static bool may_be_stale(const sv_candidate *candidate, const sv_entry *entry)
+{
+    return entry->kind == SV_KIND_MODIFIED && S_ISREG(entry->after.mode) &&
+           SV_MAX(entry->before.size, entry->after.size) <= SV_SCORE_MAX_FILE &&
+           sv_notes_was_edited(candidate->notes, entry->change->base.ino);
+}
+
+int sv_concerns_find(const sv_candidate *candidate, sv_concerns *concerns, sv_error *err)
+{
+    *concerns = (sv_concerns){0};
+    check_branch(candidate, concerns);
+    for (size_t i = 0; i < candidate->count; i++)
+        if (may_be_stale(candidate, &candidate->entries[i]) &&
+            check_stale(candidate, &candidate->entries[i], concerns, err) < 0)
+            return -1;
+    return 0;
+}
+
+void sv_concerns_free(sv_concerns *concerns)
+{
+    free(concerns->items);
+    sv_strings_free(&concerns->messages);
+    *concerns = (sv_concerns){0};
+}

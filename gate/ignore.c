@@ -1,0 +1,306 @@
+#include "gate/ignore.h"
+
+#include <fnmatch.h>
+#include <git2/sys/repository.h>
+#include <string.h>
+#include <strings.h>
+
+#include "gate/repository.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/table.h"
+#include "lib/text.h"
+
+#define MAX_RULES_FILE (1U << 20)
+
+typedef struct {
+    const char *name;   /* a glob */
+    mode_t type;        /* or 0 for any */
+    const char *parent; /* the name of the directory that it must be in, or NULL */
+} litter_row;
+
+/* Only what a tool makes again by itself. "build", "dist" and "vendor" can be source. */
+static const litter_row litter[] = {
+    /* Caches and compiler output. */
+    {"__pycache__", S_IFDIR, NULL},
+    {"*.py[co]", S_IFREG, NULL},
+    {".pytest_cache", S_IFDIR, NULL},
+    {".mypy_cache", S_IFDIR, NULL},
+    {".ruff_cache", S_IFDIR, NULL},
+    {".hypothesis", S_IFDIR, NULL},
+    {".ipynb_checkpoints", S_IFDIR, NULL},
+    {"*.egg-info", S_IFDIR, NULL},
+    {".coverage", S_IFREG, NULL},
+    {".nyc_output", S_IFDIR, NULL},
+    {".eslintcache", S_IFREG, NULL},
+    {".parcel-cache", S_IFDIR, NULL},
+    {".turbo", S_IFDIR, NULL},
+    {"*.tsbuildinfo", S_IFREG, NULL},
+    {".gradle", S_IFDIR, NULL},
+    {"autom4te.cache", S_IFDIR, NULL},
+    {"*.o", S_IFREG, NULL},
+    {"*.gcda", S_IFREG, NULL},
+    {"*.gcno", S_IFREG, NULL},
+    /* Dependency folders. */
+    {"node_modules", 0, NULL},
+    {"bower_components", S_IFDIR, NULL},
+    {"__pypackages__", S_IFDIR, NULL},
+    {".venv", S_IFDIR, NULL},
+    {".eggs", S_IFDIR, NULL},
+    {".tox", S_IFDIR, NULL},
+    {".nox", S_IFDIR, NULL},
+    /* Editors and desktops. */
+    {".*.sw[a-p]", S_IFREG, NULL},
+    {"*~", S_IFREG, NULL},
+    {".#*", 0, NULL},
+    {"#*#", S_IFREG, NULL},
+    {".DS_Store", S_IFREG, NULL},
+    /* Agents' local state. */
+    {".aider.*.history*", S_IFREG, NULL},
+    {".aider.tags.cache.*", S_IFDIR, NULL},
+    {"settings.local.json", S_IFREG, ".claude"},
+};
+
+/* Files by which a directory of any name says that it is a cache or a Python environment. */
+static const char *const litter_markers[] = {"CACHEDIR.TAG", "pyvenv.cfg"};
+
+typedef struct {
+    sv_stays why; /* what its untracked entries inherit */
+    bool rules_read;
+    sv_strings exceptions; /* the "!" lines of its .gitignore that have no wildcard */
+} directory;
+
+struct sv_ignore {
+    const sv_project *project;
+    const sv_journal *journal;
+    git_repository *repository;
+    git_index *index;
+    bool blind;
+    char *prefix; /* the project within the repository's working tree: "" or "DIR/" */
+    sv_map directories;
+};
+
+sv_ignore *sv_ignore_new(const sv_project *project, const sv_journal *journal)
+{
+    sv_ignore *ignore = sv_alloc(sizeof *ignore);
+    ignore->project = project;
+    ignore->journal = journal;
+    return ignore;
+}
+
+void sv_ignore_free(sv_ignore *ignore)
+{
+    if (!ignore)
+        return;
+    size_t cursor = 0;
+    for (sv_map_entry *entry; (entry = sv_map_next(&ignore->directories, &cursor));) {
+        directory *dir = entry->value;
+        sv_strings_free(&dir->exceptions);
+        free(dir);
+    }
+    sv_map_free(&ignore->directories);
+    git_index_free(ignore->index);
+    git_repository_free(ignore->repository);
+    free(ignore->prefix);
+    free(ignore);
+}
+
+/* A repository around the project that ignores all of it, as one for dotfiles does, is not the
+ * project's. */
+static bool adopt_repository(sv_ignore *ignore)
+{
+    git_repository *repository = sv_git_open(ignore->project);
+    if (!repository)
+        return false;
+    SV_AUTO_FREE char *inside = sv_format("%s/", ignore->project->path);
+    const char *prefix = inside + strlen(git_repository_workdir(repository));
+    int ignored = 0;
+    if (*prefix && (git_ignore_path_is_ignored(&ignored, repository, prefix) < 0 || ignored)) {
+        git_repository_free(repository);
+        return false;
+    }
+    ignore->repository = repository;
+    ignore->prefix = sv_strdup(prefix);
+    ignore->blind = git_repository_index(&ignore->index, repository) < 0;
+    return true;
+}
+
+/* libgit2 reads ignore files only for a repository, so this makes one in memory. */
+static int pretend_repository(sv_ignore *ignore, sv_error *err)
+{
+    const sv_project *project = ignore->project;
+    git_repository *repository = NULL;
+    if (git_repository_new(&repository) < 0 ||
+        git_repository_set_workdir(repository, project->path, 0) < 0) {
+        git_repository_free(repository);
+        return sv_git_error(err, "read the ignore rules of", project->path);
+    }
+    ignore->repository = repository;
+    ignore->prefix = sv_strdup("");
+
+    /* There may be a repository all the same, with an extension that libgit2 does not know. */
+    struct stat st;
+    SV_AUTO_FREE char *index = sv_path_join(project->path, ".git/index");
+    if (sv_path_stat(project->fd, ".git", &st) == 0)
+        ignore->blind = !S_ISDIR(st.st_mode) || git_index_open(&ignore->index, index) < 0;
+    return 0;
+}
+
+static int load(sv_ignore *ignore, sv_error *err)
+{
+    if (ignore->repository)
+        return 0;
+    if (sv_git_start(err) < 0)
+        return -1;
+    return adopt_repository(ignore) ? 0 : pretend_repository(ignore, err);
+}
+
+static bool tracked(const sv_ignore *ignore, const char *path, bool is_dir)
+{
+    if (!ignore->index || ignore->blind)
+        return false;
+    size_t at;
+    SV_AUTO_FREE char *full = sv_format("%s%s%s", ignore->prefix, path, is_dir ? "/" : "");
+    return (is_dir ? git_index_find_prefix : git_index_find)(&at, ignore->index, full) == 0;
+}
+
+bool sv_ignore_tracks(const sv_ignore *ignore, const char *path)
+{
+    return tracked(ignore, path, false);
+}
+
+bool sv_ignore_is_blind(const sv_ignore *ignore)
+{
+    return ignore->blind;
+}
+
+bool sv_litter_matches(const char *path, bool is_dir)
+{
+    for (const litter_row *row = litter; row < litter + SV_COUNT(litter); row++) {
+        if ((row->type && S_ISDIR(row->type) != is_dir) ||
+            fnmatch(row->name, sv_path_name(path), 0) != 0)
+            continue;
+        SV_AUTO_FREE char *parent = sv_path_parent(path);
+        if (!row->parent || strcmp(sv_path_name(parent), row->parent) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The view's marker counts only in a new directory: it must not hide edits to a real one. */
+static bool marked_as_litter(const sv_ignore *ignore, const char *path)
+{
+    for (size_t i = 0; i < SV_COUNT(litter_markers); i++) {
+        struct stat st;
+        sv_change change;
+        SV_AUTO_FREE char *marker = sv_path_join(path, litter_markers[i]);
+        if (sv_path_stat(ignore->project->fd, marker, &st) == 0)
+            return true;
+        if (sv_changes_find(ignore->journal, marker, &change) && change.now.mode &&
+            sv_path_stat(ignore->project->fd, path, &st) < 0)
+            return true;
+    }
+    return false;
+}
+
+static const sv_strings *exceptions_of(const sv_ignore *ignore, const char *path)
+{
+    directory *dir = sv_map_get(&ignore->directories, path);
+    if (dir->rules_read)
+        return &dir->exceptions;
+    dir->rules_read = true;
+    SV_AUTO(sv_buf) text = {0};
+    SV_AUTO_FREE char *file = sv_path_join(path, ".gitignore");
+    if (sv_file_read(ignore->project->fd, file, MAX_RULES_FILE, &text) < 0 || !text.size)
+        return &dir->exceptions;
+    char *rest = NULL;
+    for (char *line = strtok_r(text.data, "\r\n", &rest); line;
+         line = strtok_r(NULL, "\r\n", &rest))
+        if (*line == '!' && !strpbrk(line, "*?["))
+            sv_strings_add(&dir->exceptions, line + 1);
+    return &dir->exceptions;
+}
+
+static bool exception_names(const char *line, const char *relative, bool is_dir)
+{
+    bool for_dirs = sv_text_ends(line, "/");
+    SV_AUTO_FREE char *text = sv_memdup(line, strlen(line) - for_dirs);
+    const char *subject = strchr(text, '/') ? relative : sv_path_name(relative);
+    return (is_dir || !for_dirs) && strcmp(text + (*text == '/'), subject) == 0;
+}
+
+/* libgit2 drops a "!name" that undoes a rule from another file. git obeys it, and so must the
+ * gate, or it would leave a wanted file behind. */
+static bool excepted(const sv_ignore *ignore, const char *path, bool is_dir)
+{
+    SV_AUTO_FREE char *above = sv_strdup(path);
+    while (*above) {
+        above[SV_MAX(sv_path_name(above) - above - 1, 0)] = '\0';
+        const sv_strings *lines = exceptions_of(ignore, above);
+        for (size_t i = 0; i < lines->count; i++)
+            if (exception_names(lines->items[i], sv_path_beneath(path, above), is_dir))
+                return true;
+    }
+    return false;
+}
+
+/* Every directory above path is known by now. */
+static int judge(sv_ignore *ignore, const char *path, bool is_dir, sv_stays *why, sv_error *err)
+{
+    int ignored = 0;
+    SV_AUTO_FREE char *full = sv_format("%s%s%s", ignore->prefix, path, is_dir ? "/" : "");
+    if (git_ignore_path_is_ignored(&ignored, ignore->repository, full) < 0)
+        return sv_git_error(err, "read the ignore rules for", path);
+    bool littered = sv_litter_matches(path, is_dir) || (is_dir && marked_as_litter(ignore, path));
+    if ((!ignored && !littered) || excepted(ignore, path, is_dir))
+        *why = SV_STAYS_NOT;
+    else if (ignored)
+        *why = SV_STAYS_IGNORED;
+    else
+        *why = tracked(ignore, path, is_dir) ? SV_STAYS_NOT : SV_STAYS_LITTER;
+    return 0;
+}
+
+/* What the rules say, whether or not the path is tracked. */
+static int apply_rules(sv_ignore *ignore, const char *path, bool is_dir, sv_stays *why,
+                       sv_error *err)
+{
+    directory *dir = is_dir ? sv_map_get(&ignore->directories, path) : NULL;
+    *why = dir ? dir->why : SV_STAYS_NOT;
+    if (dir)
+        return 0;
+    SV_AUTO_FREE char *parent = sv_path_parent(path);
+    if (*path && (apply_rules(ignore, parent, true, why, err) < 0 ||
+                  (!*why && judge(ignore, path, is_dir, why, err) < 0)))
+        return -1;
+    if (is_dir) {
+        dir = sv_alloc(sizeof *dir);
+        dir->why = *why;
+        sv_map_insert(&ignore->directories, path)->value = dir;
+    }
+    return 0;
+}
+
+/* In any case, since a filesystem may fold it. */
+static bool within_git(const char *path)
+{
+    for (const char *name = path; name; name = strchr(name, '/')) {
+        name += *name == '/';
+        if (strncasecmp(name, ".git", 4) == 0 && (!name[4] || name[4] == '/'))
+            return true;
+    }
+    return false;
+}
+
+int sv_ignore_check(sv_ignore *ignore, const char *path, mode_t mode, sv_stays *why, sv_error *err)
+{
+    *why = within_git(path) ? SV_STAYS_GIT : SV_STAYS_NOT;
+    if (*why)
+        return 0;
+    if (load(ignore, err) < 0 || (!tracked(ignore, path, S_ISDIR(mode)) &&
+                                  apply_rules(ignore, path, S_ISDIR(mode), why, err) < 0))
+        return -1;
+    if (!*why && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode))
+        *why = SV_STAYS_SPECIAL;
+    return 0;
+}

@@ -1,0 +1,173 @@
+#include "gate/judge.h"
+
+#include <string.h>
+
+#include "gate/base.h"
+#include "gate/concerns.h"
+#include "gate/notes.h"
+#include "gate/repository.h"
+#include "gate/server/control.h"
+#include "gate/trial.h"
+#include "lib/file.h"
+#include "lib/text.h"
+#include "scorer/rules/memory.h"
+
+#define MAX_NOTE (SV_RECORD_MAX_SIZE / 2)
+
+/* Everything but the two trees that can move a score. The project's own files are in it too, since
+ * the base leaves them out when .sentvibe/ is ignored. */
+static int hash_policy(const sv_verdict *verdict, const sv_config *config,
+                       const sv_concerns *concerns, sv_hash *out)
+{
+    const sv_project *project = verdict->candidate.sandbox->project;
+    struct stat st;
+    int64_t since;
+    sv_hash memory = {0};
+    SV_AUTO_CLOSE int fd = sv_file_open(project->fd, SV_MEMORY_PATH, &st);
+    SV_AUTO_FREE char *branch = sv_git_real_branch(project, &since);
+    SV_AUTO_FREE char *intent =
+        verdict->intent ? sv_text_to_utf8(verdict->intent, strlen(verdict->intent)) : NULL;
+    int result = fd < 0 ? 0 : sv_hash_fd(fd, &memory);
+
+    sv_hasher hasher;
+    sv_hasher_start(&hasher);
+    sv_hasher_add_text(&hasher, PACKAGE_STRING);
+    sv_hasher_add(&hasher, config->hash.bytes, SV_HASH_SIZE);
+    sv_hasher_add(&hasher, memory.bytes, SV_HASH_SIZE);
+    sv_hasher_add_text(&hasher, branch ? branch : "");
+    sv_hasher_add_text(&hasher, intent ? intent : "");
+    for (size_t i = 0; i < concerns->count; i++)
+        sv_hasher_add_text(&hasher, concerns->items[i].message);
+    *out = sv_hasher_finish(&hasher);
+    return result;
+}
+
+static int bind_policy(const sv_verdict *verdict, const sv_config *config, sv_concerns *concerns,
+                       sv_hash *out, sv_error *err)
+{
+    if (sv_concerns_find(&verdict->candidate, concerns, err) < 0)
+        return -1;
+    int result = hash_policy(verdict, config, concerns, out);
+    return result < 0 ? sv_error_errno(err, result, "cannot read " SV_MEMORY_PATH) : 0;
+}
+
+static bool names_hash(const cJSON *note, const char *key, const sv_hash *hash)
+{
+    const char *text = sv_json_get_text(note, key);
+    return text && strcmp(text, sv_hash_format(hash).text) == 0;
+}
+
+/* The latest verdict on this candidate, or NULL. */
+static cJSON *find_note(const sv_candidate *candidate)
+{
+    for (size_t i = 0; i < SV_NOTES_VERDICTS && candidate->notes->verdicts[i]; i++) {
+        SV_AUTO_JSON cJSON *note = cJSON_Parse(candidate->notes->verdicts[i]);
+        if (names_hash(note, "candidate", &candidate->hash))
+            return SV_STEAL(note);
+    }
+    return NULL;
+}
+
+static bool checks_passed(const sv_report *report)
+{
+    for (size_t i = 0; i < report->check_count; i++)
+        if (report->checks[i].result != SV_RESULT_PASSED)
+            return false;
+    return true;
+}
+
+static bool reuse_note(const cJSON *note, sv_reuse reuse, sv_verdict *verdict)
+{
+    sv_error ignored;
+    if (!names_hash(note, "base", &verdict->base) || !names_hash(note, "policy", &verdict->policy))
+        return false;
+    if (sv_report_from_json(note, &verdict->report, &ignored) == 0 &&
+        (reuse == SV_REUSE_ANY || checks_passed(&verdict->report)))
+        return true;
+    sv_report_free(&verdict->report);
+    verdict->report = (sv_report){0};
+    return false;
+}
+
+static int write_note(const sv_verdict *verdict, sv_error *err)
+{
+    SV_AUTO_JSON cJSON *note = cJSON_CreateObject();
+    sv_json_add_text(note, "candidate", sv_hash_format(&verdict->candidate.hash).text);
+    cJSON_AddNumberToObject(note, "journalSeq", (double)verdict->candidate.seq);
+    sv_json_add_text(note, "base", sv_hash_format(&verdict->base).text);
+    sv_json_add_text(note, "policy", sv_hash_format(&verdict->policy).text);
+    sv_json_add_text(note, "intent", verdict->intent);
+    sv_report_to_json(&verdict->report, note);
+    SV_AUTO_FREE char *text = sv_json_print(note);
+    if (strlen(text) > MAX_NOTE) {
+        /* The score stays on record, but without its findings it will not be reused. */
+        cJSON_DeleteItemFromObject(note, "findings");
+        cJSON_DeleteItemFromObject(note, "feedback");
+        free(text);
+        text = sv_json_print(note);
+    }
+    sv_edit edit = {.kind = SV_EDIT_NOTE, .op = SV_OP_VERDICT, .data = text, .size = strlen(text)};
+    if (sv_control_edit(verdict->candidate.sandbox, &edit, 1, err) < 0)
+        return sv_error_context(err, "cannot journal the verdict");
+    return 0;
+}
+
+int sv_judge_score(const sv_gate *gate, const sv_request *request, const sv_config *config,
+                   sv_reuse reuse, sv_verdict *verdict, sv_error *err)
+{
+    const sv_project *project = gate->sandbox->project;
+    const sv_candidate *candidate = &verdict->candidate;
+    SV_AUTO_JSON cJSON *note = find_note(candidate);
+    SV_AUTO(sv_base) base = {0};
+    SV_AUTO(sv_concerns) concerns = {0};
+    SV_AUTO(sv_trial_files) files = {0};
+    verdict->intent =
+        sv_strdup(request->intent ? request->intent : sv_json_get_text(note, "intent"));
+    if (sv_base_read(project, candidate->ignore, &base, err) < 0 ||
+        bind_policy(verdict, config, &concerns, &verdict->policy, err) < 0)
+        return -1;
+    verdict->base = base.hash;
+    verdict->reused = reuse_note(note, reuse, verdict);
+    if (verdict->reused)
+        return 0;
+
+    if (sv_trial_files_load(candidate, &files, err) < 0)
+        return -1;
+    const sv_score_input input = {
+        .base = project->fd,
+        .project_path = project->path,
+        .base_files = &base.files,
+        .files = files.items,
+        .file_count = files.count,
+        .concerns = concerns.items,
+        .concern_count = concerns.count,
+        .config = config,
+        .intent = verdict->intent,
+        .project_state = project->state_fd,
+        .allow_network = !request->no_network,
+        .progress = gate->listener.progress,
+        .progress_context = gate->listener.context,
+    };
+    if (sv_trial_run(candidate, &input, &verdict->report, err) < 0)
+        return -1;
+    return write_note(verdict, err);
+}
+
+int sv_judge_still_bound(const sv_verdict *verdict, bool *bound, sv_error *err)
+{
+    const sv_project *project = verdict->candidate.sandbox->project;
+    SV_AUTO(sv_base) base = {0};
+    SV_AUTO(sv_config) config = {0};
+    SV_AUTO(sv_concerns) concerns = {0};
+    sv_hash policy;
+    if (sv_base_read(project, verdict->candidate.ignore, &base, err) < 0)
+        return -1;
+    *bound = sv_hash_equal(&base.hash, &verdict->base);
+    if (!*bound)
+        return 0;
+    if (sv_config_load(project->fd, &config, err) < 0 ||
+        bind_policy(verdict, &config, &concerns, &policy, err) < 0)
+        return -1;
+    *bound = sv_hash_equal(&policy, &verdict->policy);
+    return 0;
+}

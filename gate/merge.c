@@ -1,0 +1,266 @@
+#include "gate/merge.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "gate/repository.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+#define PERMISSIONS 0777
+#define MAX_MERGED_FILE (64U << 20)
+
+static mode_t type_of(mode_t mode)
+{
+    return mode & S_IFMT;
+}
+
+static mode_t permissions_of(mode_t mode)
+{
+    return S_ISLNK(mode) ? PERMISSIONS : mode & PERMISSIONS;
+}
+
+static bool has_bytes(mode_t mode)
+{
+    return S_ISREG(mode) || S_ISLNK(mode);
+}
+
+static bool same_contents(const sv_side *a, const sv_side *b)
+{
+    return type_of(a->mode) == type_of(b->mode) && sv_hash_equal(&a->hash, &b->hash);
+}
+
+bool sv_side_equal(const sv_side *a, const sv_side *b)
+{
+    return same_contents(a, b) && permissions_of(a->mode) == permissions_of(b->mode);
+}
+
+static int hash_real(int root, const char *path, struct stat *st, sv_hash *hash)
+{
+    if (S_ISREG(st->st_mode)) {
+        SV_AUTO_CLOSE int fd = sv_file_open(root, path, st);
+        return fd < 0 ? fd : sv_hash_fd(fd, hash);
+    }
+    SV_AUTO_FREE char *target = NULL;
+    int result = sv_path_read_link(root, path, &target);
+    if (result == 0)
+        *hash = sv_hash_bytes(target, strlen(target));
+    return result;
+}
+
+static int read_real(const sv_candidate *candidate, const char *path, struct stat *st,
+                     sv_side *side, sv_error *err)
+{
+    int root = candidate->sandbox->project->fd;
+    *side = (sv_side){0};
+    int result = sv_path_stat(root, path, st);
+    if (result == 0 && has_bytes(st->st_mode))
+        result = hash_real(root, path, st, &side->hash);
+    if (result == -ENOENT) {
+        *st = (struct stat){0};
+        return 0;
+    }
+    if (result < 0) {
+        sv_error_errno(err, result, "cannot read %s in the real tree", path);
+        return sv_error_remedy(err, "make it readable, or drop the change to it with "
+                                    "`sentvibe discard`");
+    }
+    side->mode = st->st_mode;
+    side->size = has_bytes(st->st_mode) ? (uint64_t)st->st_size : 0;
+    return 0;
+}
+
+/* Contents that the journal did not keep leave the hash zero, which equals no real one. */
+static int read_version(const sv_candidate *candidate, const sv_version *version, sv_side *side)
+{
+    *side = (sv_side){.mode = version->mode};
+    if (!has_bytes(version->mode))
+        return 0;
+    side->size = version->size;
+    return sv_version_hash(candidate->journal, version, &side->hash);
+}
+
+static int journal_unreadable(const char *path, int errnum, sv_error *err)
+{
+    sv_error_errno(err, errnum, "cannot read %s from the journal", path);
+    return sv_error_remedy(err, "`sentvibe verify` names any damage");
+}
+
+static git_merge_file_input merge_input(const sv_buf *text)
+{
+    return (git_merge_file_input){
+        .version = GIT_MERGE_FILE_INPUT_VERSION, .ptr = sv_buf_text(text), .size = text->size};
+}
+
+static int merge_texts(sv_entry *entry, const sv_buf *base, const sv_buf *real, const sv_buf *now,
+                       sv_error *err)
+{
+    git_merge_file_input inputs[] = {merge_input(base), merge_input(real), merge_input(now)};
+    git_merge_file_result result = {0};
+    if (sv_git_start(err) < 0)
+        return -1;
+    if (git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], NULL) < 0)
+        return sv_git_error(err, "merge", entry->path);
+    if (result.automergeable) {
+        entry->merged = true;
+        sv_buf_add(&entry->merged_text, result.ptr ? result.ptr : "", result.len);
+        entry->after.size = result.len;
+        entry->after.hash = sv_hash_bytes(sv_buf_text(&entry->merged_text), result.len);
+    } else {
+        entry->conflict = "both sides changed the same lines";
+    }
+    git_merge_file_result_free(&result);
+    return 0;
+}
+
+static bool is_binary(const sv_buf *text)
+{
+    return sv_text_is_binary(sv_buf_text(text), text->size);
+}
+
+static int merge_files(const sv_candidate *candidate, sv_entry *entry, sv_error *err)
+{
+    const sv_change *change = entry->change;
+    if (SV_MAX(SV_MAX(change->base.size, change->now.size), entry->before.size) > MAX_MERGED_FILE) {
+        entry->conflict = "both sides changed it, and it is too large to merge";
+        return 0;
+    }
+    SV_AUTO(sv_buf) base = {0};
+    SV_AUTO(sv_buf) real = {0};
+    SV_AUTO(sv_buf) now = {0};
+    int result = sv_version_read(candidate->journal, &change->base, &base);
+    if (result == -ENODATA) {
+        entry->conflict = "both sides changed it, and what it began as was not kept";
+        return 0;
+    }
+    if (result < 0)
+        return journal_unreadable(entry->path, result, err);
+    if (sv_candidate_read_before(candidate, entry, &real, err) < 0 ||
+        sv_candidate_read_after(candidate, entry, &now, err) < 0)
+        return -1;
+    if (!is_binary(&base) && !is_binary(&real) && !is_binary(&now))
+        return merge_texts(entry, &base, &real, &now, err);
+    entry->conflict = "both sides changed it, and it is not text";
+    return 0;
+}
+
+static const char *overlap(const sv_side *base, const sv_side *real, const sv_side *now)
+{
+    if (!base->mode)
+        return "both sides made it, differently";
+    if (!real->mode)
+        return "it was changed in the sandbox and deleted in the real tree";
+    if (!now->mode)
+        return "it was deleted in the sandbox and changed in the real tree";
+    return "both sides changed it";
+}
+
+/* Both sides changed the path, and kept its type. */
+static int merge_parts(const sv_candidate *candidate, sv_entry *entry, const sv_side *base,
+                       sv_error *err)
+{
+    const sv_side *real = &entry->before;
+    sv_side *after = &entry->after;
+    if (permissions_of(after->mode) == permissions_of(base->mode))
+        after->mode = real->mode;
+    else if (permissions_of(real->mode) != permissions_of(base->mode) &&
+             permissions_of(real->mode) != permissions_of(after->mode))
+        entry->conflict = "both sides changed its permissions";
+
+    if (entry->conflict || same_contents(real, base) || same_contents(real, after))
+        return 0;
+    if (S_ISREG(after->mode))
+        return merge_files(candidate, entry, err);
+    entry->conflict = "both sides changed where it points";
+    return 0;
+}
+
+static int merge_sides(const sv_candidate *candidate, sv_entry *entry, const sv_side *base,
+                       sv_error *err)
+{
+    const sv_side *real = &entry->before;
+    sv_side *now = &entry->after;
+    bool directories = S_ISDIR(real->mode) && S_ISDIR(now->mode);
+    if (sv_side_equal(now, base) || sv_side_equal(now, real) ||
+        (directories && !S_ISDIR(base->mode))) {
+        *now = *real;
+        return 0;
+    }
+    if (sv_side_equal(real, base))
+        return 0;
+    if (type_of(real->mode) == type_of(base->mode) && type_of(now->mode) == type_of(base->mode))
+        return merge_parts(candidate, entry, base, err);
+    entry->conflict = overlap(base, real, now);
+    return 0;
+}
+
+/* No file lands setuid or setgid. A real directory keeps its own setgid and sticky bits. */
+static mode_t landing_mode(mode_t real, mode_t wanted)
+{
+    mode_t kept = S_ISDIR(real) && S_ISDIR(wanted) ? real & (S_ISGID | S_ISVTX) : 0;
+    return type_of(wanted) | permissions_of(wanted) | kept;
+}
+
+int sv_merge_entry(const sv_candidate *candidate, sv_entry *entry, sv_error *err)
+{
+    const sv_change *change = entry->change;
+    struct stat st;
+    if (read_real(candidate, entry->path, &st, &entry->before, err) < 0)
+        return -1;
+    int result = read_version(candidate, &change->now, &entry->after);
+    if (result < 0)
+        return journal_unreadable(entry->path, result, err);
+
+    /* Kept contents outrank the identity, which misses a save within one tick of the clock. */
+    sv_side base;
+    result = read_version(candidate, &change->base, &base);
+    if (result < 0 && result != -ENODATA)
+        return journal_unreadable(entry->path, result, err);
+    if (result == -ENODATA && entry->before.mode && sv_version_same_file(&change->base, &st))
+        base = entry->before;
+
+    if (merge_sides(candidate, entry, &base, err) < 0)
+        return -1;
+    entry->after.mode = landing_mode(entry->before.mode, entry->after.mode);
+    return 0;
+}
+
+static int read_real_bytes(int root, const sv_entry *entry, sv_buf *out)
+{
+    if (S_ISREG(entry->before.mode))
+        return sv_file_read(root, entry->path, entry->before.size, out);
+    SV_AUTO_FREE char *target = NULL;
+    int result = sv_path_read_link(root, entry->path, &target);
+    if (result == 0)
+        sv_buf_add_text(out, target);
+    return result;
+}
+
+int sv_candidate_read_before(const sv_candidate *candidate, const sv_entry *entry, sv_buf *out,
+                             sv_error *err)
+{
+    if (!has_bytes(entry->before.mode))
+        return 0;
+    size_t start = out->size;
+    int result = read_real_bytes(candidate->sandbox->project->fd, entry, out);
+    if (result == -EIO || result == -EACCES || result == -EMFILE)
+        return sv_error_errno(err, result, "cannot read %s in the real tree", entry->path);
+    sv_hash hash = sv_hash_bytes(sv_buf_text(out) + start, out->size - start);
+    if (result == 0 && sv_hash_equal(&hash, &entry->before.hash))
+        return 0;
+    sv_error_set(err, SV_EXIT_CONFLICT, "%s changed in the real tree while it was being read",
+                 entry->path);
+    return sv_error_remedy(err, "try again");
+}
+
+int sv_candidate_read_after(const sv_candidate *candidate, const sv_entry *entry, sv_buf *out,
+                            sv_error *err)
+{
+    int result = 0;
+    if (entry->merged)
+        sv_buf_add(out, sv_buf_text(&entry->merged_text), entry->merged_text.size);
+    else if (has_bytes(entry->after.mode))
+        result = sv_version_read(candidate->journal, &entry->change->now, out);
+    return result < 0 ? journal_unreadable(entry->path, result, err) : 0;
+}

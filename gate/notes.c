@@ -1,0 +1,122 @@
+#include "gate/notes.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "gate/repository.h"
+#include "gate/server/control.h"
+#include "lib/file.h"
+#include "lib/text.h"
+
+#define MARKS_FILE "marks.json"
+#define MAX_MARKS_FILE 65536
+
+/* Microseconds fit a JSON number exactly. */
+#define NANOSECONDS_PER_MARK 1000
+
+static void add_start(sv_notes *notes, int64_t time)
+{
+    if (notes->start_count == SV_NOTES_STARTS)
+        memmove(notes->starts, notes->starts + 1, --notes->start_count * sizeof *notes->starts);
+    notes->starts[notes->start_count++] = time;
+}
+
+/* Marks only sharpen two reasons for review, so a sandbox without them is still usable. */
+static void read_marks(const sv_sandbox *sandbox, sv_notes *notes)
+{
+    SV_AUTO(sv_buf) text = {0};
+    (void)sv_file_read(sandbox->fd, MARKS_FILE, MAX_MARKS_FILE, &text);
+    SV_AUTO_JSON cJSON *marks = cJSON_Parse(sv_buf_text(&text));
+    const cJSON *starts = cJSON_GetObjectItem(marks, "starts");
+    for (const cJSON *start = starts ? starts->child : NULL; start; start = start->next)
+        if (start->valuedouble > 0 && start->valuedouble < (double)INT64_MAX / 2000)
+            add_start(notes, (int64_t)start->valuedouble * NANOSECONDS_PER_MARK);
+    notes->start_branch = sv_json_get_path(marks, "branch");
+    notes->branch = sv_git_real_branch(sandbox->project, &notes->branch_since);
+}
+
+int sv_notes_mark_start(const sv_sandbox *sandbox, bool clean, sv_error *err)
+{
+    SV_AUTO(sv_notes) notes = {0};
+    read_marks(sandbox, &notes);
+    add_start(&notes, sv_time_now());
+
+    SV_AUTO_JSON cJSON *marks = cJSON_CreateObject();
+    const char *branch = clean ? notes.branch : notes.start_branch;
+    if (branch)
+        sv_json_add_path(marks, "branch", branch);
+    cJSON *starts = cJSON_AddArrayToObject(marks, "starts");
+    for (size_t i = 0; i < notes.start_count; i++) {
+        SV_AUTO_FREE char *digits = sv_format("%" PRId64, notes.starts[i] / NANOSECONDS_PER_MARK);
+        cJSON_AddItemToArray(starts, cJSON_CreateRaw(digits));
+    }
+    SV_AUTO_FREE char *text = sv_json_print(marks);
+    int result = sv_file_replace(sandbox->fd, MARKS_FILE, text, strlen(text), 0600, SV_FILE_ATOMIC);
+    return result < 0 ? sv_error_errno(err, result, "cannot write %s/" MARKS_FILE, sandbox->path)
+                      : 0;
+}
+
+static char *inode_key(uint64_t ino)
+{
+    return sv_format("%" PRIu64, ino);
+}
+
+bool sv_notes_was_edited(const sv_notes *notes, uint64_t ino)
+{
+    SV_AUTO_FREE char *key = inode_key(ino);
+    return sv_map_find(&notes->edited, key) != NULL;
+}
+
+static void observe_base(sv_notes *notes, const sv_record *record)
+{
+    size_t count = notes->start_count;
+    while (count && notes->starts[count - 1] > record->time)
+        count--;
+    int64_t changed = record->ctime.tv_sec * 1000000000LL + record->ctime.tv_nsec;
+    bool edited = count && changed > notes->starts[count - 1];
+    if (!edited && !notes->edited.table.count)
+        return;
+    SV_AUTO_FREE char *key = inode_key(record->ino);
+    if (edited)
+        sv_map_insert(&notes->edited, key);
+    else if (sv_map_find(&notes->edited, key))
+        sv_map_remove(&notes->edited, key);
+}
+
+static int observe(void *context, SV_UNUSED const sv_journal *journal, const sv_record *record,
+                   SV_UNUSED sv_error *err)
+{
+    sv_notes *notes = context;
+    if (record->time < notes->branch_since)
+        notes->before_branch = record->seq;
+    if ((record->op == SV_OP_PIN || (record->flags & SV_RECORD_BASE)) && S_ISREG(record->mode))
+        observe_base(notes, record);
+    if (record->op == SV_OP_VERDICT) {
+        free(notes->verdicts[SV_NOTES_VERDICTS - 1]);
+        for (size_t i = SV_NOTES_VERDICTS - 1; i > 0; i--)
+            notes->verdicts[i] = notes->verdicts[i - 1];
+        notes->verdicts[0] = sv_strdup(record->text);
+    } else if (record->op == SV_OP_PROMOTE) {
+        free(notes->promotion);
+        notes->promotion = sv_strdup(record->text);
+    }
+    return 0;
+}
+
+int sv_notes_read(const sv_sandbox *sandbox, sv_notes *notes, sv_journal **journal, sv_error *err)
+{
+    *notes = (sv_notes){0};
+    read_marks(sandbox, notes);
+    return sv_control_snapshot(sandbox, observe, notes, journal, err);
+}
+
+void sv_notes_free(sv_notes *notes)
+{
+    for (size_t i = 0; i < SV_NOTES_VERDICTS; i++)
+        free(notes->verdicts[i]);
+    free(notes->promotion);
+    free(notes->start_branch);
+    free(notes->branch);
+    sv_map_free(&notes->edited);
+    *notes = (sv_notes){0};
+}

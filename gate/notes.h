@@ -1,0 +1,37 @@
+/* What the gate knows of a sandbox's past: gathered from the records while the journal is read,
+ * and from the sandbox's marks, which say when it was mounted and on which branch. */
+#pragma once
+
+#include "journal/journal.h"
+#include "lib/json.h"
+#include "lib/sandbox.h"
+#include "lib/table.h"
+
+#define SV_NOTES_VERDICTS 4
+#define SV_NOTES_STARTS 64
+
+typedef struct sv_notes {
+    char *verdicts[SV_NOTES_VERDICTS]; /* the latest notes, newest first; NULL when fewer */
+    char *promotion;                   /* the latest note of one, or NULL */
+
+    int64_t starts[SV_NOTES_STARTS]; /* when the view last met the real tree, oldest first */
+    size_t start_count;
+    sv_map edited; /* real files that had changed since such a time when they were first touched */
+
+    char *start_branch;     /* the real tree's when nothing was last pending, or NULL */
+    char *branch;           /* the real tree's now, or NULL */
+    int64_t branch_since;   /* and since when */
+    uint64_t before_branch; /* the last record before that */
+} sv_notes;
+
+/* Takes a snapshot of the journal. Both results can be freed after either outcome. */
+int sv_notes_read(const sv_sandbox *sandbox, sv_notes *notes, sv_journal **journal, sv_error *err);
+void sv_notes_free(sv_notes *notes);
+
+/* Whether the real file with this inode number was edited while the view was mounted, before the
+ * sandbox first touched it. */
+bool sv_notes_was_edited(const sv_notes *notes, uint64_t ino);
+
+/* Marks that the view is about to be mounted, or that a promotion just ended. `clean` says that
+ * nothing is pending. */
+int sv_notes_mark_start(const sv_sandbox *sandbox, bool clean, sv_error *err);

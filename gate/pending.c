@@ -1,0 +1,194 @@
+#include "gate/pending.h"
+
+#include <string.h>
+
+#include "gate/cut.h"
+#include "gate/ignore.h"
+#include "gate/notes.h"
+#include "gate/repository.h"
+#include "lib/path.h"
+
+int sv_pending_read(const sv_gate *gate, const sv_strings *paths, sv_pending *pending,
+                    sv_error *err)
+{
+    *pending = (sv_pending){0};
+    if (sv_gate_recover(gate->sandbox->project, &gate->listener, err) < 0 ||
+        sv_control_query(gate->sandbox, &pending->view, err) < 0)
+        return -1;
+    return sv_candidate_cut(gate->sandbox, paths, &pending->candidate, err);
+}
+
+void sv_pending_describe_view(const sv_control_status *view, cJSON *object)
+{
+    if (view->pid && view->mountpoint)
+        sv_json_add_path(object, "mountpoint", view->mountpoint);
+    else
+        cJSON_AddNullToObject(object, "mountpoint");
+    cJSON_AddItemToObject(object, "pid",
+                          view->pid ? cJSON_CreateNumber(view->pid) : cJSON_CreateNull());
+}
+
+cJSON *sv_pending_json(const sv_pending *pending)
+{
+    const sv_candidate *candidate = &pending->candidate;
+    sv_hash_text hash = sv_hash_format(&candidate->hash);
+    cJSON *json = cJSON_CreateObject();
+    sv_json_add_path(json, "project", candidate->sandbox->project->path);
+    sv_json_add_text(json, "sandbox", candidate->sandbox->name);
+    sv_pending_describe_view(&pending->view, json);
+    cJSON_AddNumberToObject(json, "journalSeq", (double)candidate->seq);
+    sv_json_add_text(json, "candidate", candidate->count ? hash.text : NULL);
+    sv_candidate_describe(candidate, json);
+    return json;
+}
+
+void sv_pending_free(sv_pending *pending)
+{
+    sv_control_status_free(&pending->view);
+    sv_candidate_free(&pending->candidate);
+}
+
+typedef struct {
+    sv_edit *items;
+    size_t count;
+} edit_list;
+
+static void edit_list_free(edit_list *edits)
+{
+    free(edits->items);
+}
+
+static void discard(edit_list *edits, const char *path)
+{
+    *SV_APPEND(edits->items, edits->count) = (sv_edit){.kind = SV_EDIT_DISCARD, .path = path};
+}
+
+int sv_pending_discard(const sv_gate *gate, const sv_pending *pending, sv_error *err)
+{
+    const sv_candidate *candidate = &pending->candidate;
+    SV_AUTO(edit_list) edits = {0};
+    if (!candidate->paths.count)
+        discard(&edits, "");
+    for (size_t i = 0; i < candidate->paths.count; i++)
+        discard(&edits, candidate->paths.items[i]);
+    /* A rename goes as a whole, whichever of its names was given. */
+    for (size_t i = 0; i < candidate->count; i++) {
+        const sv_entry *entry = &candidate->entries[i];
+        if (entry->from && !sv_cut_covers(candidate, entry->from))
+            discard(&edits, entry->from);
+        if (entry->from && !sv_cut_covers(candidate, entry->path))
+            discard(&edits, entry->path);
+    }
+    return sv_control_edit(gate->sandbox, edits.items, edits.count, err);
+}
+
+/* A path that was touched and left as it was must follow the real tree again. */
+static void release_unchanged(const sv_candidate *candidate, edit_list *edits)
+{
+    SV_AUTO_FREE size_t *finished = NULL;
+    size_t count = 0;
+    sv_cut_list_finished(candidate, &finished, &count);
+    for (size_t i = 0; i < count; i++) {
+        const sv_change *change = &candidate->changes.items[finished[i]];
+        /* A directory is listed for as long as anything in it is, and goes with the last. */
+        const sv_change *next = finished[i] + 1 < candidate->changes.count ? change + 1 : NULL;
+        bool holds_more = next && sv_path_beneath(next->path, change->path) &&
+                          (!edits->count || edits->items[edits->count - 1].path != next->path);
+        bool deletes = !change->now.mode && change->base.mode;
+        if (candidate->fates[finished[i]] != SV_FATE_ENTRY && !holds_more &&
+            !(deletes && candidate->count))
+            *SV_APPEND(edits->items, edits->count) =
+                (sv_edit){.kind = SV_EDIT_RELEASE, .path = change->path, .seq = candidate->seq};
+    }
+}
+
+static bool real_is_newer(const sv_candidate *candidate, const sv_change *change)
+{
+    struct stat st;
+    return sv_path_stat(candidate->sandbox->project->fd, change->path, &st) == 0 &&
+           !S_ISDIR(st.st_mode) &&
+           (!change->base.mode || !sv_version_same_file(&change->base, &st));
+}
+
+/* Mixing two installations of a dependency folder would break both, so it yields as a whole. */
+static void yield_group(const sv_candidate *candidate, const char *root, size_t *at,
+                        edit_list *edits)
+{
+    const sv_changes *changes = &candidate->changes;
+    size_t first_edit = edits->count;
+    bool only_deletes = true;
+    while (*at < changes->count && sv_path_compare(changes->items[*at].path, root) < 0)
+        ++*at;
+    for (; *at < changes->count && sv_path_beneath(changes->items[*at].path, root); ++*at) {
+        const sv_change *change = &changes->items[*at];
+        if (candidate->fates[*at] != SV_FATE_LEFT || S_ISDIR(change->now.mode))
+            continue;
+        only_deletes &= !change->now.mode;
+        if (real_is_newer(candidate, change))
+            discard(edits, change->path);
+    }
+    if (only_deletes || (edits->count > first_edit && sv_litter_matches(root, true))) {
+        edits->count = first_edit;
+        discard(edits, root);
+    }
+}
+
+static void yield_left_behind(const sv_candidate *candidate, edit_list *edits)
+{
+    size_t at = 0;
+    for (size_t i = 0; i < candidate->left_behind_count; i++)
+        if (strcmp(candidate->left_behind[i].reason, "git") != 0)
+            yield_group(candidate, candidate->left_behind[i].path, &at, edits);
+}
+
+static size_t files_left_in_git(const sv_candidate *candidate)
+{
+    for (size_t i = 0; i < candidate->left_behind_count; i++)
+        if (strcmp(candidate->left_behind[i].path, ".git") == 0)
+            return candidate->left_behind[i].files;
+    return 0;
+}
+
+static void refresh_git(const sv_gate *gate, const sv_candidate *candidate, edit_list *edits)
+{
+    const sv_project *project = gate->sandbox->project;
+    struct stat st;
+    sv_change change;
+    if (!sv_changes_find(candidate->journal, ".git", &change) ||
+        sv_path_stat(project->fd, ".git", &st) < 0)
+        return;
+    if (candidate->count) {
+        /* `git status` rewrites the index. Beside a HEAD that has moved on, that copy would make
+         * the agent's next commit revert the person's. */
+        if (files_left_in_git(candidate) == 1 &&
+            sv_changes_find(candidate->journal, ".git/index", &change) &&
+            sv_path_stat(project->fd, ".git/index", &st) == 0 &&
+            !sv_version_same_file(&change.base, &st))
+            discard(edits, ".git");
+    } else if (sv_git_has_own_commits(project, candidate->journal, &candidate->changes)) {
+        sv_listener_notice(&gate->listener,
+                           "the sandbox keeps its own .git, which has commits that the real "
+                           "repository lacks; `sentvibe discard .git` drops them");
+    } else {
+        discard(edits, ".git");
+    }
+}
+
+int sv_pending_refresh(const sv_gate *gate, size_t *waiting, sv_error *err)
+{
+    SV_AUTO(sv_pending) pending = {0};
+    SV_AUTO(edit_list) edits = {0};
+    const sv_candidate *candidate = &pending.candidate;
+    if (sv_pending_read(gate, NULL, &pending, err) < 0)
+        return -1;
+    *waiting = candidate->listed;
+    if (pending.view.pid)
+        return 0;
+    release_unchanged(candidate, &edits);
+    refresh_git(gate, candidate, &edits);
+    if (!candidate->count)
+        yield_left_behind(candidate, &edits);
+    if (edits.count && sv_control_edit(gate->sandbox, edits.items, edits.count, err) < 0)
+        return -1;
+    return sv_notes_mark_start(gate->sandbox, !candidate->count, err);
+}

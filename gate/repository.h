@@ -1,0 +1,25 @@
+/* What the gate reads of git. It runs no git program, and obeys no configuration from the view. */
+#pragma once
+
+#include <git2.h>
+
+#include "journal/changes.h"
+#include "lib/sandbox.h"
+
+/* Starts libgit2, once. That is slow, so call it only where libgit2 is about to be used. */
+int sv_git_start(sv_error *err);
+/* Starts an error that ends in libgit2's reason. */
+int sv_git_error(sv_error *err, const char *doing, const char *path);
+/* The repository whose working tree holds the project, or NULL if libgit2 can open none. */
+git_repository *sv_git_open(const sv_project *project);
+
+/* The branch that the real tree is on, or "a detached HEAD"; NULL without a repository.
+ * *since is when HEAD was last written, in nanoseconds. */
+char *sv_git_real_branch(const sv_project *project, int64_t *since);
+/* The same for the view; NULL if it shows the real HEAD. */
+char *sv_git_view_branch(const sv_journal *journal);
+
+/* Whether a ref in the view's .git names something that the real repository lacks. In doubt, it
+ * does. */
+bool sv_git_has_own_commits(const sv_project *project, const sv_journal *journal,
+                            const sv_changes *changes);

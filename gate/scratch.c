@@ -1,0 +1,68 @@
+#include "gate/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "lib/file.h"
+#include "lib/path.h"
+
+#define DIRECTORY "scratch"
+
+static int lock_directory(int root, const char *path, int how)
+{
+    SV_AUTO_CLOSE int fd = sv_path_open(root, path, O_RDONLY | O_DIRECTORY, 0);
+    if (fd < 0)
+        return fd;
+    while (flock(fd, how) < 0)
+        if (errno != EINTR)
+            return -errno;
+    return sv_fd_steal(&fd);
+}
+
+static int make_locked(const sv_project *project, char *template)
+{
+    int result = sv_path_make_dirs(project->state_fd, DIRECTORY, 0700);
+    if (result < 0)
+        return result;
+    /* Keeps a sweep out between making the directory and locking it. */
+    SV_AUTO_CLOSE int parent = lock_directory(project->state_fd, DIRECTORY, LOCK_SH);
+    if (parent < 0)
+        return parent;
+    return mkdtemp(template) ? lock_directory(parent, sv_path_name(template), LOCK_EX) : -errno;
+}
+
+int sv_scratch_open(const sv_project *project, sv_scratch *scratch, sv_error *err)
+{
+    SV_AUTO_FREE char *path = sv_format("%s/" DIRECTORY "/XXXXXX", project->state_path);
+    int fd = make_locked(project, path);
+    if (fd < 0)
+        return sv_error_errno(err, fd, "cannot make a scratch directory in %s",
+                              project->state_path);
+    *scratch = (sv_scratch){.project = project, .path = SV_STEAL(path), .fd = fd};
+    return 0;
+}
+
+void sv_scratch_free(sv_scratch *scratch)
+{
+    if (!scratch->path)
+        return;
+    SV_AUTO_FREE char *path = sv_path_join(DIRECTORY, sv_path_name(scratch->path));
+    (void)sv_dir_remove(scratch->project->state_fd, path);
+    sv_fd_close(&scratch->fd);
+    free(scratch->path);
+    *scratch = (sv_scratch){0};
+}
+
+void sv_scratch_sweep(const sv_project *project)
+{
+    SV_AUTO(sv_strings) names = {0};
+    SV_AUTO_CLOSE int parent = lock_directory(project->state_fd, DIRECTORY, LOCK_EX | LOCK_NB);
+    if (parent < 0 || sv_dir_list(parent, "", &names) < 0)
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        SV_AUTO_CLOSE int abandoned = lock_directory(parent, names.items[i], LOCK_EX | LOCK_NB);
+        if (abandoned >= 0)
+            (void)sv_dir_remove(parent, names.items[i]);
+    }
+}
