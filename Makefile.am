@@ -11,7 +11,10 @@ LDADD = libsentvibe.a $(DEPS_LIBS) $(CMOCKA_LIBS) -lm
 bin_PROGRAMS =
 check_PROGRAMS =
 TESTS =
-EXTRA_DIST =
+EXTRA_DIST = LICENSE README README.md contrib docs
+
+dist_man_MANS = man/sentvibe.1 man/sentvibe-promote.1
+dist_doc_DATA = README.md
 
 include lib/local.mk
 include journal/local.mk
@@ -26,3 +29,17 @@ include gate/server/local.mk
 include gate/session/local.mk
 include gate/promotion/local.mk
 include cli/local.mk
+include tests/local.mk
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
+	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)/docs'
+
+uninstall-local:
+	rm -rf '$(DESTDIR)$(docdir)/docs'
+
+# For clang-tidy, which runs in the source directory.
+print-compile-flags:
+	@echo -iquote . $(DEFS) $(AM_CPPFLAGS) $(AM_CFLAGS)
+
+.PHONY: check-programs list-unit-tests print-compile-flags

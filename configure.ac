@@ -24,5 +24,11 @@ WARN_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wf
 AS_IF([test "x$enable_werror" = xyes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])
 AC_SUBST([WARN_CFLAGS])
 
+AC_ARG_ENABLE([sanitizers],
+    [AS_HELP_STRING([--enable-sanitizers], [build for testing, with ASan and UBSan; needs clang])])
+AS_IF([test "x$enable_sanitizers" = xyes],
+    [AC_DEFINE([SV_SANITIZED], [1], [Define when built with ASan and UBSan.])])
+AM_CONDITIONAL([SANITIZERS], [test "x$enable_sanitizers" = xyes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# Installing packages and building, for contrib/quickstart, tests/run and .ci/run.
+
+SOURCE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+
+die() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+    exit 1
+}
+
+# listed_packages GROUP...: those of the groups that no program on the system stands in for.
+listed_packages() {
+    local group package program
+    while read -r group package program; do
+        [[ " $* " == *" $group "* && -n $package ]] || continue
+        [[ -n $program && (-x /usr/bin/$program || -x /usr/local/bin/$program) ]] || echo "$package"
+    done <"$SOURCE_DIR/contrib/packages"
+}
+
+# install_packages GROUP...: uses sudo only if something is missing.
+install_packages() {
+    local package missing=() as_root=()
+    if ! command -v apt-get >/dev/null; then
+        echo "There is no apt-get here. If a step fails, see contrib/packages for what it needs." >&2
+        return
+    fi
+    for package in $(listed_packages "$@"); do
+        [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get -qq update || echo "Going on with the package lists as they are." >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq install --no-install-recommends "${missing[@]}" >&2 </dev/null ||
+        die "could not install: ${missing[*]}"
+}
+
+bootstrap() {
+    [[ -x $SOURCE_DIR/configure ]] || autoreconf --install "$SOURCE_DIR" || die "autoreconf failed"
+}
+
+# configure_build DIR [OPTION...]: with no options, DIR keeps those that it was last given.
+configure_build() {
+    bootstrap
+    mkdir -p "$1"
+    if [[ $# == 1 && -x $1/config.status ]]; then
+        # Packages may have come since, such as cmocka after the quick start.
+        (cd "$1" && ./config.status --quiet --recheck && ./config.status --quiet) >/dev/null
+    else
+        (cd "$1" && "$SOURCE_DIR/configure" --quiet "${@:2}")
+    fi || die "configure failed; see $1/config.log"
+}
+
+# build DIR [TARGET...]
+build() {
+    echo "Building in $1" >&2
+    make --silent --no-print-directory -C "$1" -j"$(nproc)" "${@:2}" || die "the build failed"
+}
