@@ -20,4 +20,4 @@ clean-local:
 	rm -rf test-logs
 
 dist-hook:
-	cp -p $(srcdir)/tests/*.bats $(srcdir)/tests/*.bash '$(distdir)/tests'
+	cp -p $(srcdir)/tests/*.bats $(srcdir)/tests/*.bash $(srcdir)/tests/*.py '$(distdir)/tests'

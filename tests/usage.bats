@@ -47,7 +47,9 @@ refused() {
 }
 
 @test "the manual pages are clean" {
-    mandoc -T lint -W warning "$SOURCE_DIR"/man/*.1
+    # From their own directory, where each finds the other before they are installed.
+    cd "$SOURCE_DIR/man"
+    mandoc -T lint ./*.1
 }
 
 @test "the manual pages have exactly the commands and options of --help" {
@@ -65,9 +67,7 @@ refused() {
 
 @test "every link in the README leads somewhere" {
     cd "$SOURCE_DIR"
-    for link in $(grep -oP '\]\(\K[^)]+' README.md | sort -u); do
-        [[ -e $link ]] || fail "README.md links to $link"
-    done
+    grep -oP '\]\(\K[^)]+' README.md | xargs ls -d
     for page in docs/*.md; do
         assert_contains "$(<README)" "($page)"
     done

@@ -66,7 +66,7 @@ static void print_report(const sv_call *call, const sv_run_ending *ending,
     if (verdict->outcome == SV_OUTCOME_NOTHING && !verdict->candidate.left_behind_count)
         return;
     if (verdict->scored && ending->signal)
-        sv_say("the command was ended by signal %d, so its change is only scored", ending->signal);
+        sv_say("the run was interrupted by signal %d, so its change is only scored", ending->signal);
     else if (verdict->scored && ending->exit_code)
         sv_say("the command exited with %d, so its change is only scored", ending->exit_code);
     sv_verdict_print_report(stderr, verdict);
@@ -89,16 +89,17 @@ static int finish_gated(const sv_call *call, const sv_run_options *options,
 {
     sv_request request = {.intent = options->intent, .no_network = !options->network};
     SV_AUTO(sv_verdict) verdict = {0};
-    bool succeeded = ending->exit_code == 0;
+    bool succeeded = ending->exit_code == 0 && !ending->signal;
     if ((succeeded ? sv_gate_submit : sv_gate_score)(&call->gate, &request, &verdict, err) < 0)
         return finish_unjudged(call, ending, err);
     if (call->json)
         print_document(sv_verdict_json(&verdict), ending);
     else
         print_report(call, ending, &verdict);
-    if (succeeded && sv_option_given(call, "gate-status"))
-        return (int)sv_verdict_status(&verdict);
-    return ending->exit_code;
+    if (ending->exit_code || !sv_option_given(call, "gate-status"))
+        return ending->exit_code;
+    /* After a signal that the command caught, even a passing change has not landed. */
+    return verdict.outcome == SV_OUTCOME_PASSED ? SV_EXIT_NO : (int)sv_verdict_status(&verdict);
 }
 
 static int never_ran(const char *program, const sv_run_ending *ending, sv_error *err)
