@@ -59,5 +59,6 @@ configure_build() {
 # build DIR [TARGET...]
 build() {
     echo "Building in $1" >&2
-    make --silent --no-print-directory -C "$1" -j"$(nproc)" "${@:2}" || die "the build failed"
+    make -C "$1" -j"$(nproc)" "${@:2}" >/dev/null ||
+        die "the build failed"
 }

@@ -20,4 +20,5 @@ clean-local:
 	rm -rf test-logs
 
 dist-hook:
-	cp -p $(srcdir)/tests/*.bats $(srcdir)/tests/*.bash $(srcdir)/tests/*.py '$(distdir)/tests'
+	find $(srcdir)/tests -maxdepth 1 \( -name '*.bats' -o -name '*.bash' -o -name '*.py' \) \
+		-exec cp -p -t '$(distdir)/tests' {} +

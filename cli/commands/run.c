@@ -66,7 +66,8 @@ static void print_report(const sv_call *call, const sv_run_ending *ending,
     if (verdict->outcome == SV_OUTCOME_NOTHING && !verdict->candidate.left_behind_count)
         return;
     if (verdict->scored && ending->signal)
-        sv_say("the run was interrupted by signal %d, so its change is only scored", ending->signal);
+        sv_say("the run was interrupted by signal %d, so its change is only scored",
+               ending->signal);
     else if (verdict->scored && ending->exit_code)
         sv_say("the command exited with %d, so its change is only scored", ending->exit_code);
     sv_verdict_print_report(stderr, verdict);
