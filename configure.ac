@@ -21,6 +21,10 @@ AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARN_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 -Wvla -Wpointer-arith -Wundef -Wwrite-strings -Wsign-compare -Wno-format-nonliteral"
+dnl Clang before 15 calls a variable unused when only its cleanup attribute uses it.
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#if defined __clang__ && __clang_major__ < 15
+#error
+#endif]])], [], [WARN_CFLAGS="$WARN_CFLAGS -Wno-unused-variable -Wno-unused-but-set-variable"])
 AS_IF([test "x$enable_werror" = xyes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])
 AC_SUBST([WARN_CFLAGS])
 
