@@ -15,3 +15,6 @@ check_PROGRAMS += tests/promotion-driver
 tests_promotion_driver_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=renameat2,--wrap=sv_apply_swap \
 	-Wl,--wrap=sv_apply_finish,--wrap=sv_flush_add
 EXTRA_DIST += tests/promotion-sweep
+
+check_PROGRAMS += tests/unit/promotion
+TESTS += tests/unit/promotion
