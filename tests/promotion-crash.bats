@@ -34,9 +34,9 @@ need_loop_device() {
 }
 
 @test "so does a fault in rolling back or in recovery" {
-    for scene in conflict staging swapping committed; do
-        assert_survives "$scene" KILL 29
-        assert_survives "$scene" EIO 31
+    for scene in conflict staging swapping cleaned committed; do
+        assert_survives "$scene" KILL 37
+        assert_survives "$scene" EIO 41
         if [[ ${SENTVIBE_TEST_SWEEP:-} == full ]]; then
             assert_survives "$scene" ENOSPC 1
         fi
@@ -56,6 +56,7 @@ need_loop_device() {
         assert_survives promote POWER 47
         if [[ ${SENTVIBE_TEST_SWEEP:-} == full ]]; then
             assert_survives swapping POWER 1
+            assert_survives cleaned POWER 1
             assert_survives committed POWER 1
         fi
     done

@@ -101,6 +101,48 @@ mount_disk() {
     [[ f -nt $TEST_DIR/built ]]
 }
 
+@test "access lists and a shared directory's group are as the person had them" {
+    # user::rw- user:1234:rw- group::r-- mask::rw- other::r--
+    acl=0x0200000001000600ffffffff02000600d204000004000400ffffffff10000600ffffffff20000400ffffffff
+    mkdir -m 2755 d
+    echo old | tee d/plain d/listed >/dev/null
+    setfattr -n system.posix_acl_access -v "$acl" d/listed
+    snapshot
+    setfattr -n system.posix_acl_default -v "$acl" d
+    echo new | tee "$NEW/d/plain" "$NEW/d/listed" "$NEW/d/added" >/dev/null
+    mkdir "$NEW/d/sub"
+    promote
+    assert_promoted
+    assert_contains "$(getfattr -e hex -n system.posix_acl_access d/listed)" "$acl"
+    assert_equal "$(getfattr -m posix_acl d/plain)" ""
+    assert_contains "$(getfattr -m posix_acl d/added)" posix_acl_access
+    [[ -g d/sub ]]
+}
+
+@test "a file whose owner cannot be kept is refused" {
+    is_root || skip "only root can make another user's file"
+    echo old | tee a theirs >/dev/null
+    snapshot
+    echo new | tee "$NEW/a" "$NEW/theirs" >/dev/null
+    cp "$DRIVER" "$TEST_DIR/driver"
+    chown 54321:54321 "$TEST_DIR" . a
+    run limited setpriv --reuid 54321 --regid 54321 --clear-groups ../driver . "$OLD" "$NEW"
+    assert_refused 125 "cannot keep the owner and group of theirs"
+}
+
+@test "the number of syncs does not grow with a large change" {
+    snapshot
+    for count in 100 200 400; do
+        mkdir "$NEW/d$count"
+        (cd "$NEW" && seq "$count" | sed "p; s|^|d$count/|" | xargs touch)
+        ASAN_OPTIONS=detect_leaks=0 limited strace -o "$TEST_DIR/$count" \
+            -e trace=fsync,fdatasync,syncfs,sync "$DRIVER" "$PROJECT" "$OLD" "$NEW"
+        cp -a "$NEW/." "$OLD"
+    done
+    assert_same_tree "$NEW" "$PROJECT"
+    assert_equal "$(wc -l <"$TEST_DIR/400")" "$(wc -l <"$TEST_DIR/200")"
+}
+
 @test "a chmod keeps the inode, unless another name would see it" {
     echo 1 >alone
     echo 2 >shared
@@ -230,6 +272,23 @@ mount_disk() {
     grep -q old "$STATE"/projects/*/promotion/history/*/old
 }
 
+@test "rolling back does not need the temporary files that a person has cleaned away" {
+    mkdir -p gone/in
+    echo old | tee f gone/in/g >/dev/null
+    head -c 200k /dev/zero >gone/zeros
+    ln -s f gone/link
+    setfattr -n user.note -v hello f
+    snapshot
+    rm -r "$NEW/gone"
+    echo new >"$NEW/f"
+    crash_after_swapping
+    rm -r .sentvibe-*
+    recover
+    assert_equal "$output" "rolled-back the-payload"
+    assert_refused 0 ""
+    assert_equal "$(getfattr --only-values -n user.note f)" hello
+}
+
 @test "recovery follows a directory that a person renamed" {
     mkdir -p d/e
     echo old >d/e/f
@@ -320,7 +379,7 @@ mount_disk() {
 }
 
 @test "as an ordinary user" {
-    rerun_file_as_user '^user|replaced file|old descriptor|rolling back'
+    rerun_file_as_user '^user|replaced file|old descriptor|rolling back|access lists'
 }
 
 @test "a mount inside the project is written through, but not deleted" {

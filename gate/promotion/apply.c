@@ -93,5 +93,5 @@ void sv_apply_free(sv_apply *apply)
     sv_strings_free(&apply->conflicts);
     sv_strings_free(&apply->spared);
     sv_strings_free(&apply->rescued);
-    *apply = (sv_apply){.root = apply->root};
+    *apply = (sv_apply){.root = apply->root, .kept = -1};
 }

@@ -6,6 +6,7 @@
 
 typedef struct {
     int root; /* the real tree; borrowed */
+    int kept; /* the file of old contents; borrowed */
     sv_intent intent;
     bool recovering; /* another attempt may have done any part of the work */
     sv_strings conflicts;
@@ -19,9 +20,9 @@ typedef struct {
 
 /* Makes the intent from a plan, checks it against the tree, and copies the old contents to `kept`.
  * Writes nothing in the tree. */
-int sv_apply_survey(sv_apply *apply, const sv_plan *plan, int kept, sv_error *err);
+int sv_apply_survey(sv_apply *apply, const sv_plan *plan, sv_error *err);
 /* Writes the new side under temporary names, durably, and describes it in the intent. */
-int sv_apply_stage(sv_apply *apply, const sv_plan *plan, int kept, sv_error *err);
+int sv_apply_stage(sv_apply *apply, const sv_plan *plan, sv_error *err);
 /* Puts the new side in place, durably, and leaves the old under the temporary names. */
 int sv_apply_swap(sv_apply *apply, sv_error *err);
 
@@ -41,6 +42,9 @@ void sv_apply_free(sv_apply *apply);
 void sv_apply_tick(sv_apply *apply);
 /* Sets `moved_parent` in the steps whose directories a person has moved. */
 int sv_apply_follow_moves(sv_apply *apply, sv_error *err);
+/* Puts the old side back under its temporary name in dir, if it was swapped out and someone has
+ * deleted it from there. Returns a negative errno on failure. */
+int sv_apply_rebuild(const sv_apply *apply, sv_step *step, int dir);
 /* The directory that a step's path lies in, as sv_cursor_seek gives it. */
 int sv_apply_seek(sv_cursor *cursor, const sv_step *step);
 /* Adds each directory in which a name changes, and waits for the whole flush. */

@@ -32,10 +32,10 @@ static bool join_batch(sv_flush *flush, int fd, dev_t device)
 {
     for (size_t i = 0; i < flush->count; i++)
         if (flush->devices[i].device == device)
-            return flush->devices[i].fd >= 0;
+            return flush->devices[i].dirty = flush->devices[i].fd >= 0;
     /* syncfs reports the write errors since its descriptor was opened, so keep the first. */
     int kept = can_batch(fd) ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
-    *SV_APPEND(flush->devices, flush->count) = (sv_flush_device){device, kept};
+    *SV_APPEND(flush->devices, flush->count) = (sv_flush_device){device, kept >= 0, kept};
     return kept >= 0;
 }
 
@@ -67,9 +67,11 @@ int sv_flush_add_name(sv_flush *flush, int dir, const char *name)
 
 int sv_flush_wait(sv_flush *flush)
 {
-    for (size_t i = 0; i < flush->count; i++)
-        if (flush->devices[i].fd >= 0 && syncfs(flush->devices[i].fd) < 0)
+    for (size_t i = 0; i < flush->count; i++) {
+        if (flush->devices[i].dirty && syncfs(flush->devices[i].fd) < 0)
             return -errno;
+        flush->devices[i].dirty = false;
+    }
     return 0;
 }
 

@@ -8,6 +8,7 @@
 
 typedef struct {
     dev_t device;
+    bool dirty;
     int fd; /* -1 if this filesystem needs an fsync for each file */
 } sv_flush_device;
 

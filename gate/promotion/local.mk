@@ -6,6 +6,7 @@ libsentvibe_a_SOURCES += \
 	gate/promotion/moves.c \
 	gate/promotion/place.c gate/promotion/place.h \
 	gate/promotion/promotion.c gate/promotion/promotion.h \
+	gate/promotion/rebuild.c \
 	gate/promotion/settle.c \
 	gate/promotion/stage.c \
 	gate/promotion/survey.c \

@@ -30,12 +30,21 @@ void sv_cursor_free(sv_cursor *cursor)
     free(SV_STEAL(cursor->parent));
 }
 
-sv_temporary sv_place_temporary(const sv_intent *intent, const sv_step *step)
+static sv_temporary numbered(const sv_intent *intent, size_t number)
 {
     sv_temporary name;
-    snprintf(name.text, sizeof name.text, SV_TEMPORARY_PREFIX "%s-%zu", intent->id,
-             (size_t)(step - intent->steps));
+    snprintf(name.text, sizeof name.text, SV_TEMPORARY_PREFIX "%s-%zu", intent->id, number);
     return name;
+}
+
+sv_temporary sv_place_temporary(const sv_intent *intent, const sv_step *step)
+{
+    return numbered(intent, (size_t)(step - intent->steps));
+}
+
+sv_temporary sv_place_draft(const sv_intent *intent, const sv_step *step)
+{
+    return numbered(intent, intent->count + (size_t)(step - intent->steps));
 }
 
 bool sv_promotion_is_temporary(const char *name)

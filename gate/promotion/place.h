@@ -22,6 +22,8 @@ typedef struct {
 } sv_temporary;
 
 sv_temporary sv_place_temporary(const sv_intent *intent, const sv_step *step);
+/* Where an old side is rebuilt, until it is whole. */
+sv_temporary sv_place_draft(const sv_intent *intent, const sv_step *step);
 /* The path of `inner`, which is `top` or lies beneath it, while `top` goes by `name`. */
 char *sv_place_renamed(const sv_step *top, const char *name, const sv_step *inner);
 

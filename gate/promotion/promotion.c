@@ -53,6 +53,7 @@ struct sv_promotion {
     int home;
     int lock;
     int record; /* the directory of the promotion in hand */
+    int kept;   /* its old contents */
     phase phase;
     bool prepared;
     sv_apply apply;
@@ -94,8 +95,12 @@ int sv_promotion_open(const sv_project *project, sv_promotion_wait wait, sv_prom
                       sv_error *err)
 {
     *promotion = sv_alloc(sizeof **promotion);
-    **promotion = (sv_promotion){
-        .project = project, .home = -1, .lock = -1, .record = -1, .apply.root = project->fd};
+    **promotion = (sv_promotion){.project = project,
+                                 .home = -1,
+                                 .lock = -1,
+                                 .record = -1,
+                                 .kept = -1,
+                                 .apply.root = project->fd};
     if (take_lock(*promotion, wait, err) == 0)
         return 0;
     sv_promotion_free(promotion);
@@ -106,6 +111,7 @@ static void forget(sv_promotion *promotion)
 {
     sv_apply_free(&promotion->apply);
     sv_fd_close(&promotion->record);
+    sv_fd_close(&promotion->kept);
     promotion->phase = PHASE_NONE;
 }
 
@@ -152,6 +158,8 @@ static int load(sv_promotion *promotion, sv_error *err)
         return promotion->record == -ENOENT
                    ? 0
                    : state_error(promotion, promotion->record, "read", err);
+    /* Hardly ever read, so its loss need not stop a recovery. */
+    apply->kept = promotion->kept = sv_path_open(promotion->record, KEPT, O_RDONLY, 0);
     for (phase found = PHASE_STAGING; found < PHASE_COUNT; found++) {
         int result = sv_place_exists(promotion->record, phases[found].file);
         if (result < 0)
@@ -278,7 +286,6 @@ static int make_history(const sv_promotion *promotion)
     return sv_path_make_dirs(promotion->home, HISTORY, 0700);
 }
 
-/* Returns the file for the old contents. */
 static int start_record(sv_promotion *promotion)
 {
     int result;
@@ -289,7 +296,8 @@ static int start_record(sv_promotion *promotion)
     promotion->record = sv_path_open(promotion->home, SCRATCH, O_PATH | O_DIRECTORY, 0);
     if (promotion->record < 0)
         return promotion->record;
-    return sv_path_open(promotion->record, KEPT, O_RDWR | O_CREAT | O_EXCL, 0600);
+    promotion->kept = sv_path_open(promotion->record, KEPT, O_RDWR | O_CREAT | O_EXCL, 0600);
+    return promotion->apply.kept = promotion->kept;
 }
 
 static void start_intent(sv_apply *apply, const sv_plan *plan)
@@ -310,12 +318,13 @@ static int write_record(const sv_promotion *promotion, sv_error *err)
                            err);
 }
 
-static int publish_record(sv_promotion *promotion, const sv_plan *plan, int kept, sv_error *err)
+static int publish_record(sv_promotion *promotion, const sv_plan *plan, sv_error *err)
 {
-    if (kept < 0)
-        return state_error(promotion, kept, "start a record in", err);
+    int result = start_record(promotion);
+    if (result < 0)
+        return state_error(promotion, result, "start a record in", err);
     start_intent(&promotion->apply, plan);
-    if (sv_apply_survey(&promotion->apply, plan, kept, err) < 0 || write_record(promotion, err) < 0)
+    if (sv_apply_survey(&promotion->apply, plan, err) < 0 || write_record(promotion, err) < 0)
         return -1;
     if (renameat(promotion->home, SCRATCH, promotion->home, CURRENT) < 0)
         return state_error(promotion, errno, "start a record in", err);
@@ -330,15 +339,14 @@ int sv_promotion_prepare(sv_promotion *promotion, const sv_plan *plan, sv_error 
         return sv_error_remedy(err, "run 'sentvibe status' to settle it");
     }
     forget(promotion);
-    SV_AUTO_CLOSE int kept = start_record(promotion);
-    if (publish_record(promotion, plan, kept, err) < 0) {
+    if (publish_record(promotion, plan, err) < 0) {
         sv_dir_remove(promotion->home, SCRATCH);
         return -1;
     }
     int result = sv_dir_sync(promotion->home, "");
     if (result < 0)
         state_error(promotion, result, "sync", err);
-    if (result < 0 || sv_apply_stage(&promotion->apply, plan, kept, err) < 0 ||
+    if (result < 0 || sv_apply_stage(&promotion->apply, plan, err) < 0 ||
         write_record(promotion, err) < 0)
         return give_up(promotion, err);
     promotion->prepared = true;

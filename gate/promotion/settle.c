@@ -147,6 +147,11 @@ static int withdraw(const site *at, unsigned flags)
     return result == -EEXIST || result == -ENOENT ? 0 : result;
 }
 
+static int rebuild_if_lost(const site *at)
+{
+    return sv_apply_rebuild(at->apply, at->step, at->dir);
+}
+
 static int unswap(const site *at)
 {
     const sv_step *step = at->step;
@@ -276,6 +281,7 @@ static const pass unstaging[] = {
 static const pass rolling_back[] = {
     {reopen_directory, 0, false, false},
     {restore_file_mode, SV_STEP_CHMOD, false, false},
+    {rebuild_if_lost, SV_STEP_SWAP, false, false},
     {unswap, SV_STEP_SWAP, true, true},
     {discard_new, SV_STEP_SWAP, false, true},
     {report_if_spared, SV_STEP_SWAP, false, false},

@@ -22,7 +22,6 @@ typedef struct {
 typedef struct {
     sv_apply *apply;
     const sv_plan *plan;
-    int kept;
     sv_cursor cursor;
     sv_flush flush;
     sv_map groups;
@@ -81,7 +80,8 @@ static int inherit(stager *stage, const sv_step *replaced, int fd)
 static int fill(stager *stage, sv_step *step, int fd, sv_hash *hash)
 {
     if (step->entry->same_contents) {
-        int result = sv_contents_copy(stage->kept, step->kept_at, fd, 0, step->old.size, hash);
+        int result =
+            sv_contents_copy(stage->apply->kept, step->kept_at, fd, 0, step->old.size, hash);
         return result == 0 && ftruncate(fd, (off_t)step->old.size) < 0 ? -errno : result;
     }
     int result = stage->plan->fill(stage->plan->context, step->entry, fd);
@@ -208,10 +208,10 @@ static int stage_step(stager *stage, const sv_step *top, sv_step *step)
     return stage_at(stage, step, path);
 }
 
-int sv_apply_stage(sv_apply *apply, const sv_plan *plan, int kept, sv_error *err)
+int sv_apply_stage(sv_apply *apply, const sv_plan *plan, sv_error *err)
 {
     sv_intent *intent = &apply->intent;
-    SV_AUTO(stager) stage = {.apply = apply, .plan = plan, .kept = kept};
+    SV_AUTO(stager) stage = {.apply = apply, .plan = plan};
     stage.cursor.root = apply->root;
     stage.flush = sv_flush_start(intent->count);
     for (size_t i = 0; i < intent->count; i++)

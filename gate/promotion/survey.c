@@ -20,7 +20,6 @@ typedef struct {
     sv_map links;    /* how many entries have each link number */
     sv_map opened;   /* directories that staging will make writable */
     sv_map writable; /* directories found fit to change */
-    int kept;
     uint64_t kept_size;
 } surveyor;
 
@@ -177,7 +176,7 @@ static int keep_link(surveyor *survey, sv_step *step, int dir, const char *name)
         return result;
     step->old.size = strlen(target);
     step->old.hash = sv_hash_bytes(target, step->old.size);
-    return sv_fd_write_at(survey->kept, target, step->old.size, step->kept_at);
+    return sv_fd_write_at(survey->apply->kept, target, step->old.size, step->kept_at);
 }
 
 static int keep_file(surveyor *survey, sv_step *step, int dir, const char *name)
@@ -186,8 +185,8 @@ static int keep_file(surveyor *survey, sv_step *step, int dir, const char *name)
     SV_AUTO_CLOSE int fd = sv_file_open(dir, name, &st);
     if (fd < 0)
         return fd;
-    int result =
-        sv_contents_copy(fd, 0, survey->kept, step->kept_at, step->old.size, &step->old.hash);
+    int result = sv_contents_copy(fd, 0, survey->apply->kept, step->kept_at, step->old.size,
+                                  &step->old.hash);
     if (result < 0)
         return result == -ENODATA ? -ESTALE : result;
     return sv_attributes_read(fd, &step->attributes);
@@ -273,9 +272,9 @@ static int survey_step(surveyor *survey, sv_step *step, sv_error *err)
                          err);
 }
 
-int sv_apply_survey(sv_apply *apply, const sv_plan *plan, int kept, sv_error *err)
+int sv_apply_survey(sv_apply *apply, const sv_plan *plan, sv_error *err)
 {
-    SV_AUTO(surveyor) survey = {.apply = apply, .cursor.root = apply->root, .kept = kept};
+    SV_AUTO(surveyor) survey = {.apply = apply, .cursor.root = apply->root};
     if (check_plan(plan, err) < 0)
         return -1;
     list_steps(&survey, plan);
@@ -287,7 +286,8 @@ int sv_apply_survey(sv_apply *apply, const sv_plan *plan, int kept, sv_error *er
     }
     if (sv_apply_check_conflicts(apply, err) < 0)
         return -1;
-    if (survey.kept_size && (ftruncate(kept, (off_t)survey.kept_size) < 0 || fsync(kept) < 0))
+    if (survey.kept_size &&
+        (ftruncate(apply->kept, (off_t)survey.kept_size) < 0 || fsync(apply->kept) < 0))
         return sv_apply_fail(err, errno, "keep a copy of", "the old contents");
     return 0;
 }

@@ -61,6 +61,9 @@ static int check_everything(sv_apply *apply, sv_error *err)
 /* A build that ran since staging has made its output, from the old file, newer than the new. */
 static int freshen(sv_step *step, int dir, const char *temporary)
 {
+    /* A file that cannot be read back is known by its recorded mtime alone. */
+    if (!(step->now.mode & S_IRUSR))
+        return 0;
     struct timespec now = sv_time_split(sv_time_now());
     step->now.mtime = now;
     return utimensat(dir, temporary, (struct timespec[]){now, now}, AT_SYMLINK_NOFOLLOW);
