@@ -7,7 +7,8 @@ load helpers
 sweep() {
     local stride=$3
     if [[ ${SENTVIBE_TEST_SWEEP:-} == full ]]; then
-        stride=1 TIME_LIMIT=900
+        stride=1
+        export TIME_LIMIT=900
     fi
     run limited "$SOURCE_DIR/tests/promotion-sweep" "$BUILD_DIR/tests/promotion-driver" \
         "$(mktemp -u "$TEST_DIR/sweep.XXXXXX")" "$1" "$2" "$stride"
@@ -19,7 +20,8 @@ assert_survives() {
 }
 
 need_loop_device() {
-    is_root && losetup -f >/dev/null || skip "a loop device needs root"
+    is_root || skip "a loop device needs root"
+    losetup -f >/dev/null || skip "there is no loop device"
 }
 
 @test "a promotion killed at any call ends old or new" {
@@ -55,9 +57,9 @@ need_loop_device() {
         export SWEEP_FIRST_DISK
         assert_survives promote POWER 47
         if [[ ${SENTVIBE_TEST_SWEEP:-} == full ]]; then
-            assert_survives swapping POWER 1
-            assert_survives cleaned POWER 1
-            assert_survives committed POWER 1
+            for scene in conflict staging swapping cleaned committed; do
+                assert_survives "$scene" POWER 1
+            done
         fi
     done
     SWEEP_EXTRA_FILES=64 SWEEP_CALLS=syncfs,renameat assert_survives promote POWER 3

@@ -223,7 +223,8 @@ void sv_intent_free(sv_intent *intent)
     *intent = (sv_intent){0};
 }
 
-int sv_notes_write(int dir, const sv_strings *spared, const sv_strings *rescued, sv_error *err)
+int sv_intent_write_notes(int dir, const sv_strings *spared, const sv_strings *rescued,
+                          sv_error *err)
 {
     SV_AUTO(codec) c = {0};
     sv_strings borrowed[] = {*spared, *rescued};
@@ -233,7 +234,7 @@ int sv_notes_write(int dir, const sv_strings *spared, const sv_strings *rescued,
     return finish_writing(&c, dir, NOTES_FILE, err);
 }
 
-int sv_notes_read(int dir, sv_strings *spared, sv_strings *rescued, sv_error *err)
+int sv_intent_read_notes(int dir, sv_strings *spared, sv_strings *rescued, sv_error *err)
 {
     SV_AUTO(codec) c = {0};
     if (start_reading(&c, dir, NOTES_FILE, NOTES_MAGIC, err) < 0)

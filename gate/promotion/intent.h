@@ -56,5 +56,6 @@ int sv_intent_read(int dir, const char *name, sv_intent *intent, sv_error *err);
 void sv_intent_free(sv_intent *intent);
 
 /* The lists of an outcome, in the same encoding. A missing file reads as empty lists. */
-int sv_notes_write(int dir, const sv_strings *spared, const sv_strings *rescued, sv_error *err);
-int sv_notes_read(int dir, sv_strings *spared, sv_strings *rescued, sv_error *err);
+int sv_intent_write_notes(int dir, const sv_strings *spared, const sv_strings *rescued,
+                          sv_error *err);
+int sv_intent_read_notes(int dir, sv_strings *spared, sv_strings *rescued, sv_error *err);

@@ -134,7 +134,7 @@ static int settle(sv_promotion *promotion, sv_error *err)
     if (phases[promotion->phase].ending(apply, err) < 0)
         return -1;
     if ((apply->spared.count || apply->rescued.count) &&
-        sv_notes_write(promotion->record, &apply->spared, &apply->rescued, err) < 0)
+        sv_intent_write_notes(promotion->record, &apply->spared, &apply->rescued, err) < 0)
         return -1;
     return enter(promotion, phases[promotion->phase].leads_to, err);
 }
@@ -169,7 +169,7 @@ static int load(sv_promotion *promotion, sv_error *err)
         apply->recovering = true;
         if (sv_intent_read(promotion->record, phases[found].file, &apply->intent, err) < 0 ||
             (!phases[found].ending &&
-             sv_notes_read(promotion->record, &apply->spared, &apply->rescued, err) < 0) ||
+             sv_intent_read_notes(promotion->record, &apply->spared, &apply->rescued, err) < 0) ||
             sync_record(promotion, err) < 0)
             return -1;
         promotion->phase = found;
