@@ -176,7 +176,7 @@ static int finish_reading(const codec *c, const char *name, sv_error *err)
     return c->damaged || c->at != c->bytes.size ? damaged(name, err) : 0;
 }
 
-sv_path_state *sv_step_state(sv_step *step, sv_side side)
+sv_path_state *sv_step_state(sv_step *step, sv_step_side side)
 {
     return side == SV_SIDE_OLD ? &step->old : &step->now;
 }

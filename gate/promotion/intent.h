@@ -18,7 +18,7 @@ typedef enum {
 typedef enum {
     SV_SIDE_OLD,
     SV_SIDE_NEW,
-} sv_side;
+} sv_step_side;
 
 typedef struct {
     char *path;
@@ -46,7 +46,7 @@ typedef struct {
     size_t count;
 } sv_intent;
 
-sv_path_state *sv_step_state(sv_step *step, sv_side side);
+sv_path_state *sv_step_state(sv_step *step, sv_step_side side);
 
 /* Sets each step's `end`. */
 void sv_intent_index(sv_intent *intent);

@@ -139,7 +139,7 @@ mode_t sv_place_working_mode(const sv_step *step)
     return (S_ISDIR(step->old.mode) ? step->old.mode : step->now.mode) | S_IRWXU;
 }
 
-int sv_place_holds(sv_step *step, sv_side side, int dir, const char *name)
+int sv_place_holds(sv_step *step, sv_step_side side, int dir, const char *name)
 {
     sv_path_state *state = sv_step_state(step, side);
     struct stat st;
@@ -172,8 +172,8 @@ static int compare_to_step(const void *path, const void *step)
     return sv_path_compare(path, ((const sv_step *)step)->path);
 }
 
-int sv_place_has_no_strangers(const sv_intent *intent, const sv_step *step, sv_side side, int dir,
-                              const char *name, sv_strings *strangers)
+int sv_place_has_no_strangers(const sv_intent *intent, const sv_step *step, sv_step_side side,
+                              int dir, const char *name, sv_strings *strangers)
 {
     SV_AUTO(sv_strings) names = {0};
     size_t before = strangers->count;

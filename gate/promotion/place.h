@@ -36,12 +36,12 @@ int sv_place_hash(int dir, const char *name, const struct stat *st, sv_hash *has
 int sv_place_exists(int dir, const char *name);
 /* Whether dir/name is what one side of the step describes, a directory's contents aside. It is
  * read unless its stat, ctime included, is the one at which it was last found to match. */
-int sv_place_holds(sv_step *step, sv_side side, int dir, const char *name);
+int sv_place_holds(sv_step *step, sv_step_side side, int dir, const char *name);
 /* Whether dir/name is the very file or directory that was staged, and not a lookalike. */
 int sv_place_is_staged(sv_step *step, int dir, const char *name);
 /* Whether the directory has only entries that one side of the intent lists. Adds the others. */
-int sv_place_has_no_strangers(const sv_intent *intent, const sv_step *step, sv_side side, int dir,
-                              const char *name, sv_strings *strangers);
+int sv_place_has_no_strangers(const sv_intent *intent, const sv_step *step, sv_step_side side,
+                              int dir, const char *name, sv_strings *strangers);
 
 /* A directory whose mode changes stays open to its owner until the promotion ends. */
 mode_t sv_place_working_mode(const sv_step *step);

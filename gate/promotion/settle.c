@@ -21,7 +21,7 @@
 typedef struct {
     sv_apply *apply;
     sv_flush *flush;
-    sv_side winner;
+    sv_step_side winner;
     sv_step *step;
     int dir;
     const char *parent; /* the path of dir */
@@ -85,7 +85,7 @@ static bool must_stay(int result)
            result == -EISDIR || result == -EACCES || result == -EPERM || result == -EBUSY;
 }
 
-static int remove_if_known(sv_step *step, sv_side side, int dir, const char *name)
+static int remove_if_known(sv_step *step, sv_step_side side, int dir, const char *name)
 {
     mode_t mode = sv_step_state(step, side)->mode;
     if (!S_ISDIR(mode)) {
@@ -100,7 +100,7 @@ static int remove_if_known(sv_step *step, sv_side side, int dir, const char *nam
     return result;
 }
 
-static int open_if_closed(sv_step *step, sv_side side, int dir, const char *name)
+static int open_if_closed(sv_step *step, sv_step_side side, int dir, const char *name)
 {
     mode_t mode = sv_step_state(step, side)->mode;
     if (!S_ISDIR(mode) || mode == sv_place_working_mode(step))
@@ -109,7 +109,7 @@ static int open_if_closed(sv_step *step, sv_side side, int dir, const char *name
 }
 
 /* Removes what is known of one side under the temporary name. Returns 1 if anything is left. */
-static int prune(const site *at, sv_side side)
+static int prune(const site *at, sv_step_side side)
 {
     SV_AUTO(sv_cursor) cursor = {.root = at->dir};
     sv_step *top = at->step;
@@ -318,7 +318,8 @@ static int run_pass(site at, const pass *current, sv_error *err)
     return 0;
 }
 
-static int settle(sv_apply *apply, sv_side winner, const pass *passes, size_t count, sv_error *err)
+static int settle(sv_apply *apply, sv_step_side winner, const pass *passes, size_t count,
+                  sv_error *err)
 {
     SV_AUTO(sv_flush) flush = sv_flush_start(apply->intent.count);
     site start = {.apply = apply, .flush = &flush, .winner = winner};

@@ -10,7 +10,7 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
-static int check_one(sv_apply *apply, sv_step *step, sv_side side, int dir, const char *name)
+static int check_one(sv_apply *apply, sv_step *step, sv_step_side side, int dir, const char *name)
 {
     int result = sv_place_holds(step, side, dir, name);
     if (result <= 0)
@@ -21,7 +21,7 @@ static int check_one(sv_apply *apply, sv_step *step, sv_side side, int dir, cons
 }
 
 /* Records a conflict wherever dir/name, with all that travels in it, differs from one side. */
-static int check(sv_apply *apply, sv_step *top, sv_side side, int dir, const char *name,
+static int check(sv_apply *apply, sv_step *top, sv_step_side side, int dir, const char *name,
                  sv_error *err)
 {
     SV_AUTO(sv_cursor) cursor = {.root = dir};
