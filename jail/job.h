@@ -1,7 +1,7 @@
 /* A program to run unattended in a jail, and how it ended: a check, a syntax checker, ctags. */
 #pragma once
 
-#include "lib/buf.h"
+#include "jail/jail.h"
 
 /* Where a job sees its exchange directory. */
 #define SV_JOB_EXCHANGE "/tmp/.sentvibe-exchange"
@@ -42,3 +42,9 @@ static inline void sv_job_result_free(sv_job_result *result)
     sv_buf_free(&result->output);
     sv_buf_free(&result->errors);
 }
+
+/* Runs the job in the layout and directory of `site`, whose command, environment and network it
+ * ignores. The layout must already show the exchange directory. `home` is the value of HOME.
+ * *result can be freed after either outcome. */
+int sv_job_run(const sv_jail_spec *site, const char *home, const sv_job *job, sv_job_result *result,
+               sv_error *err);

@@ -1,0 +1,22 @@
+libsentvibe_a_SOURCES += \
+	jail/aliases.c jail/aliases.h \
+	jail/confine.c \
+	jail/device.c jail/device.h \
+	jail/environment.c jail/environment.h \
+	jail/init.c \
+	jail/inside.h \
+	jail/jail.c jail/jail.h \
+	jail/job.c jail/job.h \
+	jail/layout.c jail/layout.h \
+	jail/message.c \
+	jail/places.c \
+	jail/policy.c jail/policy.h \
+	jail/relay.c jail/relay.h \
+	jail/seccomp.c \
+	jail/secrets.c jail/secrets.h \
+	jail/streams.c jail/streams.h \
+	jail/terminal.c jail/terminal.h
+
+check_PROGRAMS += tests/unit/job
+TESTS += tests/unit/job
+EXTRA_DIST += tests/jail-terminal.py

@@ -15,6 +15,7 @@
 
 #include "jail/device.h"
 #include "jail/inside.h"
+#include "lib/file.h"
 #include "lib/path.h"
 #include "lib/sandbox.h"
 
@@ -25,13 +26,6 @@ typedef struct {
     int root;
     int *sources; /* for each place: a detached mount, /dev/fuse, or -1 */
 } building;
-
-/* The owner of these files needs no capability to change the kernel through them. Covering them
- * also makes the kernel refuse a fresh /proc, where they would be writable again. */
-static const char *const kernel_controls[] = {
-    "/proc/acpi", "/proc/asound", "/proc/bus",  "/proc/driver", "/proc/dynamic_debug", "/proc/fs",
-    "/proc/irq",  "/proc/mtrr",   "/proc/scsi", "/proc/sys",    "/proc/sysrq-trigger",
-};
 
 static int restrict_mount(int fd, unsigned flags, uint64_t attributes)
 {
@@ -196,17 +190,29 @@ static int mount_place(const building *work, size_t index)
     }
 }
 
+/* Root owns the kernel's controls in /proc, and needs no capability to write or chmod them. So all
+ * but the processes becomes read-only, which also makes the kernel refuse a fresh, writable copy.
+ */
+static int protect_kernel_controls(const building *work, sv_error *err)
+{
+    SV_AUTO(sv_strings) names = {0};
+    int result = sv_dir_list(work->root, "proc", &names);
+    for (size_t i = 0; result == 0 && i < names.count; i++) {
+        SV_AUTO_FREE char *path = sv_path_join("/proc", names.items[i]);
+        SV_AUTO_CLOSE int target = open_path(work, path);
+        if (strcmp(names.items[i], "1") == 0 || target == -ELOOP)
+            continue;
+        SV_AUTO_CLOSE int tree = target < 0 ? target : copy_tree(path, INERT | MOUNT_ATTR_RDONLY);
+        result = tree < 0 ? tree : attach_tree(tree, target);
+    }
+    return result < 0 ? sv_error_errno(err, result, "cannot make /proc read-only") : 0;
+}
+
 static int mount_proc(const building *work, sv_error *err)
 {
     if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
         return sv_confine_refused(errno, "mount /proc", err);
-    for (size_t i = 0; work->inside->uid == 0 && i < SV_COUNT(kernel_controls); i++) {
-        SV_AUTO_CLOSE int tree = copy_tree(kernel_controls[i], INERT | MOUNT_ATTR_RDONLY);
-        int result = tree < 0 ? tree : place_tree(work, kernel_controls[i], tree);
-        if (result < 0 && result != -ENOENT)
-            return sv_error_errno(err, result, "cannot protect %s", kernel_controls[i]);
-    }
-    return 0;
+    return work->inside->uid == 0 ? protect_kernel_controls(work, err) : 0;
 }
 
 static int not_placed(const sv_place *place, int errnum, sv_error *err)

@@ -1,1 +1,7 @@
-libsentvibe_a_SOURCES += gate/session/mount.h gate/session/run.h gate/session/workspace.h
+libsentvibe_a_SOURCES += \
+	gate/session/mount.c gate/session/mount.h \
+	gate/session/mountpoint.c gate/session/mountpoint.h \
+	gate/session/run.c gate/session/run.h \
+	gate/session/supervisor.c gate/session/supervisor.h \
+	gate/session/views.c gate/session/views.h \
+	gate/session/workspace.c gate/session/workspace.h

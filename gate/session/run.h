@@ -4,6 +4,9 @@
 #include "lib/config.h"
 #include "lib/sandbox.h"
 
+/* In a sandbox's directory: the journal of the view over a linked worktree's repository. */
+#define SV_SANDBOX_REPOSITORY "repository"
+
 typedef struct {
     const char *const *argv;
     const char *intent;            /* for the journal; or NULL */
@@ -13,7 +16,7 @@ typedef struct {
 
 typedef struct {
     int exit_code;  /* as a shell gives it: 128 + N after signal N, 127 or 126 if it never ran */
-    int signal;     /* the signal that ended it, or 0 */
+    int signal;     /* the signal that ended it or asked the run to end, or 0 */
     int exec_errno; /* why the command could not be executed, or 0. Nothing has been printed */
 } sv_run_ending;
 
