@@ -174,18 +174,18 @@ static bool reap(const sv_inside *inside, pid_t command, int *status)
     return false;
 }
 
+/* Who sent a signal makes no difference: pending ones merge, so one from inside could otherwise
+ * mask the caller's. */
 static int await_command(const sv_inside *inside, pid_t command)
 {
     sigset_t all;
     sigfillset(&all);
     for (;;) {
         int status;
-        siginfo_t info;
-        int number = sigwaitinfo(&all, &info);
+        int number = sigwaitinfo(&all, NULL);
         if (number == SIGCHLD && reap(inside, command, &status))
             return status;
-        /* A sender outside the pid namespace shows as 0. */
-        if (number < 0 || number == SIGCHLD || info.si_pid != 0)
+        if (number < 0 || number == SIGCHLD)
             continue;
         if (number == SV_INIT_KILL_SIGNAL)
             kill(-1, SIGKILL);

@@ -12,6 +12,8 @@
 
 #define OUTPUTS 2
 #define READ_SIZE 65536
+/* How long init gets to report on a job that was cut short, before it is killed too. */
+#define GRACE_MS 5000
 
 typedef struct {
     const sv_job *job;
@@ -19,6 +21,7 @@ typedef struct {
     sv_jail jail;
     int streams[SV_STREAMS]; /* the job's ends */
     int outputs[OUTPUTS];    /* ours; -1 once closed */
+    int64_t deadline;
     bool cut_short;
 } watch;
 
@@ -66,6 +69,7 @@ static void cut_short(watch *run, sv_job_ending ending)
     if (run->cut_short)
         return;
     run->cut_short = true;
+    run->deadline = sv_time_monotonic_ms() + GRACE_MS;
     run->result->ending = ending;
     sv_jail_kill(&run->jail);
 }
@@ -91,7 +95,7 @@ static bool collect(watch *run, size_t index)
     return false;
 }
 
-static int follow(watch *run, int64_t deadline, sv_error *err)
+static int follow(watch *run, sv_error *err)
 {
     int state = SV_JAIL_RUNNING;
     while (state >= 0 && state != SV_JAIL_ENDED) {
@@ -100,10 +104,14 @@ static int follow(watch *run, int64_t deadline, sv_error *err)
             {.fd = run->outputs[1], .events = POLLIN},
             {.fd = run->jail.channel, .events = POLLIN},
         };
-        int64_t left = deadline - sv_time_monotonic_ms();
+        int64_t left = run->deadline - sv_time_monotonic_ms();
+        if (left <= 0 && run->cut_short) {
+            run->jail.ending.exit_code = 128 + SIGKILL;
+            break;
+        }
         if (left <= 0)
             cut_short(run, SV_JOB_TIMED_OUT);
-        if (poll(waits, SV_COUNT(waits), run->cut_short ? -1 : (int)left) < 0 && errno != EINTR)
+        if (poll(waits, SV_COUNT(waits), (int)SV_MAX(left, 0)) < 0 && errno != EINTR)
             return sv_error_errno(err, errno, "cannot wait for a job");
         for (size_t i = 0; i < OUTPUTS; i++)
             if (waits[i].revents)
@@ -154,7 +162,8 @@ int sv_job_run(const sv_jail_spec *site, const char *home, const sv_job *job, sv
         return -1;
     close_streams(&run);
     int64_t start = sv_time_monotonic_ms();
-    if (sv_jail_release(&run.jail, err) < 0 || follow(&run, start + job->timeout_ms, err) < 0)
+    run.deadline = start + job->timeout_ms;
+    if (sv_jail_release(&run.jail, err) < 0 || follow(&run, err) < 0)
         return -1;
     result->wall_ms = sv_time_monotonic_ms() - start;
     conclude(&run, result);

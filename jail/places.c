@@ -121,8 +121,10 @@ static int place_link(const building *work, const sv_place *place)
 static int place_cover(const building *work, const char *path)
 {
     SV_AUTO_CLOSE int target = open_path(work, path);
+    if (target == -ENOENT || target == -ENOTDIR || target == -ELOOP || target == -EACCES)
+        return 0; /* The command will find nothing there either. */
     if (target < 0)
-        return target == -ENOENT || target == -EACCES ? 0 : target;
+        return target;
     if (is_directory(target))
         return mount_fresh(target, "tmpfs", "hidden", "mode=755");
     SV_AUTO_CLOSE int null = copy_tree("/dev/null", MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);

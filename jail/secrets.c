@@ -87,8 +87,10 @@ static bool file_holds(const char *name, const char *sign)
 void sv_secrets_list_home(const char *home, sv_strings *paths)
 {
     for (size_t i = 0; i < SV_COUNT(in_home); i++) {
+        /* A missing one counts too: the person may log in while the jail is running. */
         SV_AUTO_FREE char *name = sv_path_join(home, in_home[i]);
-        add_resolved(name, paths);
+        char *path = realpath(name, NULL);
+        sv_strings_take(paths, path ? path : SV_STEAL(name));
     }
     for (size_t i = 0; i < SV_COUNT(mixed_in_home); i++) {
         SV_AUTO_FREE char *name = sv_path_join(home, mixed_in_home[i].path);

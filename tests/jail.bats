@@ -114,6 +114,16 @@ for high in (0, 1 << 32):
     assert_equal "$(tree_checksum "$HOME")" "$before"
 }
 
+@test "a login made during the run stays hidden" {
+    mkfifo "$TEST_DIR/in" "$TEST_DIR/out"
+    jailed_sh 'echo up; read -r _; ! cat ~/.pgpass' <"$TEST_DIR/in" >"$TEST_DIR/out" &
+    exec 7>"$TEST_DIR/in" 8<"$TEST_DIR/out"
+    read -r -t "$TIME_LIMIT" -u 8
+    echo SECRET >"$HOME/.pgpass"
+    echo >&7
+    wait $!
+}
+
 @test "a project and a state directory inside the home do not show through it" {
     mkdir -p "$HOME/src/app"
     cd "$HOME/src/app"
