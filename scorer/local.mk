@@ -3,4 +3,4 @@ libsentvibe_a_SOURCES += \
 	scorer/input.h \
 	scorer/report.c scorer/report.h \
 	scorer/report_json.c \
-	scorer/score.h
+	scorer/score.c scorer/score.h

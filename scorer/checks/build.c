@@ -1,0 +1,60 @@
+/* The build. The base is built only if the candidate's fails, or when its tests need it. */
+#include "scorer/checks/steps.h"
+
+static const sv_rule build_broken = {
+    "build-broken",
+    SV_COMPONENT_SYNTAX,
+    .deduction = 5,
+    .cap = SV_CAP_BLOCKED,
+    .suggestion = "mend the build",
+};
+
+static int judge_failure(sv_trial *trial, const sv_check *check, const sv_outcome *candidate,
+                         sv_error *err)
+{
+    SV_AUTO(sv_outcome) base = {0};
+    if (sv_trial_run_side(trial, check, SV_SIDE_BASE, &base, err) < 0)
+        return -1;
+    if (!sv_outcome_succeeded(&base)) {
+        sv_trial_record(trial, check, candidate, SV_RESULT_UNMEASURED);
+        if (check->related)
+            sv_trial_note_unmeasured(trial, check, candidate);
+        return 0;
+    }
+    if (sv_setup_excuses(trial, candidate, &base)) {
+        sv_trial_record(trial, check, candidate, SV_RESULT_UNMEASURED);
+        trial->lacks_dependency = true;
+        return 0;
+    }
+
+    int line;
+    SV_AUTO_FREE char *gist = sv_outcome_gist(candidate->text);
+    SV_AUTO_FREE char *path = sv_trial_locate(trial, gist, &line);
+    SV_AUTO_FREE char *ending = sv_outcome_describe(candidate);
+    sv_report_add(trial->report, &build_broken, path, line, "the build is broken: `%s` %s",
+                  check->command, ending);
+    sv_trial_record(trial, check, candidate, sv_outcome_failure(candidate));
+    return 0;
+}
+
+int sv_build_run(sv_trial *trial, sv_error *err)
+{
+    bool works = sv_plan_has(&trial->plan, SV_CHECK_BUILD);
+    for (size_t i = 0; i < trial->plan.count; i++) {
+        const sv_check *check = &trial->plan.checks[i];
+        if (check->kind != SV_CHECK_BUILD)
+            continue;
+        SV_AUTO(sv_outcome) candidate = {0};
+        if (sv_trial_run_side(trial, check, SV_SIDE_CANDIDATE, &candidate, err) < 0)
+            return -1;
+        if (sv_outcome_succeeded(&candidate)) {
+            sv_trial_record(trial, check, &candidate, SV_RESULT_PASSED);
+            continue;
+        }
+        works = works && !check->related;
+        if (judge_failure(trial, check, &candidate, err) < 0)
+            return -1;
+    }
+    trial->build_works = trial->built[SV_SIDE_CANDIDATE] = works;
+    return 0;
+}

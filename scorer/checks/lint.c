@@ -1,0 +1,128 @@
+/* Linters and type checkers. Only a diagnostic that the base does not have costs points. */
+#include <string.h>
+
+#include "scorer/checks/scan.h"
+#include "scorer/checks/steps.h"
+
+static const sv_rule lint_failed = {
+    "lint-failed",
+    SV_COMPONENT_TESTS,
+    .suggestion = "mend what the linter reports",
+};
+static const sv_rule types_failed = {
+    "types-failed",
+    SV_COMPONENT_TESTS,
+    .suggestion = "mend what the type checker reports",
+};
+
+/* file:12:, file(12,3), or eslint's "  12:3  error" under the file's name. */
+static const char diagnostic[] =
+    "^(?!.*(?:\\bwarning\\b|: note:))(?:\\S+(?::\\d+[:\\s]|\\(\\d+,\\d+\\))|\\s+\\d+:\\d+\\s|"
+    "\\s*--> |\\s+\\S+:\\d+:\\d+ - |In \\S+ line \\d).*";
+
+/* Line numbers and column padding move with every edit. */
+static char *without_position(const char *line)
+{
+    sv_buf key = {0};
+    for (; *line; line++)
+        if (!strchr("0123456789 \t", *line))
+            sv_buf_add_char(&key, *line);
+    return sv_buf_steal(&key);
+}
+
+/* Returns the first diagnostic that `before` lacks, or NULL. */
+static char *find_new(const char *now, const char *before, size_t *count)
+{
+    SV_AUTO(sv_map) known = {0};
+    SV_AUTO(sv_scan) old = sv_scan_start(diagnostic, before, strlen(before));
+    while (sv_scan_next(&old)) {
+        SV_AUTO_FREE char *line = sv_scan_group(&old, 0);
+        SV_AUTO_FREE char *key = without_position(line);
+        sv_map_insert(&known, key)->count++;
+    }
+
+    char *first = NULL;
+    SV_AUTO(sv_scan) scan = sv_scan_start(diagnostic, now, strlen(now));
+    while (sv_scan_next(&scan)) {
+        SV_AUTO_FREE char *line = sv_scan_group(&scan, 0);
+        SV_AUTO_FREE char *key = without_position(line);
+        sv_map_entry *entry = sv_map_find(&known, key);
+        if (entry && entry->count > 0)
+            entry->count--;
+        else if ((*count)++ == 0)
+            first = SV_STEAL(line);
+    }
+    return first;
+}
+
+/* Puts the heading that a diagnostic stands under before it, as "path:12:3 ...". */
+static char *with_file(const char *text, const char *line)
+{
+    const char *found = strstr(text, line);
+    if (!found || !sv_scan_finds("\\A\\s+\\d+:\\d+\\s", line))
+        return sv_strdup(line);
+    SV_AUTO_FREE char *above = sv_memdup(text, (size_t)(found - text));
+    SV_AUTO_FREE char *heading = sv_scan_first("^(\\S.*)\\n(?: .*\\n)*+\\z", above);
+    return sv_format("%s:%s", heading ? heading : "", line + strspn(line, " \t"));
+}
+
+static void charge(sv_trial *trial, const sv_check *check, const sv_outcome *candidate,
+                   const char *first, size_t count)
+{
+    const sv_rule *rule = check->kind == SV_CHECK_LINT ? &lint_failed : &types_failed;
+    SV_AUTO_FREE char *placed = first ? with_file(candidate->text, first) : NULL;
+    SV_AUTO_FREE char *said = first ? sv_outcome_gist(first) : sv_outcome_describe(candidate);
+    int line;
+    SV_AUTO_FREE char *path = sv_trial_locate(trial, placed ? placed : candidate->text, &line);
+    sv_finding *finding =
+        first ? sv_report_add(trial->report, rule, path, line, "`%s` reports %zu new problem%s: %s",
+                              check->command, count, count == 1 ? "" : "s", said)
+              : sv_report_add(trial->report, rule, path, line, "`%s` %s", check->command, said);
+    finding->deduction = sv_trial_share(trial, check->kind);
+}
+
+static int judge_failure(sv_trial *trial, const sv_check *check, const sv_outcome *candidate,
+                         sv_result *result, sv_error *err)
+{
+    *result = SV_RESULT_UNMEASURED;
+    if (!sv_outcome_finished(candidate) || sv_outcome_lacks_program(candidate)) {
+        sv_trial_note_unmeasured(trial, check, candidate);
+        return 0;
+    }
+    SV_AUTO(sv_outcome) base = {0};
+    if (sv_trial_run_side(trial, check, SV_SIDE_BASE, &base, err) < 0)
+        return -1;
+    if (sv_setup_excuses(trial, candidate, &base))
+        return 0;
+
+    size_t count = 0;
+    SV_AUTO_FREE char *first = find_new(candidate->text, base.text, &count);
+    if (first || sv_outcome_succeeded(&base)) {
+        charge(trial, check, candidate, first, count);
+        *result = SV_RESULT_FAILED;
+    } else if (sv_scan_finds(diagnostic, candidate->text)) {
+        *result = SV_RESULT_ALREADY_FAILING;
+    } else {
+        sv_trial_note_unmeasured(trial, check, candidate);
+    }
+    return 0;
+}
+
+int sv_lint_run(sv_trial *trial, sv_error *err)
+{
+    for (size_t i = 0; i < trial->plan.count; i++) {
+        const sv_check *check = &trial->plan.checks[i];
+        if ((check->kind != SV_CHECK_LINT && check->kind != SV_CHECK_TYPES) || !check->related)
+            continue;
+        SV_AUTO(sv_outcome) candidate = {0};
+        if (sv_trial_run_side(trial, check, SV_SIDE_CANDIDATE, &candidate, err) < 0)
+            return -1;
+        sv_result result = SV_RESULT_PASSED;
+        if (sv_outcome_succeeded(&candidate))
+            sv_report_praise(trial->report, "`%s` finds nothing.", check->command);
+        else if (judge_failure(trial, check, &candidate, &result, err) < 0)
+            return -1;
+        sv_trial_record(trial, check, &candidate, result);
+    }
+    return 0;
+}

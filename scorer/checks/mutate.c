@@ -1,0 +1,349 @@
+#include "scorer/checks/mutate.h"
+
+#include <string.h>
+
+#include "scorer/source/lexer.h"
+#include "scorer/source/lines.h"
+
+#define MAX_SHOWN 40
+
+static const struct {
+    const char *token;
+    const char *opposite;
+    const char *boundary;
+    bool binary; /* it means something else without an operand on its left */
+} swaps[] = {
+    {"==", "!=", NULL, false},      {"!=", "==", NULL, false},      {"===", "!==", NULL, false},
+    {"!==", "===", NULL, false},    {"<", ">=", "<=", true},        {"<=", ">", "<", false},
+    {">", "<=", ">=", true},        {">=", "<", ">", false},        {"+", "-", NULL, true},
+    {"-", "+", NULL, true},         {"*", "+", NULL, true},         {"/", "*", NULL, true},
+    {"//", "*", NULL, true},        {"%", "*", NULL, true},         {"+=", "-=", NULL, false},
+    {"-=", "+=", NULL, false},      {"*=", "+=", NULL, false},      {"<<", ">>", NULL, true},
+    {"True", "False", NULL, false}, {"False", "True", NULL, false}, {"true", "false", NULL, false},
+    {"false", "true", NULL, false},
+};
+
+/* What differs between languages. NULL where the fault would not compile. */
+typedef struct {
+    const char *nothing;      /* a value to return instead */
+    const char *no_statement; /* stands where a statement was */
+    const char *throw;        /* the keyword that raises an error */
+    const char *no_throw;     /* takes its place */
+} dialect;
+
+static const dialect dialects[SV_LANG_COUNT] = {
+    [SV_LANG_PYTHON] = {"None", "pass", "raise", "_ ="},
+    [SV_LANG_JAVASCRIPT] = {"undefined", "void 0", "throw", "void"},
+    [SV_LANG_TYPESCRIPT] = {"undefined as any", "void 0", "throw", "void"},
+    [SV_LANG_C] = {"0", "(void)0", NULL, NULL},
+    [SV_LANG_CXX] = {"{}", "(void)0", "throw", "(void)"},
+    [SV_LANG_GO] = {NULL, "{}", NULL, NULL},
+    [SV_LANG_RUST] = {NULL, "()", NULL, NULL},
+};
+
+typedef struct {
+    const sv_language *language;
+    const dialect *dialect;
+    const char *text;
+    sv_tokens tokens;
+    bool boundaries;
+    sv_mutations *found;
+} finder;
+
+static const sv_token *at(const finder *f, size_t index)
+{
+    return sv_tokens_at(&f->tokens, index);
+}
+
+static bool is_python(const finder *f)
+{
+    return f->language->id == SV_LANG_PYTHON;
+}
+
+/* Replaces the tokens from first up to, but without, end. */
+static void replace(finder *f, size_t first, size_t end, const char *replacement)
+{
+    if (end <= first || end > f->tokens.count || !replacement)
+        return;
+    const char *from = at(f, first)->text;
+    size_t size = (size_t)(at(f, end - 1)->text + at(f, end - 1)->size - from);
+    if (size == strlen(replacement) && memcmp(from, replacement, size) == 0)
+        return;
+    *SV_APPEND(f->found->items, f->found->count) = (sv_mutation){
+        .offset = (size_t)(from - f->text),
+        .size = size,
+        .replacement = sv_strdup(replacement),
+        .line = at(f, first)->line,
+    };
+}
+
+static bool ends_operand(const sv_token *token)
+{
+    if (token->kind == SV_TOKEN_OPERATOR)
+        return sv_token_in(token, ") ] } ++ --");
+    return token->kind != SV_TOKEN_KEYWORD ||
+           sv_token_in(token, "True False None true false null nil this self undefined");
+}
+
+/* Whether a line break before this token ends a statement that has no semicolon. */
+static bool follows_line_end(const finder *f, size_t index)
+{
+    const sv_token *token = at(f, index);
+    if (!token->starts_line || sv_token_is(at(f, index - 1), "\\"))
+        return false;
+    if (is_python(f))
+        return token->depth == 0;
+    return ends_operand(at(f, index - 1)) && token->kind != SV_TOKEN_OPERATOR;
+}
+
+/* The token after the expression that starts at `first`: one of `stops`, or the statement's end. */
+static size_t expression_end(const finder *f, size_t first, const char *stops)
+{
+    int depth = at(f, first)->depth;
+    size_t i = first;
+    for (; i < f->tokens.count && at(f, i)->depth >= depth; i++)
+        if (at(f, i)->depth == depth &&
+            (sv_token_in(at(f, i), stops) || (i > first && follows_line_end(f, i))))
+            break;
+    return i;
+}
+
+/* Without spaces, * and < in a typed language are pointers and type arguments. */
+static bool is_binary(const finder *f, size_t index)
+{
+    const sv_token *token = at(f, index);
+    if (index == 0 || !ends_operand(at(f, index - 1)))
+        return false;
+    bool spaced = token->text[-1] == ' ' && strchr(" \n", token->text[token->size]);
+    return spaced || is_python(f) || f->language->id == SV_LANG_JAVASCRIPT ||
+           sv_token_in(token, "+ -");
+}
+
+static void swap_operator(finder *f, size_t index)
+{
+    for (size_t i = 0; i < SV_COUNT(swaps); i++) {
+        if (!sv_token_is(at(f, index), swaps[i].token) || (swaps[i].binary && !is_binary(f, index)))
+            continue;
+        replace(f, index, index + 1, swaps[i].opposite);
+        if (f->boundaries)
+            replace(f, index, index + 1, swaps[i].boundary);
+    }
+}
+
+/* Swapping "and" for "or" is caught by tests of either operand. Dropping one needs its own. */
+static void drop_operands(finder *f, size_t index)
+{
+    static const char stops[] = "&& || ?? and or ? : ; , { if else for";
+    size_t end = expression_end(f, index + 1, stops);
+    if (end > index + 1)
+        replace(f, index, end, "");
+
+    for (size_t first = index; first-- > 0 && at(f, first)->line == at(f, index)->line;) {
+        if (sv_token_in(at(f, first - 1), "if elif while return ( =") &&
+            at(f, first)->depth == at(f, index)->depth &&
+            expression_end(f, first, stops) == index) {
+            replace(f, first, index + 1, "");
+            return;
+        }
+    }
+}
+
+static void raise_number(finder *f, size_t index)
+{
+    const sv_token *token = at(f, index);
+    size_t digits = strspn(token->text, "0123456789");
+    bool decimal =
+        digits > 0 && digits < 15 && (digits == token->size || token->text[digits] == '.');
+    if (!decimal || (digits > 1 && token->text[0] == '0'))
+        return;
+    SV_AUTO_FREE char *next = sv_format("%lld%.*s", strtoll(token->text, NULL, 10) + 1,
+                                        (int)(token->size - digits), token->text + digits);
+    replace(f, index, index + 1, next);
+}
+
+static void mutate_token(finder *f, size_t index)
+{
+    const sv_token *token = at(f, index);
+    if (token->kind == SV_TOKEN_NUMBER)
+        raise_number(f, index);
+    else if (token->kind == SV_TOKEN_STRING)
+        return;
+    else if (sv_token_in(token, is_python(f) ? "and or" : "&& || ??"))
+        drop_operands(f, index);
+    else if (is_python(f) ? sv_token_is(token, "not")
+                          : sv_token_is(token, "!") && (!ends_operand(at(f, index - 1))))
+        replace(f, index, index + 1, "");
+    else
+        swap_operator(f, index);
+}
+
+static void alter_string(finder *f, size_t index)
+{
+    const sv_token *token = at(f, index);
+    size_t opening = strcspn(token->text, "\"'");
+    if (opening + 2 > token->size || token->text[token->size - 1] != token->text[opening])
+        return;
+    bool triple = token->size >= opening + 6 && token->text[opening + 1] == token->text[opening];
+    size_t cut = opening + (triple ? 3 : 1);
+    SV_AUTO_FREE char *other =
+        sv_format("%.*sXX%.*s", (int)cut, token->text, (int)(token->size - cut), token->text + cut);
+    replace(f, index, index + 1, other);
+}
+
+static void negate_condition(finder *f, size_t keyword)
+{
+    size_t first = keyword + 1;
+    bool bracketed = !is_python(f) && sv_token_is(at(f, first), "(");
+    size_t end = bracketed ? sv_tokens_close(&f->tokens, first) + 1
+                           : expression_end(f, first, is_python(f) ? ":" : "{");
+    if (end <= first || end > f->tokens.count)
+        return;
+    const char *from = at(f, first)->text;
+    int size = (int)(at(f, end - 1)->text + at(f, end - 1)->size - from);
+    SV_AUTO_FREE char *negated = sv_format(is_python(f) ? "not (%.*s)" : "(!(%.*s))", size, from);
+    replace(f, first, end, negated);
+}
+
+static bool starts_statement(const finder *f, size_t index)
+{
+    const sv_token *before = at(f, index - 1);
+    if (is_python(f))
+        return index == 0 || follows_line_end(f, index) || sv_token_is(before, ";");
+    return index == 0 || sv_token_in(before, "; { } else") || follows_line_end(f, index) ||
+           (sv_token_is(before, ")") && at(f, index)->kind != SV_TOKEN_OPERATOR);
+}
+
+/* An assignment or a call, as against a declaration, a label or a method's definition. */
+static bool is_plain_statement(const finder *f, size_t first, size_t end)
+{
+    if (at(f, first)->kind != SV_TOKEN_NAME && !sv_token_in(at(f, first), "this self"))
+        return false;
+    if (!sv_token_in(at(f, first + 1), "= += -= |= . -> ( [ ++ --"))
+        return false;
+    for (size_t i = first; i < end && !sv_token_is(at(f, i), "="); i++)
+        if (at(f, i)->depth == at(f, first)->depth && sv_token_in(at(f, i), "{ :"))
+            return false;
+    return true;
+}
+
+/* For a statement without an operator or a number to alter. */
+static void mutate_statement(finder *f, size_t first, size_t end)
+{
+    const sv_token *token = at(f, first);
+    if (sv_token_in(token, "if elif while"))
+        negate_condition(f, first);
+    else if (sv_token_is(token, "return") && end > first + 1)
+        replace(f, first + 1, end,
+                is_python(f) && sv_token_is(at(f, first + 1), "None") ? "0" : f->dialect->nothing);
+    else if (sv_token_in(token, "return break continue") || is_plain_statement(f, first, end))
+        replace(f, first, end, f->dialect->no_statement);
+}
+
+/* The end of a statement, or of the head of one that has a body. */
+static size_t statement_end(const finder *f, size_t first)
+{
+    size_t end = expression_end(f, first, ";");
+    for (size_t i = first + 1; i < end; i++)
+        if (!is_python(f) && starts_statement(f, i))
+            return i;
+    return SV_MAX(end, first + 1);
+}
+
+static bool changed(const finder *f, const sv_lines *added, size_t first, size_t last)
+{
+    return sv_lines_touch(added, at(f, first)->line, at(f, last)->line);
+}
+
+static void mutate_range(finder *f, const sv_lines *added, size_t first, size_t end)
+{
+    const sv_token *token = at(f, first);
+    /* The wording of an error is seldom tested, and seldom matters. That it is raised does. */
+    if (f->dialect->throw &&sv_token_is(token, f->dialect->throw)) {
+        bool bare = end == first + 1;
+        replace(f, first, first + 1, bare ? f->dialect->no_statement : f->dialect->no_throw);
+        return;
+    }
+    bool docstring = token->kind == SV_TOKEN_STRING && end == first + 1 && is_python(f);
+    if (docstring || sv_token_in(token, "import from use package") ||
+        (token->text[0] == '#' && !sv_token_is(at(f, first + 1), "define")))
+        return;
+
+    size_t before = f->found->count;
+    for (size_t i = first; i < end; i++)
+        if (changed(f, added, i, i))
+            mutate_token(f, i);
+    bool one_line = at(f, end - 1)->line == token->line;
+    if (f->found->count == before && one_line)
+        mutate_statement(f, first, expression_end(f, first, ";"));
+    for (size_t i = first; i < end && f->found->count == before; i++)
+        if (at(f, i)->kind == SV_TOKEN_STRING && changed(f, added, i, i) &&
+            !sv_token_is(at(f, i - 2), "require") && !sv_token_is(at(f, i), "'use strict'"))
+            alter_string(f, i);
+    if (f->found->count == before && !one_line)
+        mutate_statement(f, first, expression_end(f, first, ";"));
+}
+
+void sv_mutations_find(const sv_language *language, const char *before, const char *after,
+                       bool boundaries, sv_mutations *mutations)
+{
+    /* Rust keeps tests at the end of the file that they test. */
+    const char *tests = language->id == SV_LANG_RUST ? strstr(after, "#[cfg(test)]") : NULL;
+    size_t size = strlen(after);
+    SV_AUTO(sv_line_diff) diff = {0};
+    SV_AUTO(sv_tokens) tokens = {0};
+    sv_line_diff_compute(before, strlen(before), after, size, &diff);
+    sv_tokens_read(language, after, tests ? (size_t)(tests - after) : size, SV_TOKENS_CODE,
+                   &tokens);
+
+    finder f = {language, &dialects[language->id], after, tokens, boundaries, mutations};
+    for (size_t first = 0, end; first < tokens.count; first = end) {
+        end = statement_end(&f, first);
+        if (changed(&f, &diff.added, first, end - 1))
+            mutate_range(&f, &diff.added, first, end);
+    }
+}
+
+void sv_mutations_sample(sv_mutations *mutations, size_t count)
+{
+    size_t total = mutations->count;
+    if (total <= count)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < total; i++) {
+        if (kept < count && i == kept * (total - 1) / SV_MAX(count - 1, 1U))
+            mutations->items[kept++] = mutations->items[i];
+        else
+            free(mutations->items[i].replacement);
+    }
+    mutations->count = kept;
+}
+
+void sv_mutations_free(sv_mutations *mutations)
+{
+    for (size_t i = 0; i < mutations->count; i++)
+        free(mutations->items[i].replacement);
+    free(mutations->items);
+    *mutations = (sv_mutations){0};
+}
+
+void sv_mutation_apply(const sv_mutation *mutation, const char *text, sv_buf *out)
+{
+    sv_buf_add(out, text, mutation->offset);
+    sv_buf_add_text(out, mutation->replacement);
+    sv_buf_add_text(out, text + mutation->offset + mutation->size);
+}
+
+static char *shorten(const char *text, size_t size)
+{
+    size_t shown = SV_MIN(SV_MIN(size, strcspn(text, "\r\n")), (size_t)MAX_SHOWN);
+    return sv_format("`%.*s%s`", (int)shown, text, shown < size ? "..." : "");
+}
+
+char *sv_mutation_describe(const sv_mutation *mutation, const char *text)
+{
+    SV_AUTO_FREE char *old = shorten(text + mutation->offset, mutation->size);
+    if (!*mutation->replacement)
+        return sv_format("%s is left out", old);
+    SV_AUTO_FREE char *new = shorten(mutation->replacement, strlen(mutation->replacement));
+    return sv_format("%s becomes %s", old, new);
+}

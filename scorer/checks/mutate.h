@@ -1,0 +1,30 @@
+/* Small deliberate faults in the changed lines of a file, for the tests to catch. */
+#pragma once
+
+#include "lib/buf.h"
+#include "scorer/source/language.h"
+
+typedef struct {
+    size_t offset; /* of the bytes that it replaces */
+    size_t size;
+    char *replacement;
+    int line;
+} sv_mutation;
+
+typedef struct {
+    sv_mutation *items; /* in the order of the text */
+    size_t count;
+} sv_mutations;
+
+/* Fills *mutations, which starts as {0}, from the lines of `after` that `before` lacks. With
+ * `boundaries`, < also becomes <= and so on: those often change nothing that a test could see. */
+void sv_mutations_find(const sv_language *language, const char *before, const char *after,
+                       bool boundaries, sv_mutations *mutations);
+/* Keeps at most `count`, spread evenly from first to last. */
+void sv_mutations_sample(sv_mutations *mutations, size_t count);
+void sv_mutations_free(sv_mutations *mutations);
+
+/* Appends text with the fault in it. */
+void sv_mutation_apply(const sv_mutation *mutation, const char *text, sv_buf *out);
+/* "`<` becomes `>=`" */
+char *sv_mutation_describe(const sv_mutation *mutation, const char *text);

@@ -1,0 +1,159 @@
+#include "scorer/checks/outcome.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "lib/text.h"
+#include "scorer/checks/scan.h"
+
+#define MAX_GIST 200
+
+static char *plain_text(const sv_buf *output)
+{
+    SV_AUTO(sv_buf) plain = {0};
+    const char *data = sv_buf_text(output);
+    SV_AUTO(sv_scan) noise = sv_scan_start("\\e\\[[\\d;]*[mK]|\\r$", data, output->size);
+    size_t copied = 0;
+    for (; sv_scan_next(&noise); copied = noise.end)
+        sv_buf_add(&plain, data + copied, noise.start - copied);
+    sv_buf_add(&plain, data + copied, output->size - copied);
+    return sv_text_to_utf8(sv_buf_text(&plain), plain.size);
+}
+
+void sv_outcome_read_text(sv_outcome *outcome, const char *pass_pattern)
+{
+    outcome->text = plain_text(&outcome->job.output);
+    sv_buf_free(&outcome->job.output);
+    outcome->missed_pattern = pass_pattern && !sv_scan_finds(pass_pattern, outcome->text);
+}
+
+/* The shell reports a child that a signal ended as 128 + N. */
+static bool crashed(const sv_job_result *job)
+{
+    static const int signals[] = {SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGKILL, SIGSEGV, SIGSYS};
+    for (size_t i = 0; i < SV_COUNT(signals); i++)
+        if (job->exit_code == 128 + signals[i])
+            return true;
+    return job->ending == SV_JOB_SIGNALLED;
+}
+
+bool sv_outcome_finished(const sv_outcome *outcome)
+{
+    return outcome->job.ending == SV_JOB_EXITED && !crashed(&outcome->job) && !outcome->unbuilt &&
+           !outcome->tests.unfinished;
+}
+
+bool sv_outcome_succeeded(const sv_outcome *outcome)
+{
+    return sv_outcome_finished(outcome) && outcome->job.exit_code == 0 && !outcome->missed_pattern;
+}
+
+bool sv_outcome_passed(const sv_outcome *outcome)
+{
+    return sv_outcome_succeeded(outcome) && outcome->tests.totals[SV_TEST_FAILED] == 0;
+}
+
+bool sv_outcome_lacks_program(const sv_outcome *outcome)
+{
+    return outcome->job.ending == SV_JOB_NOT_FOUND ||
+           (outcome->job.exit_code == 127 && outcome->tests.count == 0);
+}
+
+size_t sv_outcome_count_new_failures(const sv_outcome *now, const sv_outcome *before)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < now->tests.count; i++)
+        count += sv_test_newly_fails(now->tests.items[i], &before->tests);
+    return count;
+}
+
+bool sv_outcome_worse(const sv_outcome *now, const sv_outcome *before)
+{
+    if (sv_outcome_count_new_failures(now, before) > 0)
+        return true;
+    if (sv_outcome_succeeded(before) && !sv_outcome_succeeded(now))
+        return true;
+    if (before->tests.totals[SV_TEST_PASSED] > 0 && now->tests.count == 0)
+        return true;
+    return sv_outcome_finished(before) && !sv_outcome_finished(now);
+}
+
+sv_result sv_outcome_failure(const sv_outcome *outcome)
+{
+    if (outcome->job.ending == SV_JOB_TIMED_OUT)
+        return SV_RESULT_TIMED_OUT;
+    return sv_outcome_finished(outcome) ? SV_RESULT_FAILED : SV_RESULT_CRASHED;
+}
+
+const char *sv_outcome_detail(const sv_outcome *outcome, const sv_test *test)
+{
+    bool says_why = test->detail && !sv_scan_finds("^ +exitCode: ", test->detail);
+    return says_why ? test->detail : outcome->text;
+}
+
+bool sv_outcome_worse_only_by(const sv_outcome *now, const sv_outcome *before, const char *pattern)
+{
+    if (sv_outcome_count_new_failures(now, before) == 0)
+        return sv_outcome_worse(now, before) && sv_scan_finds(pattern, now->text);
+    for (size_t i = 0; i < now->tests.count; i++) {
+        const sv_test *test = now->tests.items[i];
+        if (sv_test_newly_fails(test, &before->tests) &&
+            !sv_scan_finds(pattern, sv_outcome_detail(now, test)))
+            return false;
+    }
+    return true;
+}
+
+char *sv_outcome_gist(const char *text)
+{
+    static const char *const telling[] = {
+        "^(?:E +|# )?([\\w.]*(?:Error|Exception)\\b(?: \\[\\w+\\])?: .*)",
+        "\\A(assert .*)",
+        "^ *(expected: .*\\n *actual: .*)",
+        "^ *error: \\|-?\\n *(.*)",
+        "^ *(.*(?:\\berror\\b|not found|No module named|[Aa]ssert|panicked).*)",
+        "(\\S.*)\\s*\\z",
+    };
+    for (size_t i = 0; i < SV_COUNT(telling); i++) {
+        SV_AUTO_FREE char *line = sv_scan_first(telling[i], text);
+        if (!line)
+            continue;
+        sv_buf gist = {0};
+        SV_AUTO(sv_scan) words = sv_scan_start("\\S+", line, strlen(line));
+        while (sv_scan_next(&words) && gist.size + words.end - words.start < MAX_GIST)
+            sv_buf_printf(&gist, "%s%.*s", gist.size ? " " : "", (int)(words.end - words.start),
+                          line + words.start);
+        return sv_buf_steal(&gist);
+    }
+    return sv_strdup("");
+}
+
+char *sv_outcome_describe(const sv_outcome *outcome)
+{
+    const sv_job_result *job = &outcome->job;
+    if (job->ending == SV_JOB_TIMED_OUT)
+        return sv_format("timed out after %.0f s", (double)job->wall_ms / 1000);
+    if (job->ending == SV_JOB_FLOODED)
+        return sv_strdup("was stopped for printing too much");
+    if (crashed(job))
+        return sv_format("crashed (%s)", strsignal(job->exit_code - 128));
+    if (job->exit_code == 0 && outcome->missed_pattern)
+        return sv_strdup("printed nothing that matches passPattern");
+    if (job->exit_code == 0 && outcome->tests.unfinished)
+        return sv_strdup("exited with status 0 before its tests were over");
+    if (job->exit_code == 0)
+        return sv_strdup("exited with status 0 and reported no passing test");
+
+    SV_AUTO_FREE char *gist = sv_outcome_gist(outcome->text);
+    return sv_format("%s with status %d%s%s",
+                     outcome->unbuilt ? "could not run, as the build ended" : "exited",
+                     job->exit_code, *gist ? ": " : "", gist);
+}
+
+void sv_outcome_free(sv_outcome *outcome)
+{
+    sv_job_result_free(&outcome->job);
+    sv_tests_free(&outcome->tests);
+    free(outcome->text);
+    *outcome = (sv_outcome){0};
+}

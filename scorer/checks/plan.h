@@ -1,0 +1,33 @@
+/* The commands that check a project: those its configuration names, and the rest by detection.
+ * They come from the real tree. The candidate can only add the test files of a known runner.
+ */
+#pragma once
+
+#include "scorer/checks/subject.h"
+
+typedef struct {
+    sv_check_kind kind;
+    char *command;            /* as a person would type it */
+    char *script;             /* as it is run */
+    const char *pass_pattern; /* or NULL */
+    int timeout_ms;           /* as configured, or 0 */
+    bool configured;
+    bool names_tests; /* its runner is known, so a run that names no test ran none */
+    bool related;     /* it is configured, or serves a language that changed */
+} sv_check;
+
+typedef struct {
+    sv_check *checks;
+    size_t count;
+    sv_strings env; /* for every check */
+    bool compiles;  /* a fresh workspace would mean a fresh build */
+} sv_plan;
+
+/* Fills *plan, which starts as {0} and can be freed after either outcome. It may run one job, to
+ * find a Python that has pytest. */
+int sv_plan_make(const sv_score_input *input, const sv_subjects *subjects, sv_plan *plan,
+                 sv_error *err);
+bool sv_plan_has(const sv_plan *plan, sv_check_kind kind);
+void sv_plan_free(sv_plan *plan);
+
+bool sv_check_runs_tests(const sv_check *check);

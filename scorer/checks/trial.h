@@ -1,0 +1,84 @@
+/* One scoring's runs of the project's commands: on the base, the candidate and variants of it.
+ *
+ * Each run gets a fresh workspace, so none sees what another left behind. Where that would mean
+ * building or installing all over again, one workspace for each side is kept instead.
+ */
+#pragma once
+
+#include "scorer/checks/outcome.h"
+#include "scorer/checks/plan.h"
+#include "scorer/report.h"
+
+typedef enum {
+    SV_SIDE_BASE,
+    SV_SIDE_CANDIDATE,
+    SV_SIDES,
+} sv_side;
+
+/* A changed path, given other contents than its side's. */
+typedef struct {
+    const sv_score_file *file;
+    sv_score_side contents;
+} sv_override;
+
+typedef struct {
+    sv_side side;
+    const sv_override *overrides;
+    size_t override_count;
+    int timeout_ms; /* 0: the check's own */
+    bool hasty;     /* the runner may stop at the first failure */
+    bool warm;      /* use the kept workspace, for timing */
+    bool bare;      /* do not build first */
+} sv_variant;
+
+/* A test command and its first runs. */
+typedef struct {
+    const sv_check *check;
+    sv_outcome base;
+    sv_outcome candidate;
+    sv_outcome old_tests; /* the base's tests on the new source, if `has_old_tests` */
+    bool has_old_tests;
+    bool measured; /* on the candidate, tests passed and none newly failed */
+} sv_suite;
+
+typedef struct {
+    const sv_score_input *input;
+    sv_report *report;
+    sv_subjects subjects;
+    sv_plan plan;
+    sv_suite *suites;
+    size_t suite_count;
+    char *installed;       /* a directory with the archive of what setup made, or NULL */
+    bool build_works;      /* so variants are built before they are run */
+    bool lacks_dependency; /* so the candidate cannot even be built */
+    sv_workspace *kept[SV_SIDES];
+    bool built[SV_SIDES]; /* the kept workspace, as it is now */
+} sv_trial;
+
+#define SV_SETUP_ARCHIVE "setup.tar"
+
+/* Runs a check on a variant. *outcome starts as {0}, and can be freed after either result. */
+int sv_trial_run(sv_trial *trial, const sv_check *check, const sv_variant *variant,
+                 sv_outcome *outcome, sv_error *err);
+/* The same on one side as it stands. */
+int sv_trial_run_side(sv_trial *trial, const sv_check *check, sv_side side, sv_outcome *outcome,
+                      sv_error *err);
+/* Whether runs share a workspace. */
+bool sv_trial_reuses(const sv_trial *trial);
+
+/* How long a variant of the candidate may take over a suite before it counts as stuck. */
+int sv_suite_patience(const sv_suite *suite);
+
+/* Tells the progress line. */
+void sv_trial_announce(const sv_trial *trial, const char *format, ...) SV_PRINTF(2, 3);
+/* Adds a run on the candidate to the report's checks. */
+void sv_trial_record(sv_trial *trial, const sv_check *check, const sv_outcome *outcome,
+                     sv_result result);
+/* Adds the finding that a check says nothing about this change, and why. */
+void sv_trial_note_unmeasured(sv_trial *trial, const sv_check *check, const sv_outcome *outcome);
+/* The points of testExecution that this kind of check holds in this project. */
+int sv_trial_share(const sv_trial *trial, sv_check_kind kind);
+/* The first file of the project that text names with a line number, or NULL. */
+char *sv_trial_locate(const sv_trial *trial, const char *text, int *line);
+
+void sv_trial_free(sv_trial *trial);

@@ -1,0 +1,229 @@
+/* Running a check on a variant of the project. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/text.h"
+#include "scorer/checks/command.h"
+#include "scorer/checks/trial.h"
+
+#define DEFAULT_TIMEOUT_MS (600 * 1000)
+#define MAX_OUTPUT (32U << 20)
+#define EXCHANGE "check-results"
+
+/* Through the environment they reach a pytest that a Makefile or a script starts. */
+#define PYTEST_OPTIONS                                                                             \
+    "PYTEST_ADDOPTS=--junitxml=" SV_JOB_EXCHANGE "/" SV_RESULTS_JUNIT                              \
+    " -o junit_family=xunit1 -o cache_dir=/tmp/pytest-cache --continue-on-collection-errors"
+
+static const struct {
+    const char *path;
+    void (*read)(sv_tests *tests, const char *data, size_t size);
+} result_files[] = {
+    {EXCHANGE "/" SV_RESULTS_JUNIT, sv_tests_read_junit},
+    {EXCHANGE "/" SV_RESULTS_JEST, sv_tests_read_jest},
+};
+
+static void read_results(int scratch, sv_outcome *outcome)
+{
+    for (size_t i = 0; i < SV_COUNT(result_files); i++) {
+        SV_AUTO(sv_buf) data = {0};
+        if (sv_file_read(scratch, result_files[i].path, MAX_OUTPUT, &data) >= 0)
+            result_files[i].read(&outcome->tests, sv_buf_text(&data), data.size);
+    }
+    if (outcome->tests.count == 0)
+        sv_tests_read_output(&outcome->tests, outcome->text);
+}
+
+static int execute(const sv_trial *trial, sv_workspace *workspace, const sv_check *check,
+                   const sv_variant *variant, sv_outcome *outcome, sv_error *err)
+{
+    const sv_score_input *input = trial->input;
+    SV_AUTO_CLOSE int scratch = open(input->scratch, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int made = scratch < 0 ? -errno : sv_dir_remove(scratch, EXCHANGE);
+    if (made < 0 || (made = sv_path_make_dirs(scratch, EXCHANGE, 0700)) < 0)
+        return sv_error_errno(err, made, "cannot make a directory in %s", input->scratch);
+
+    SV_AUTO(sv_strings) env = {0};
+    for (size_t i = 0; i < trial->plan.env.count; i++)
+        sv_strings_add(&env, trial->plan.env.items[i]);
+    sv_strings_add(&env, variant->hasty ? PYTEST_OPTIONS " -x" : PYTEST_OPTIONS);
+
+    int limit = check->timeout_ms ? check->timeout_ms : DEFAULT_TIMEOUT_MS;
+    SV_AUTO_FREE char *exchange = sv_path_join(input->scratch, EXCHANGE);
+    sv_job job = {
+        .argv = (const char *const[]){"sh", "-c", check->script, NULL},
+        .env = (const char *const *)env.items,
+        .exchange = exchange,
+        .timeout_ms = variant->timeout_ms ? SV_MIN(variant->timeout_ms, limit) : limit,
+        .output_limit = MAX_OUTPUT,
+        .merge_output = true,
+    };
+    if (input->trees.run(input->trees.context, workspace, &job, &outcome->job, err) < 0)
+        return sv_error_context(err, "running the %s check", sv_check_names[check->kind]);
+
+    sv_outcome_read_text(outcome, check->pass_pattern);
+    if (sv_check_runs_tests(check))
+        read_results(scratch, outcome);
+    return 0;
+}
+
+/* The real tree's bytecode for a changed module can pass for current: Python compares only the
+ * source's size and the second of its mtime, or for some caches nothing at all. */
+static int drop_bytecode(const sv_score_input *input, sv_workspace *workspace, const char *path,
+                         sv_error *err)
+{
+    if (!sv_text_ends(path, ".py"))
+        return 0;
+    SV_AUTO_FREE char *parent = sv_path_parent(path);
+    SV_AUTO_FREE char *cache = sv_path_join(parent, "__pycache__");
+    SV_AUTO(sv_strings) names = {0};
+    if (sv_dir_list(input->base, cache, &names) < 0)
+        return 0;
+
+    const char *module = sv_path_name(path);
+    for (size_t i = 0; i < names.count; i++) {
+        SV_AUTO_FREE char *stale = sv_path_join(cache, names.items[i]);
+        if (strncmp(names.items[i], module, strlen(module) - strlen("py")) == 0 &&
+            input->trees.write(workspace, stale, 0, NULL, 0, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int install(const sv_trial *trial, sv_workspace *workspace, sv_error *err)
+{
+    const sv_trees *trees = &trial->input->trees;
+    static const char archive[] = SV_JOB_EXCHANGE "/" SV_SETUP_ARCHIVE;
+    sv_job job = {
+        .argv = (const char *const[]){"tar", "-x", "--no-same-owner", "-f", archive, NULL},
+        .exchange = trial->installed,
+        .timeout_ms = DEFAULT_TIMEOUT_MS,
+        .output_limit = MAX_OUTPUT,
+        .merge_output = true,
+    };
+    SV_AUTO(sv_job_result) result = {0};
+    if (trees->run(trees->context, workspace, &job, &result, err) < 0)
+        return -1;
+    if (result.ending != SV_JOB_EXITED || result.exit_code != 0)
+        return sv_error_set(err, SV_EXIT_FAILED, "cannot unpack what the setup check made: %.300s",
+                            sv_buf_text(&result.output));
+    return 0;
+}
+
+static int become_candidate(const sv_trial *trial, sv_workspace *workspace, sv_error *err)
+{
+    const sv_score_input *input = trial->input;
+    /* First, so that nothing which setup wrote can stand in for the candidate's own files. */
+    if (trial->installed && install(trial, workspace, err) < 0)
+        return -1;
+
+    SV_AUTO_FREE size_t *all = sv_alloc((input->file_count + 1) * sizeof(*all));
+    for (size_t i = 0; i < input->file_count; i++) {
+        all[i] = i;
+        if (drop_bytecode(input, workspace, input->files[i].path, err) < 0)
+            return -1;
+    }
+    return input->trees.apply(workspace, all, input->file_count, err);
+}
+
+static int open_side(const sv_trial *trial, sv_side side, sv_workspace **opened, sv_error *err)
+{
+    const sv_trees *trees = &trial->input->trees;
+    sv_workspace *workspace;
+    if (trees->open(trees->context, &workspace, err) < 0)
+        return -1;
+    if (side == SV_SIDE_CANDIDATE && become_candidate(trial, workspace, err) < 0) {
+        trees->close(workspace);
+        return -1;
+    }
+    *opened = workspace;
+    return 0;
+}
+
+/* Removals go first, as a file may be in the way of another's directory. */
+static int write_overrides(const sv_trial *trial, sv_workspace *workspace,
+                           const sv_variant *variant, bool undo, sv_error *err)
+{
+    for (int removing = 1; removing >= 0; removing--) {
+        for (size_t i = 0; i < variant->override_count; i++) {
+            const sv_override *override = &variant->overrides[i];
+            const sv_score_side *own =
+                variant->side == SV_SIDE_BASE ? &override->file->before : &override->file->after;
+            const sv_score_side *side = undo ? own : &override->contents;
+            if ((side->mode == 0) == removing &&
+                trial->input->trees.write(workspace, override->file->path, side->mode, side->data,
+                                          side->data ? side->size : 0, err) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+static int build_and_execute(const sv_trial *trial, sv_workspace *workspace, const sv_check *check,
+                             const sv_variant *variant, bool build, sv_outcome *outcome,
+                             sv_error *err)
+{
+    for (size_t i = 0; build && i < trial->plan.count; i++) {
+        const sv_check *builder = &trial->plan.checks[i];
+        if (builder->kind != SV_CHECK_BUILD)
+            continue;
+        if (execute(trial, workspace, builder, &(sv_variant){0}, outcome, err) < 0)
+            return -1;
+        if (!sv_outcome_succeeded(outcome) && builder->related) {
+            outcome->unbuilt = true;
+            return 0;
+        }
+        sv_outcome_free(outcome);
+    }
+    return execute(trial, workspace, check, variant, outcome, err);
+}
+
+bool sv_trial_reuses(const sv_trial *trial)
+{
+    return trial->plan.compiles || trial->installed || sv_plan_has(&trial->plan, SV_CHECK_BUILD);
+}
+
+static int run_in_kept(sv_trial *trial, const sv_check *check, const sv_variant *variant,
+                       sv_outcome *outcome, sv_error *err)
+{
+    sv_workspace **workspace = &trial->kept[variant->side];
+    bool *built = &trial->built[variant->side];
+    if (!*workspace && open_side(trial, variant->side, workspace, err) < 0)
+        return -1;
+
+    bool altered = variant->override_count > 0;
+    bool build = trial->build_works && !variant->bare && (altered || !*built);
+    if (write_overrides(trial, *workspace, variant, false, err) < 0 ||
+        build_and_execute(trial, *workspace, check, variant, build, outcome, err) < 0)
+        return -1;
+    *built = !altered && !outcome->unbuilt && (build || *built);
+    return write_overrides(trial, *workspace, variant, true, err);
+}
+
+int sv_trial_run(sv_trial *trial, const sv_check *check, const sv_variant *variant,
+                 sv_outcome *outcome, sv_error *err)
+{
+    if (variant->warm || sv_trial_reuses(trial))
+        return run_in_kept(trial, check, variant, outcome, err);
+
+    sv_workspace *workspace;
+    if (open_side(trial, variant->side, &workspace, err) < 0)
+        return -1;
+    int status = write_overrides(trial, workspace, variant, false, err);
+    if (status == 0)
+        status = execute(trial, workspace, check, variant, outcome, err);
+    trial->input->trees.close(workspace);
+    return status;
+}
+
+int sv_trial_run_side(sv_trial *trial, const sv_check *check, sv_side side, sv_outcome *outcome,
+                      sv_error *err)
+{
+    sv_trial_announce(trial, "%s on the %s: %s", sv_check_names[check->kind],
+                      side == SV_SIDE_BASE ? "base" : "candidate", check->command);
+    sv_variant variant = {.side = side, .bare = check->kind == SV_CHECK_BUILD};
+    return sv_trial_run(trial, check, &variant, outcome, err);
+}

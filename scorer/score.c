@@ -1,0 +1,88 @@
+/* The order of scoring: cheap steps first, and none that could no longer alter the verdict. */
+#include "scorer/score.h"
+
+#include "scorer/checks/steps.h"
+#include "scorer/rules/rules.h"
+
+static const sv_rule tests_not_run = {
+    "tests-not-run",
+    SV_COMPONENT_TESTS,
+    .deduction = 25,
+    .suggestion = "mend what blocks the change, and the tests will run",
+};
+static const sv_rule witness_not_sought = {
+    "witness-not-sought",
+    SV_COMPONENT_TESTS,
+    .suggestion = "when reviewing, check that the tests cover the change",
+};
+
+/* Each step is taken only while the score could still be higher than `above`. */
+static const struct {
+    int (*run)(sv_trial *trial, sv_error *err);
+    int above;
+} steps[] = {
+    {sv_suites_run, SV_CAP_BLOCKED}, {sv_lint_run, SV_CAP_SANDBOX},
+    {sv_judge_run, SV_CAP_SANDBOX},  {sv_performance_run, SV_CAP_SANDBOX},
+    {sv_witness_run, SV_CAP_REVIEW},
+};
+
+static bool blocked(const sv_trial *trial)
+{
+    return sv_report_ceiling(trial->report) <= SV_CAP_BLOCKED;
+}
+
+static int read_and_build(sv_trial *trial, sv_error *err)
+{
+    const sv_score_input *input = trial->input;
+    sv_trial_announce(trial, "reading the change");
+    if (sv_rules_check_syntax(input, trial->report, err) < 0 ||
+        sv_rules_check_source(input, trial->report, err) < 0)
+        return -1;
+    if (blocked(trial))
+        return 0;
+
+    if (sv_plan_make(input, &trial->subjects, &trial->plan, err) < 0)
+        return -1;
+    sv_judge_read(trial);
+    sv_gaming_read(trial);
+    if (sv_setup_run(trial, err) < 0 || sv_build_run(trial, err) < 0)
+        return -1;
+    return sv_rules_check_c_syntax(input, trial->build_works || blocked(trial), trial->report, err);
+}
+
+static bool has_measured(const sv_trial *trial)
+{
+    for (size_t i = 0; i < trial->suite_count; i++)
+        if (trial->suites[i].measured)
+            return true;
+    return false;
+}
+
+static int run_checks(sv_trial *trial, sv_error *err)
+{
+    if (blocked(trial)) {
+        sv_report_add(trial->report, &tests_not_run, NULL, 0,
+                      "no test was run, because the change is blocked whatever they say");
+        return 0;
+    }
+    for (size_t i = 0; i < SV_COUNT(steps) && !trial->lacks_dependency; i++) {
+        int ceiling = sv_report_ceiling(trial->report);
+        if (ceiling > steps[i].above && steps[i].run(trial, err) < 0)
+            return -1;
+        if (ceiling == SV_CAP_REVIEW && steps[i].run == sv_witness_run && has_measured(trial) &&
+            sv_subjects_alter_code(&trial->subjects))
+            sv_report_add(trial->report, &witness_not_sought, NULL, 0,
+                          "whether the tests notice the change was not tried, as it waits anyway");
+    }
+    return 0;
+}
+
+int sv_score_change(const sv_score_input *input, sv_report *report, sv_error *err)
+{
+    SV_AUTO(sv_trial) trial = {.input = input, .report = report};
+    sv_subjects_collect(input, &trial.subjects);
+    if (read_and_build(&trial, err) < 0 || run_checks(&trial, err) < 0)
+        return -1;
+    sv_report_finish(report);
+    return 0;
+}
