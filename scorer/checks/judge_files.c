@@ -49,7 +49,7 @@ static const struct {
 };
 
 static const char assertion[] =
-    "^(?![ \\t]*(?:#|//))(?:.*?\\W)??(?i:_?assert\\w*|expect(?:_\\w+)?(?=\\s*\\()|"
+    "^(?![ \\t]*(?:#|//))(?:.*?\\W)?\?(?i:_?assert\\w*|expect(?:_\\w+)?(?=\\s*\\()|"
     "pytest\\.raises|(?:t|st|require)\\.(?!end|plan|test|run|comment|log|helper|parallel)\\w+\\()";
 
 static char *extract(const char *pattern, const char *text)

@@ -26,7 +26,7 @@ static void read_tap(sv_tests *tests, const char *output)
         return;
     bool tape = is_tape(output);
     SV_AUTO_FREE char *heading = NULL;
-    SV_AUTO(sv_scan) scan = sv_scan_start("^# (.*)|^ *(not )?ok(?: \\d+)?(?: -)?(?: (.*?))??(?: # "
+    SV_AUTO(sv_scan) scan = sv_scan_start("^# (.*)|^ *(not )?ok(?: \\d+)?(?: -)?(?: (.*?))?\?(?: # "
                                           "(?:((?i:skip|todo))|time=).*)?\\r?$",
                                           output, strlen(output));
     while (sv_scan_next(&scan)) {
