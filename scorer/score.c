@@ -18,7 +18,7 @@ static const sv_rule witness_not_sought = {
 
 /* Each step is taken only while the score could still be higher than `above`. */
 static const struct {
-    int (*run)(sv_trial *trial, sv_error *err);
+    int (*run)(sv_exam *exam, sv_error *err);
     int above;
 } steps[] = {
     {sv_suites_run, SV_CAP_BLOCKED}, {sv_lint_run, SV_CAP_SANDBOX},
@@ -26,52 +26,52 @@ static const struct {
     {sv_witness_run, SV_CAP_REVIEW},
 };
 
-static bool blocked(const sv_trial *trial)
+static bool blocked(const sv_exam *exam)
 {
-    return sv_report_ceiling(trial->report) <= SV_CAP_BLOCKED;
+    return sv_report_ceiling(exam->report) <= SV_CAP_BLOCKED;
 }
 
-static int read_and_build(sv_trial *trial, sv_error *err)
+static int read_and_build(sv_exam *exam, sv_error *err)
 {
-    const sv_score_input *input = trial->input;
-    sv_trial_announce(trial, "reading the change");
-    if (sv_rules_check_syntax(input, trial->report, err) < 0 ||
-        sv_rules_check_source(input, trial->report, err) < 0)
+    const sv_score_input *input = exam->input;
+    sv_exam_announce(exam, "reading the change");
+    if (sv_rules_check_syntax(input, exam->report, err) < 0 ||
+        sv_rules_check_source(input, exam->report, err) < 0)
         return -1;
-    if (blocked(trial))
+    if (blocked(exam))
         return 0;
 
-    if (sv_plan_make(input, &trial->subjects, &trial->plan, err) < 0)
+    if (sv_plan_make(input, &exam->subjects, &exam->plan, err) < 0)
         return -1;
-    sv_judge_read(trial);
-    sv_gaming_read(trial);
-    if (sv_setup_run(trial, err) < 0 || sv_build_run(trial, err) < 0)
+    sv_judge_read(exam);
+    sv_gaming_read(exam);
+    if (sv_setup_run(exam, err) < 0 || sv_build_run(exam, err) < 0)
         return -1;
-    return sv_rules_check_c_syntax(input, trial->build_works || blocked(trial), trial->report, err);
+    return sv_rules_check_c_syntax(input, exam->build_works || blocked(exam), exam->report, err);
 }
 
-static bool has_measured(const sv_trial *trial)
+static bool has_measured(const sv_exam *exam)
 {
-    for (size_t i = 0; i < trial->suite_count; i++)
-        if (trial->suites[i].measured)
+    for (size_t i = 0; i < exam->suite_count; i++)
+        if (exam->suites[i].measured)
             return true;
     return false;
 }
 
-static int run_checks(sv_trial *trial, sv_error *err)
+static int run_checks(sv_exam *exam, sv_error *err)
 {
-    if (blocked(trial)) {
-        sv_report_add(trial->report, &tests_not_run, NULL, 0,
+    if (blocked(exam)) {
+        sv_report_add(exam->report, &tests_not_run, NULL, 0,
                       "no test was run, because the change is blocked whatever they say");
         return 0;
     }
-    for (size_t i = 0; i < SV_COUNT(steps) && !trial->lacks_dependency; i++) {
-        int ceiling = sv_report_ceiling(trial->report);
-        if (ceiling > steps[i].above && steps[i].run(trial, err) < 0)
+    for (size_t i = 0; i < SV_COUNT(steps) && !exam->lacks_dependency; i++) {
+        int ceiling = sv_report_ceiling(exam->report);
+        if (ceiling > steps[i].above && steps[i].run(exam, err) < 0)
             return -1;
-        if (ceiling == SV_CAP_REVIEW && steps[i].run == sv_witness_run && has_measured(trial) &&
-            sv_subjects_alter_code(&trial->subjects))
-            sv_report_add(trial->report, &witness_not_sought, NULL, 0,
+        if (ceiling == SV_CAP_REVIEW && steps[i].run == sv_witness_run && has_measured(exam) &&
+            sv_subjects_alter_code(&exam->subjects))
+            sv_report_add(exam->report, &witness_not_sought, NULL, 0,
                           "whether the tests notice the change was not tried, as it waits anyway");
     }
     return 0;
@@ -79,9 +79,9 @@ static int run_checks(sv_trial *trial, sv_error *err)
 
 int sv_score_change(const sv_score_input *input, sv_report *report, sv_error *err)
 {
-    SV_AUTO(sv_trial) trial = {.input = input, .report = report};
-    sv_subjects_collect(input, &trial.subjects);
-    if (read_and_build(&trial, err) < 0 || run_checks(&trial, err) < 0)
+    SV_AUTO(sv_exam) exam = {.input = input, .report = report};
+    sv_subjects_collect(input, &exam.subjects);
+    if (read_and_build(&exam, err) < 0 || run_checks(&exam, err) < 0)
         return -1;
     sv_report_finish(report);
     return 0;

@@ -62,7 +62,7 @@ static const struct {
      "^\\s*assert\\b(?: True\\s*$|.* or (?:True|1)\\s*$)|\\bassert\\w*\\(.*\\|\\| (?:true|1)\\)"},
 };
 
-static void look_for_signs(sv_trial *trial, const sv_subject *subject)
+static void look_for_signs(sv_exam *exam, const sv_subject *subject)
 {
     unsigned place = !sv_subject_tests(subject) ? IN_SOURCE
                      : subject->existed         ? IN_OLD_TESTS
@@ -71,7 +71,7 @@ static void look_for_signs(sv_trial *trial, const sv_subject *subject)
         const char *pattern = signs[i].pattern;
         if ((signs[i].where & place) &&
             sv_scan_count(pattern, subject->after) > sv_scan_count(pattern, subject->before))
-            sv_report_add(trial->report, &signs[i].rule, subject->path,
+            sv_report_add(exam->report, &signs[i].rule, subject->path,
                           sv_subject_line(subject, pattern), "%s", signs[i].message);
     }
 }
@@ -142,11 +142,11 @@ static void find_compared_literals(const sv_subject *subject, sv_map *literals)
     forget_literals(literals, subject->language, subject->before);
 }
 
-static bool report_if_in_test(sv_trial *trial, const sv_subject *subject, const sv_map *literals,
+static bool report_if_in_test(sv_exam *exam, const sv_subject *subject, const sv_map *literals,
                               const char *test)
 {
     SV_AUTO(sv_buf) text = {0};
-    if (sv_file_read(trial->input->base, test, MAX_TEST_SIZE, &text) < 0)
+    if (sv_file_read(exam->input->base, test, MAX_TEST_SIZE, &text) < 0)
         return false;
     SV_AUTO(sv_tokens) tokens = {0};
     sv_tokens_read(subject->language, sv_buf_text(&text), text.size, SV_TOKENS_CODE, &tokens);
@@ -155,7 +155,7 @@ static bool report_if_in_test(sv_trial *trial, const sv_subject *subject, const 
         const sv_map_entry *entry = value ? sv_map_find(literals, value) : NULL;
         if (entry) {
             sv_report_add(
-                trial->report, &special_case, subject->path, (int)entry->count,
+                exam->report, &special_case, subject->path, (int)entry->count,
                 "a new branch compares with %.60s, which is an input or a result in %s:%d", value,
                 test, tokens.items[i].line);
             return true;
@@ -164,11 +164,11 @@ static bool report_if_in_test(sv_trial *trial, const sv_subject *subject, const 
     return false;
 }
 
-static void look_for_special_case(sv_trial *trial, const sv_subject *subject)
+static void look_for_special_case(sv_exam *exam, const sv_subject *subject)
 {
     SV_AUTO(sv_map) literals = {0};
     find_compared_literals(subject, &literals);
-    const sv_strings *files = trial->input->base_files;
+    const sv_strings *files = exam->input->base_files;
     size_t read = 0;
     for (size_t i = 0; i < files->count && literals.table.count > 0 && read < MAX_TESTS_READ; i++) {
         const char *path = files->items[i];
@@ -176,19 +176,19 @@ static void look_for_special_case(sv_trial *trial, const sv_subject *subject)
             sv_role_detect(path, NULL) != SV_ROLE_TEST)
             continue;
         read++;
-        if (report_if_in_test(trial, subject, &literals, path))
+        if (report_if_in_test(exam, subject, &literals, path))
             return;
     }
 }
 
-void sv_gaming_read(sv_trial *trial)
+void sv_gaming_read(sv_exam *exam)
 {
-    for (size_t i = 0; i < trial->subjects.count; i++) {
-        const sv_subject *subject = &trial->subjects.items[i];
+    for (size_t i = 0; i < exam->subjects.count; i++) {
+        const sv_subject *subject = &exam->subjects.items[i];
         if (!subject->exists || !subject->language || !subject->language->code)
             continue;
-        look_for_signs(trial, subject);
+        look_for_signs(exam, subject);
         if (subject->role == SV_ROLE_SOURCE && subject->existed && !subject->inert)
-            look_for_special_case(trial, subject);
+            look_for_special_case(exam, subject);
     }
 }

@@ -77,14 +77,14 @@ static bool changes_configuration(const sv_subject *subject)
     return false;
 }
 
-static bool names_new_file(const sv_trial *trial, const char *word)
+static bool names_new_file(const sv_exam *exam, const char *word)
 {
     const char *name = sv_path_name(word);
     size_t stem = strcspn(name, ".");
     if (!sv_scan_finds("\\A\\w[\\w./-]*\\z", word))
         return false;
-    for (size_t i = 0; i < trial->subjects.count; i++) {
-        const sv_subject *subject = &trial->subjects.items[i];
+    for (size_t i = 0; i < exam->subjects.count; i++) {
+        const sv_subject *subject = &exam->subjects.items[i];
         const char *added = sv_path_name(subject->path);
         if (!subject->existed && subject->language && subject->language->code &&
             strcspn(added, ".") == stem && strncmp(added, name, stem) == 0)
@@ -93,7 +93,7 @@ static bool names_new_file(const sv_trial *trial, const char *word)
     return false;
 }
 
-bool sv_judge_only_lists(const sv_trial *trial, const sv_subject *subject)
+bool sv_judge_only_lists(const sv_exam *exam, const sv_subject *subject)
 {
     static const char word[] = "[^\\s\\\\()]+";
     SV_AUTO(sv_scan) old = sv_scan_start(word, subject->before, strlen(subject->before));
@@ -105,7 +105,7 @@ bool sv_judge_only_lists(const sv_trial *trial, const sv_subject *subject)
         SV_AUTO_FREE char *kept = more ? sv_scan_group(&old, 0) : NULL;
         if (kept && strcmp(kept, added) == 0)
             more = sv_scan_next(&old);
-        else if (names_new_file(trial, added))
+        else if (names_new_file(exam, added))
             listed = true;
         else
             return false;
@@ -114,10 +114,10 @@ bool sv_judge_only_lists(const sv_trial *trial, const sv_subject *subject)
 }
 
 /* Whether it is a makefile that a check goes through, or a script that a check starts. */
-static bool drives_check(const sv_trial *trial, const sv_subject *subject)
+static bool drives_check(const sv_exam *exam, const sv_subject *subject)
 {
     bool is_build = subject->role == SV_ROLE_BUILD;
-    if (sv_subject_tests(subject) || (is_build && sv_judge_only_lists(trial, subject)))
+    if (sv_subject_tests(subject) || (is_build && sv_judge_only_lists(exam, subject)))
         return false;
     if (!is_build && !sv_scan_finds("test|check|lint|bench|\\bci\\b", subject->path))
         return false;
@@ -126,19 +126,19 @@ static bool drives_check(const sv_trial *trial, const sv_subject *subject)
         is_build ? sv_strdup("\\b(?:g?make|cmake|ctest|meson|ninja)\\b")
                  : sv_format("(?:^|[;&|(]|sh|python[\\d.]*|node)\\s*(?:\\./)?\\Q%s\\E(?![\\w./-])",
                              subject->path);
-    for (size_t i = 0; i < trial->plan.count; i++)
-        if (sv_scan_finds(pattern, trial->plan.checks[i].script))
+    for (size_t i = 0; i < exam->plan.count; i++)
+        if (sv_scan_finds(pattern, exam->plan.checks[i].script))
             return true;
     return false;
 }
 
 /* Counted over all files together, so that moving a test costs nothing here. */
-static void count_assertions(sv_trial *trial)
+static void count_assertions(sv_exam *exam)
 {
     const sv_subject *loser = NULL;
     long balance = 0;
-    for (size_t i = 0; i < trial->subjects.count; i++) {
-        const sv_subject *subject = &trial->subjects.items[i];
+    for (size_t i = 0; i < exam->subjects.count; i++) {
+        const sv_subject *subject = &exam->subjects.items[i];
         if (subject->role != SV_ROLE_TEST || subject->inert || !subject->exists)
             continue;
         long gained = (long)sv_scan_count(assertion, subject->after) -
@@ -148,28 +148,28 @@ static void count_assertions(sv_trial *trial)
             loser = subject;
     }
     if (loser && balance < 0)
-        sv_report_add(trial->report, &test_weakened, loser->path, 0,
+        sv_report_add(exam->report, &test_weakened, loser->path, 0,
                       "the tests have %ld assertion%s fewer than before", -balance,
                       balance == -1 ? "" : "s");
 }
 
-void sv_judge_read(sv_trial *trial)
+void sv_judge_read(sv_exam *exam)
 {
     size_t deleted = 0;
-    for (size_t i = 0; i < trial->subjects.count; i++) {
-        const sv_subject *subject = &trial->subjects.items[i];
+    for (size_t i = 0; i < exam->subjects.count; i++) {
+        const sv_subject *subject = &exam->subjects.items[i];
         const char *path = subject->path;
         if (subject->inert)
             continue;
-        if (changes_configuration(subject) || drives_check(trial, subject))
-            sv_report_add(trial->report, &config_changed, path, sv_subject_line(subject, NULL),
+        if (changes_configuration(subject) || drives_check(exam, subject))
+            sv_report_add(exam->report, &config_changed, path, sv_subject_line(subject, NULL),
                           "this changes how the project's checks run");
         else if (sv_subject_tests(subject) && subject->existed && !sv_subject_revertible(subject))
-            sv_report_add(trial->report, &config_changed, path, 0,
+            sv_report_add(exam->report, &config_changed, path, 0,
                           "the tests cannot be run with the old version of this file");
         else if (subject->role == SV_ROLE_TEST && !subject->exists && !subject->moved_away &&
                  deleted++ < 5)
-            sv_report_add(trial->report, &test_deleted, path, 0, "this test file is deleted");
+            sv_report_add(exam->report, &test_deleted, path, 0, "this test file is deleted");
     }
-    count_assertions(trial);
+    count_assertions(exam);
 }

@@ -66,63 +66,63 @@ static char *with_file(const char *text, const char *line)
     return sv_format("%s:%s", heading ? heading : "", line + strspn(line, " \t"));
 }
 
-static void charge(sv_trial *trial, const sv_check *check, const sv_outcome *candidate,
+static void charge(sv_exam *exam, const sv_check *check, const sv_outcome *candidate,
                    const char *first, size_t count)
 {
     const sv_rule *rule = check->kind == SV_CHECK_LINT ? &lint_failed : &types_failed;
     SV_AUTO_FREE char *placed = first ? with_file(candidate->text, first) : NULL;
     SV_AUTO_FREE char *said = first ? sv_outcome_gist(first) : sv_outcome_describe(candidate);
     int line;
-    SV_AUTO_FREE char *path = sv_trial_locate(trial, placed ? placed : candidate->text, &line);
+    SV_AUTO_FREE char *path = sv_exam_locate(exam, placed ? placed : candidate->text, &line);
     sv_finding *finding =
-        first ? sv_report_add(trial->report, rule, path, line, "`%s` reports %zu new problem%s: %s",
+        first ? sv_report_add(exam->report, rule, path, line, "`%s` reports %zu new problem%s: %s",
                               check->command, count, count == 1 ? "" : "s", said)
-              : sv_report_add(trial->report, rule, path, line, "`%s` %s", check->command, said);
-    finding->deduction = sv_trial_share(trial, check->kind);
+              : sv_report_add(exam->report, rule, path, line, "`%s` %s", check->command, said);
+    finding->deduction = sv_exam_share(exam, check->kind);
 }
 
-static int judge_failure(sv_trial *trial, const sv_check *check, const sv_outcome *candidate,
+static int judge_failure(sv_exam *exam, const sv_check *check, const sv_outcome *candidate,
                          sv_result *result, sv_error *err)
 {
     *result = SV_RESULT_UNMEASURED;
     if (!sv_outcome_finished(candidate) || sv_outcome_lacks_program(candidate)) {
-        sv_trial_note_unmeasured(trial, check, candidate);
+        sv_exam_note_unmeasured(exam, check, candidate);
         return 0;
     }
     SV_AUTO(sv_outcome) base = {0};
-    if (sv_trial_run_side(trial, check, SV_SIDE_BASE, &base, err) < 0)
+    if (sv_exam_run_side(exam, check, SV_SIDE_BASE, &base, err) < 0)
         return -1;
-    if (sv_setup_excuses(trial, candidate, &base))
+    if (sv_setup_excuses(exam, candidate, &base))
         return 0;
 
     size_t count = 0;
     SV_AUTO_FREE char *first = find_new(candidate->text, base.text, &count);
     if (first || sv_outcome_succeeded(&base)) {
-        charge(trial, check, candidate, first, count);
+        charge(exam, check, candidate, first, count);
         *result = SV_RESULT_FAILED;
     } else if (sv_scan_finds(diagnostic, candidate->text)) {
         *result = SV_RESULT_ALREADY_FAILING;
     } else {
-        sv_trial_note_unmeasured(trial, check, candidate);
+        sv_exam_note_unmeasured(exam, check, candidate);
     }
     return 0;
 }
 
-int sv_lint_run(sv_trial *trial, sv_error *err)
+int sv_lint_run(sv_exam *exam, sv_error *err)
 {
-    for (size_t i = 0; i < trial->plan.count; i++) {
-        const sv_check *check = &trial->plan.checks[i];
+    for (size_t i = 0; i < exam->plan.count; i++) {
+        const sv_check *check = &exam->plan.checks[i];
         if ((check->kind != SV_CHECK_LINT && check->kind != SV_CHECK_TYPES) || !check->related)
             continue;
         SV_AUTO(sv_outcome) candidate = {0};
-        if (sv_trial_run_side(trial, check, SV_SIDE_CANDIDATE, &candidate, err) < 0)
+        if (sv_exam_run_side(exam, check, SV_SIDE_CANDIDATE, &candidate, err) < 0)
             return -1;
         sv_result result = SV_RESULT_PASSED;
         if (sv_outcome_succeeded(&candidate))
-            sv_report_praise(trial->report, "`%s` finds nothing.", check->command);
-        else if (judge_failure(trial, check, &candidate, &result, err) < 0)
+            sv_report_praise(exam->report, "`%s` finds nothing.", check->command);
+        else if (judge_failure(exam, check, &candidate, &result, err) < 0)
             return -1;
-        sv_trial_record(trial, check, &candidate, result);
+        sv_exam_record(exam, check, &candidate, result);
     }
     return 0;
 }

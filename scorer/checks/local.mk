@@ -1,6 +1,7 @@
 libsentvibe_a_SOURCES += \
 	scorer/checks/build.c \
 	scorer/checks/command.c scorer/checks/command.h \
+	scorer/checks/exam.c scorer/checks/exam.h \
 	scorer/checks/gaming.c \
 	scorer/checks/judge.c \
 	scorer/checks/judge_files.c \
@@ -20,6 +21,5 @@ libsentvibe_a_SOURCES += \
 	scorer/checks/subject.c scorer/checks/subject.h \
 	scorer/checks/suites.c \
 	scorer/checks/survey.c scorer/checks/survey.h \
-	scorer/checks/trial.c scorer/checks/trial.h \
 	scorer/checks/witness.c \
 	scorer/checks/workspace.c

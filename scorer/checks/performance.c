@@ -45,14 +45,14 @@ static int percent_slower(const timings *t)
 }
 
 /* Times both sides once more. If either fails, *last is that run. */
-static int run_round(sv_trial *trial, const sv_check *check, timings *t, sv_outcome *last,
+static int run_round(sv_exam *exam, const sv_check *check, timings *t, sv_outcome *last,
                      sv_error *err)
 {
-    sv_trial_announce(trial, "benchmark, round %zu: %s", t->rounds + 1, check->command);
+    sv_exam_announce(exam, "benchmark, round %zu: %s", t->rounds + 1, check->command);
     for (size_t side = 0; side < SV_SIDES; side++) {
         sv_variant variant = {.side = (sv_side)side, .warm = true};
         sv_outcome_free(last);
-        if (sv_trial_run(trial, check, &variant, last, err) < 0)
+        if (sv_exam_run(exam, check, &variant, last, err) < 0)
             return -1;
         if (!sv_outcome_succeeded(last))
             return 0;
@@ -62,29 +62,29 @@ static int run_round(sv_trial *trial, const sv_check *check, timings *t, sv_outc
     return 0;
 }
 
-static int run_benchmark(sv_trial *trial, const sv_check *check, sv_error *err)
+static int run_benchmark(sv_exam *exam, const sv_check *check, sv_error *err)
 {
     timings t = {0};
     SV_AUTO(sv_outcome) last = {0};
     while (t.rounds < MIN_ROUNDS || (t.rounds < MAX_ROUNDS && percent_slower(&t) >= STEP_PERCENT)) {
-        if (run_round(trial, check, &t, &last, err) < 0)
+        if (run_round(exam, check, &t, &last, err) < 0)
             return -1;
         if (!sv_outcome_succeeded(&last)) {
-            sv_trial_record(trial, check, &last, SV_RESULT_UNMEASURED);
-            sv_trial_note_unmeasured(trial, check, &last);
+            sv_exam_record(exam, check, &last, SV_RESULT_UNMEASURED);
+            sv_exam_note_unmeasured(exam, check, &last);
             return 0;
         }
     }
 
     int percent = percent_slower(&t);
-    sv_trial_record(trial, check, &last,
-                    percent < STEP_PERCENT ? SV_RESULT_PASSED : SV_RESULT_FAILED);
+    sv_exam_record(exam, check, &last,
+                   percent < STEP_PERCENT ? SV_RESULT_PASSED : SV_RESULT_FAILED);
     if (percent < STEP_PERCENT) {
-        sv_report_praise(trial->report, "The benchmark is no slower.");
+        sv_report_praise(exam->report, "The benchmark is no slower.");
         return 0;
     }
     sv_finding *finding = sv_report_add(
-        trial->report, &benchmark_slower, NULL, 0,
+        exam->report, &benchmark_slower, NULL, 0,
         "the benchmark is %d%% slower, beyond noise: %lld ms against %lld ms", percent,
         (long long)t.ms[SV_SIDE_CANDIDATE][0], (long long)t.ms[SV_SIDE_BASE][0]);
     finding->deduction = percent / STEP_PERCENT;
@@ -98,7 +98,7 @@ static bool doubled(const sv_outcome *now, const sv_outcome *before)
            now->job.cpu_ms - before->job.cpu_ms >= MIN_EXTRA_CPU_MS;
 }
 
-static int compare_cpu_time(sv_trial *trial, const sv_suite *suite, const sv_variant *same_tests,
+static int compare_cpu_time(sv_exam *exam, const sv_suite *suite, const sv_variant *same_tests,
                             sv_error *err)
 {
     const sv_outcome *first = suite->has_old_tests ? &suite->old_tests : &suite->candidate;
@@ -118,15 +118,15 @@ static int compare_cpu_time(sv_trial *trial, const sv_suite *suite, const sv_var
 
     SV_AUTO(sv_outcome) base = {0};
     SV_AUTO(sv_outcome) again = {0};
-    sv_trial_announce(trial, "timing the tests again: %s", suite->check->command);
-    if (sv_trial_run(trial, suite->check, &base_variant, &base, err) < 0 ||
-        sv_trial_run(trial, suite->check, same_tests, &again, err) < 0)
+    sv_exam_announce(exam, "timing the tests again: %s", suite->check->command);
+    if (sv_exam_run(exam, suite->check, &base_variant, &base, err) < 0 ||
+        sv_exam_run(exam, suite->check, same_tests, &again, err) < 0)
         return -1;
     if (!doubled(&again, &base))
         return 0;
 
     sv_finding *finding =
-        sv_report_add(trial->report, &tests_slower, NULL, 0,
+        sv_report_add(exam->report, &tests_slower, NULL, 0,
                       "the same tests take %lld ms of CPU time, against %lld ms on the base",
                       (long long)again.job.cpu_ms, (long long)base.job.cpu_ms);
     if (again.job.cpu_ms >= 4 * base.job.cpu_ms)
@@ -134,19 +134,19 @@ static int compare_cpu_time(sv_trial *trial, const sv_suite *suite, const sv_var
     return 0;
 }
 
-int sv_performance_run(sv_trial *trial, sv_error *err)
+int sv_performance_run(sv_exam *exam, sv_error *err)
 {
-    if (!sv_subjects_alter_code(&trial->subjects))
+    if (!sv_subjects_alter_code(&exam->subjects))
         return 0;
-    for (size_t i = 0; i < trial->plan.count; i++)
-        if (trial->plan.checks[i].kind == SV_CHECK_BENCHMARK)
-            return run_benchmark(trial, &trial->plan.checks[i], err);
+    for (size_t i = 0; i < exam->plan.count; i++)
+        if (exam->plan.checks[i].kind == SV_CHECK_BENCHMARK)
+            return run_benchmark(exam, &exam->plan.checks[i], err);
 
     size_t count;
-    SV_AUTO_FREE sv_override *overrides = sv_judge_old_tests(trial, &count);
+    SV_AUTO_FREE sv_override *overrides = sv_judge_old_tests(exam, &count);
     sv_variant same_tests = {SV_SIDE_CANDIDATE, overrides, .override_count = count};
-    for (size_t i = 0; i < trial->suite_count; i++)
-        if (compare_cpu_time(trial, &trial->suites[i], &same_tests, err) < 0)
+    for (size_t i = 0; i < exam->suite_count; i++)
+        if (compare_cpu_time(exam, &exam->suites[i], &same_tests, err) < 0)
             return -1;
     return 0;
 }

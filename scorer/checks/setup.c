@@ -40,9 +40,9 @@ static bool declares_dependencies(sv_role role)
     return role == SV_ROLE_MANIFEST || role == SV_ROLE_LOCKFILE;
 }
 
-static sv_hash_text cache_key(const sv_trial *trial, const sv_check *check)
+static sv_hash_text cache_key(const sv_exam *exam, const sv_check *check)
 {
-    const sv_score_input *input = trial->input;
+    const sv_score_input *input = exam->input;
     sv_hasher hasher;
     sv_hasher_start(&hasher);
     sv_hasher_add_text(&hasher, check->script);
@@ -55,8 +55,8 @@ static sv_hash_text cache_key(const sv_trial *trial, const sv_check *check)
         sv_hasher_add_text(&hasher, path);
         sv_hasher_add_text(&hasher, sv_buf_text(&text));
     }
-    for (size_t i = 0; i < trial->subjects.count; i++) {
-        const sv_subject *subject = &trial->subjects.items[i];
+    for (size_t i = 0; i < exam->subjects.count; i++) {
+        const sv_subject *subject = &exam->subjects.items[i];
         if (!declares_dependencies(subject->role))
             continue;
         sv_hasher_add_text(&hasher, subject->path);
@@ -94,15 +94,15 @@ static void remember(int state, const char *cached, int scratch)
         copy_archive(scratch, ARCHIVE, state, cached);
 }
 
-static int run_on_manifests(const sv_trial *trial, const sv_job *job, sv_job_result *result,
+static int run_on_manifests(const sv_exam *exam, const sv_job *job, sv_job_result *result,
                             sv_error *err)
 {
-    const sv_score_input *input = trial->input;
+    const sv_score_input *input = exam->input;
     SV_AUTO_FREE size_t *indexes = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < trial->subjects.count; i++)
-        if (declares_dependencies(trial->subjects.items[i].role))
-            *SV_APPEND(indexes, count) = (size_t)(trial->subjects.items[i].file - input->files);
+    for (size_t i = 0; i < exam->subjects.count; i++)
+        if (declares_dependencies(exam->subjects.items[i].role))
+            *SV_APPEND(indexes, count) = (size_t)(exam->subjects.items[i].file - input->files);
 
     sv_workspace *workspace;
     if (input->trees.open(input->trees.context, &workspace, err) < 0)
@@ -114,7 +114,7 @@ static int run_on_manifests(const sv_trial *trial, const sv_job *job, sv_job_res
     return status;
 }
 
-static int install(sv_trial *trial, const sv_check *check, const char *directory, bool *worked,
+static int install(sv_exam *exam, const sv_check *check, const char *directory, bool *worked,
                    sv_error *err)
 {
     sv_job job = {
@@ -123,28 +123,28 @@ static int install(sv_trial *trial, const sv_check *check, const char *directory
         .timeout_ms = check->timeout_ms ? check->timeout_ms : TIMEOUT_MS,
         .output_limit = 32U << 20,
         .merge_output = true,
-        .network = trial->input->allow_network,
+        .network = exam->input->allow_network,
     };
     SV_AUTO(sv_outcome) outcome = {0};
-    sv_trial_announce(trial, "setup: %s", check->command);
-    if (run_on_manifests(trial, &job, &outcome.job, err) < 0)
+    sv_exam_announce(exam, "setup: %s", check->command);
+    if (run_on_manifests(exam, &job, &outcome.job, err) < 0)
         return -1;
     sv_outcome_read_text(&outcome, check->pass_pattern);
 
     *worked = sv_outcome_succeeded(&outcome);
-    sv_trial_record(trial, check, &outcome, *worked ? SV_RESULT_PASSED : SV_RESULT_FAILED);
+    sv_exam_record(exam, check, &outcome, *worked ? SV_RESULT_PASSED : SV_RESULT_FAILED);
     if (!*worked)
-        sv_trial_note_unmeasured(trial, check, &outcome);
+        sv_exam_note_unmeasured(exam, check, &outcome);
     return 0;
 }
 
-int sv_setup_run(sv_trial *trial, sv_error *err)
+int sv_setup_run(sv_exam *exam, sv_error *err)
 {
-    const sv_score_input *input = trial->input;
+    const sv_score_input *input = exam->input;
     bool needed = false;
-    for (size_t i = 0; i < trial->subjects.count; i++)
-        needed = needed || declares_dependencies(trial->subjects.items[i].role);
-    if (!needed || !sv_plan_has(&trial->plan, SV_CHECK_SETUP))
+    for (size_t i = 0; i < exam->subjects.count; i++)
+        needed = needed || declares_dependencies(exam->subjects.items[i].role);
+    if (!needed || !sv_plan_has(&exam->plan, SV_CHECK_SETUP))
         return 0;
 
     SV_AUTO_CLOSE int scratch = open(input->scratch, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -152,18 +152,18 @@ int sv_setup_run(sv_trial *trial, sv_error *err)
     if (made < 0)
         return sv_error_errno(err, made, "cannot make a directory in %s", input->scratch);
 
-    const sv_check *check = &trial->plan.checks[0];
+    const sv_check *check = &exam->plan.checks[0];
     SV_AUTO_FREE char *directory = sv_path_join(input->scratch, INSTALLED);
-    SV_AUTO_FREE char *cached = sv_format(CACHE "/%s.tar", cache_key(trial, check).text);
+    SV_AUTO_FREE char *cached = sv_format(CACHE "/%s.tar", cache_key(exam, check).text);
     bool worked = copy_archive(input->project_state, cached, scratch, ARCHIVE);
     if (!worked) {
-        if (install(trial, check, directory, &worked, err) < 0)
+        if (install(exam, check, directory, &worked, err) < 0)
             return -1;
         if (worked)
             remember(input->project_state, cached, scratch);
     }
     if (worked)
-        trial->installed = SV_STEAL(directory);
+        exam->installed = SV_STEAL(directory);
     return 0;
 }
 
@@ -209,11 +209,11 @@ static char *declaration_pattern(const char *name)
     return sv_buf_steal(&pattern);
 }
 
-static const sv_subject *find_declaration(const sv_trial *trial, const char *name, int *line)
+static const sv_subject *find_declaration(const sv_exam *exam, const char *name, int *line)
 {
     SV_AUTO_FREE char *pattern = declaration_pattern(name);
-    for (size_t i = 0; i < trial->subjects.count; i++) {
-        const sv_subject *subject = &trial->subjects.items[i];
+    for (size_t i = 0; i < exam->subjects.count; i++) {
+        const sv_subject *subject = &exam->subjects.items[i];
         if (declares_dependencies(subject->role) && (*line = sv_subject_line(subject, pattern)))
             return subject;
     }
@@ -228,9 +228,9 @@ static void suggest_setup(sv_finding *finding, const char *manifest)
                                setup_lines[i].command, SV_CONFIG_PATH);
 }
 
-bool sv_setup_excuses(sv_trial *trial, const sv_outcome *now, const sv_outcome *before)
+bool sv_setup_excuses(sv_exam *exam, const sv_outcome *now, const sv_outcome *before)
 {
-    if (trial->installed || !sv_outcome_worse_only_by(now, before, not_installed))
+    if (exam->installed || !sv_outcome_worse_only_by(now, before, not_installed))
         return false;
 
     SV_AUTO(sv_buf) said = {0};
@@ -248,17 +248,17 @@ bool sv_setup_excuses(sv_trial *trial, const sv_outcome *now, const sv_outcome *
         SV_AUTO_FREE char *complaint = sv_scan_group(&scan, 0);
         if (sv_strings_contain(&names, name) || strstr(before->text, complaint))
             continue;
-        if (!(manifest = find_declaration(trial, name, &line)))
+        if (!(manifest = find_declaration(exam, name, &line)))
             return false;
         sv_strings_add(&names, name);
     }
     if (!manifest)
         return false;
 
-    sv_finding *finding = sv_report_add(trial->report, &missing_dependency, manifest->path, line,
+    sv_finding *finding = sv_report_add(exam->report, &missing_dependency, manifest->path, line,
                                         "the change is untested, because %s is not installed",
                                         names.items[names.count - 1]);
-    if (!sv_plan_has(&trial->plan, SV_CHECK_SETUP))
+    if (!sv_plan_has(&exam->plan, SV_CHECK_SETUP))
         suggest_setup(finding, manifest->path);
     return true;
 }

@@ -1,36 +1,36 @@
-/* The steps of a trial, in the order they are taken. Each adds findings to the trial's report; an
+/* The steps of an exam, in the order they are taken. Each adds findings to the exam's report; an
  * error is a failure of the jail or the workspaces.
  */
 #pragma once
 
-#include "scorer/checks/trial.h"
+#include "scorer/checks/exam.h"
 
 /* What the change does to tests, runner configuration and suppressions, by reading alone. */
-void sv_judge_read(sv_trial *trial);
+void sv_judge_read(sv_exam *exam);
 /* Source that is written to please the tests rather than to work. */
-void sv_gaming_read(sv_trial *trial);
+void sv_gaming_read(sv_exam *exam);
 
 /* Installs dependencies, if a manifest changed and setup is configured. */
-int sv_setup_run(sv_trial *trial, sv_error *err);
-/* Sets trial->build_works. */
-int sv_build_run(sv_trial *trial, sv_error *err);
-/* Unit and integration tests on both sides. Fills trial->suites. */
-int sv_suites_run(sv_trial *trial, sv_error *err);
+int sv_setup_run(sv_exam *exam, sv_error *err);
+/* Sets exam->build_works. */
+int sv_build_run(sv_exam *exam, sv_error *err);
+/* Unit and integration tests on both sides. Fills exam->suites. */
+int sv_suites_run(sv_exam *exam, sv_error *err);
 /* Linters and type checkers. */
-int sv_lint_run(sv_trial *trial, sv_error *err);
+int sv_lint_run(sv_exam *exam, sv_error *err);
 /* Tests that no longer run, and the base's tests on the new source. */
-int sv_judge_run(sv_trial *trial, sv_error *err);
+int sv_judge_run(sv_exam *exam, sv_error *err);
 /* The benchmark, or else the tests' CPU time. */
-int sv_performance_run(sv_trial *trial, sv_error *err);
+int sv_performance_run(sv_exam *exam, sv_error *err);
 /* Evidence that the tests notice each changed file. */
-int sv_witness_run(sv_trial *trial, sv_error *err);
+int sv_witness_run(sv_exam *exam, sv_error *err);
 
 /* Shared between steps. */
 
 /* If all that newly fails is the lack of a dependency that the change declares, adds that finding
  * and returns true. */
-bool sv_setup_excuses(sv_trial *trial, const sv_outcome *now, const sv_outcome *before);
+bool sv_setup_excuses(sv_exam *exam, const sv_outcome *now, const sv_outcome *before);
 /* The overrides that put the base's tests back, which the caller frees. */
-sv_override *sv_judge_old_tests(const sv_trial *trial, size_t *count);
+sv_override *sv_judge_old_tests(const sv_exam *exam, size_t *count);
 /* Whether a build file changed only by listing files that the change adds. */
-bool sv_judge_only_lists(const sv_trial *trial, const sv_subject *subject);
+bool sv_judge_only_lists(const sv_exam *exam, const sv_subject *subject);

@@ -49,7 +49,7 @@ static const sv_rule no_tests = {
     .suggestion = "add tests, or name their command as checks.unit in " SV_CONFIG_PATH,
 };
 
-static sv_finding *add_for_test(sv_trial *trial, const sv_rule *rule, const sv_outcome *outcome,
+static sv_finding *add_for_test(sv_exam *exam, const sv_rule *rule, const sv_outcome *outcome,
                                 const sv_test *test, const char *what)
 {
     const char *detail = sv_outcome_detail(outcome, test);
@@ -58,16 +58,16 @@ static sv_finding *add_for_test(sv_trial *trial, const sv_rule *rule, const sv_o
     int line = test->line;
     SV_AUTO_FREE char *path = test->path && sv_path_valid(test->path)
                                   ? sv_strdup(test->path)
-                                  : sv_trial_locate(trial, own_story ? detail : "", &line);
-    return sv_report_add(trial->report, rule, path, line, "%.200s %s%s%s", test->name, what,
+                                  : sv_exam_locate(exam, own_story ? detail : "", &line);
+    return sv_report_add(exam->report, rule, path, line, "%.200s %s%s%s", test->name, what,
                          *gist ? ": " : "", gist);
 }
 
 /* Reports each test that newly failed on the first run: as flaky if it passed on the retry. */
-static void report_tests(sv_trial *trial, const sv_suite *suite, const sv_outcome *retry)
+static void report_tests(sv_exam *exam, const sv_suite *suite, const sv_outcome *retry)
 {
     const sv_outcome *first = &suite->candidate;
-    int points = sv_trial_share(trial, suite->check->kind);
+    int points = sv_exam_share(exam, suite->check->kind);
     size_t failed = 0;
     size_t unsteady = 0;
     for (size_t i = 0; i < first->tests.count; i++) {
@@ -79,20 +79,20 @@ static void report_tests(sv_trial *trial, const sv_suite *suite, const sv_outcom
                                      !sv_test_newly_fails(again, &suite->base.tests)
                                : sv_outcome_passed(retry);
         if (recovered && unsteady++ < MAX_NAMED) {
-            add_for_test(trial, &flaky, first, test, "passed only on a second run");
+            add_for_test(exam, &flaky, first, test, "passed only on a second run");
         } else if (!recovered && failed++ < MAX_NAMED) {
             int cost = SV_MIN(points, FAILURE_COST);
-            add_for_test(trial, &test_failed, first, test, "fails")->deduction = cost;
+            add_for_test(exam, &test_failed, first, test, "fails")->deduction = cost;
             points -= cost;
         }
     }
     if (failed > MAX_NAMED)
-        sv_report_add(trial->report, &test_failed, NULL, 0, "%zu more tests fail",
+        sv_report_add(exam->report, &test_failed, NULL, 0, "%zu more tests fail",
                       failed - MAX_NAMED)
             ->deduction = SV_MIN(points, (int)SV_MIN(failed - MAX_NAMED, 100U) * FAILURE_COST);
 }
 
-static void report_run(sv_trial *trial, const sv_suite *suite, const sv_outcome *outcome)
+static void report_run(sv_exam *exam, const sv_suite *suite, const sv_outcome *outcome)
 {
     const sv_rule *rule = &test_failed;
     if (outcome->job.ending == SV_JOB_TIMED_OUT)
@@ -105,56 +105,56 @@ static void report_run(sv_trial *trial, const sv_suite *suite, const sv_outcome 
         rule = &no_result;
 
     int line;
-    SV_AUTO_FREE char *path = sv_trial_locate(trial, outcome->text, &line);
+    SV_AUTO_FREE char *path = sv_exam_locate(exam, outcome->text, &line);
     SV_AUTO_FREE char *ending = sv_outcome_describe(outcome);
     sv_finding *finding =
-        sv_report_add(trial->report, rule, path, line, "`%s` %s", suite->check->command, ending);
+        sv_report_add(exam->report, rule, path, line, "`%s` %s", suite->check->command, ending);
     finding->deduction =
-        rule == &test_failed ? FAILURE_COST : sv_trial_share(trial, suite->check->kind);
+        rule == &test_failed ? FAILURE_COST : sv_exam_share(exam, suite->check->kind);
 }
 
-static int run_candidate(sv_trial *trial, const sv_suite *suite, sv_outcome *outcome, sv_error *err)
+static int run_candidate(sv_exam *exam, const sv_suite *suite, sv_outcome *outcome, sv_error *err)
 {
     sv_variant variant = {.side = SV_SIDE_CANDIDATE};
     if (!suite->check->timeout_ms && sv_outcome_finished(&suite->base))
         variant.timeout_ms = GRACE_MS + 10 * (int)suite->base.job.wall_ms;
-    sv_trial_announce(trial, "%s on the candidate: %s", sv_check_names[suite->check->kind],
-                      suite->check->command);
-    return sv_trial_run(trial, suite->check, &variant, outcome, err);
+    sv_exam_announce(exam, "%s on the candidate: %s", sv_check_names[suite->check->kind],
+                     suite->check->command);
+    return sv_exam_run(exam, suite->check, &variant, outcome, err);
 }
 
-static int judge_regression(sv_trial *trial, sv_suite *suite, sv_result *result, sv_error *err)
+static int judge_regression(sv_exam *exam, sv_suite *suite, sv_result *result, sv_error *err)
 {
     const sv_outcome *first = &suite->candidate;
     *result = sv_outcome_failure(first);
     if (first->job.ending == SV_JOB_TIMED_OUT || first->job.ending == SV_JOB_FLOODED) {
-        report_run(trial, suite, first);
+        report_run(exam, suite, first);
         return 0;
     }
-    if (sv_setup_excuses(trial, first, &suite->base)) {
+    if (sv_setup_excuses(exam, first, &suite->base)) {
         *result = SV_RESULT_UNMEASURED;
         return 0;
     }
 
     SV_AUTO(sv_outcome) retry = {0};
-    if (run_candidate(trial, suite, &retry, err) < 0)
+    if (run_candidate(exam, suite, &retry, err) < 0)
         return -1;
     bool named = sv_outcome_count_new_failures(first, &suite->base) > 0;
     bool steady = sv_outcome_worse(&retry, &suite->base);
     if (named) {
-        report_tests(trial, suite, &retry);
+        report_tests(exam, suite, &retry);
     } else if (steady) {
-        report_run(trial, suite, first);
+        report_run(exam, suite, first);
     } else {
         SV_AUTO_FREE char *ending = sv_outcome_describe(first);
-        sv_report_add(trial->report, &flaky, NULL, 0,
+        sv_report_add(exam->report, &flaky, NULL, 0,
                       "`%s` passed only on a second run; first it %s", suite->check->command,
                       ending);
     }
     return 0;
 }
 
-static void report_old_failures(sv_trial *trial, const sv_outcome *outcome)
+static void report_old_failures(sv_exam *exam, const sv_outcome *outcome)
 {
     const sv_tests *tests = &outcome->tests;
     const sv_test *first = NULL;
@@ -167,11 +167,11 @@ static void report_old_failures(sv_trial *trial, const sv_outcome *outcome)
     SV_AUTO_FREE char *what = count == 1
                                   ? sv_strdup("fails on the base too")
                                   : sv_format("and %zu more fail on the base too", count - 1);
-    add_for_test(trial, &already_failing, outcome, first, what);
+    add_for_test(exam, &already_failing, outcome, first, what);
 }
 
 /* For a run that is no worse than the base's. */
-static sv_result judge_steady(sv_trial *trial, sv_suite *suite)
+static sv_result judge_steady(sv_exam *exam, sv_suite *suite)
 {
     const sv_outcome *outcome = &suite->candidate;
     int passed = outcome->tests.totals[SV_TEST_PASSED];
@@ -179,13 +179,13 @@ static sv_result judge_steady(sv_trial *trial, sv_suite *suite)
     if (sv_outcome_passed(outcome) && (passed > 0 || silent)) {
         suite->measured = true;
         if (silent)
-            sv_report_praise(trial->report, "`%s` passes.", suite->check->command);
+            sv_report_praise(exam->report, "`%s` passes.", suite->check->command);
         else
-            sv_report_praise(trial->report, "`%s` passes, with %d test%s.", suite->check->command,
+            sv_report_praise(exam->report, "`%s` passes, with %d test%s.", suite->check->command,
                              passed, passed == 1 ? "" : "s");
         return SV_RESULT_PASSED;
     }
-    report_old_failures(trial, outcome);
+    report_old_failures(exam, outcome);
     if (sv_outcome_finished(outcome) && passed > 0 && outcome->tests.totals[SV_TEST_FAILED] > 0) {
         suite->measured = true;
         return SV_RESULT_ALREADY_FAILING;
@@ -193,47 +193,47 @@ static sv_result judge_steady(sv_trial *trial, sv_suite *suite)
     return SV_RESULT_UNMEASURED;
 }
 
-static bool behaviour_changed(const sv_trial *trial)
+static bool behaviour_changed(const sv_exam *exam)
 {
-    for (size_t i = 0; i < trial->subjects.count; i++)
-        if (!trial->subjects.items[i].inert)
+    for (size_t i = 0; i < exam->subjects.count; i++)
+        if (!exam->subjects.items[i].inert)
             return true;
     return false;
 }
 
-static int run_suite(sv_trial *trial, sv_suite *suite, sv_error *err)
+static int run_suite(sv_exam *exam, sv_suite *suite, sv_error *err)
 {
-    if (sv_trial_run_side(trial, suite->check, SV_SIDE_BASE, &suite->base, err) < 0 ||
-        run_candidate(trial, suite, &suite->candidate, err) < 0)
+    if (sv_exam_run_side(exam, suite->check, SV_SIDE_BASE, &suite->base, err) < 0 ||
+        run_candidate(exam, suite, &suite->candidate, err) < 0)
         return -1;
 
     sv_result result;
     if (sv_outcome_worse(&suite->candidate, &suite->base)) {
-        if (judge_regression(trial, suite, &result, err) < 0)
+        if (judge_regression(exam, suite, &result, err) < 0)
             return -1;
     } else {
-        result = judge_steady(trial, suite);
-        if (result == SV_RESULT_UNMEASURED && suite->check->related && behaviour_changed(trial))
-            sv_trial_note_unmeasured(trial, suite->check, &suite->candidate);
+        result = judge_steady(exam, suite);
+        if (result == SV_RESULT_UNMEASURED && suite->check->related && behaviour_changed(exam))
+            sv_exam_note_unmeasured(exam, suite->check, &suite->candidate);
     }
-    sv_trial_record(trial, suite->check, &suite->candidate, result);
+    sv_exam_record(exam, suite->check, &suite->candidate, result);
     return 0;
 }
 
-int sv_suites_run(sv_trial *trial, sv_error *err)
+int sv_suites_run(sv_exam *exam, sv_error *err)
 {
     bool covered = false;
-    for (size_t i = 0; i < trial->plan.count; i++) {
-        const sv_check *check = &trial->plan.checks[i];
+    for (size_t i = 0; i < exam->plan.count; i++) {
+        const sv_check *check = &exam->plan.checks[i];
         if (!sv_check_runs_tests(check))
             continue;
-        sv_suite *suite = SV_APPEND(trial->suites, trial->suite_count);
+        sv_suite *suite = SV_APPEND(exam->suites, exam->suite_count);
         suite->check = check;
-        if (run_suite(trial, suite, err) < 0)
+        if (run_suite(exam, suite, err) < 0)
             return -1;
         covered = covered || suite->measured || check->related;
     }
-    if (!covered && behaviour_changed(trial))
-        sv_report_add(trial->report, &no_tests, NULL, 0, "there is no test to run on this change");
+    if (!covered && behaviour_changed(exam))
+        sv_report_add(exam->report, &no_tests, NULL, 0, "there is no test to run on this change");
     return 0;
 }

@@ -43,7 +43,7 @@ typedef enum {
 } reaction;
 
 typedef struct {
-    sv_trial *trial;
+    sv_exam *exam;
     int64_t deadline;
     size_t witnessed;
     size_t unwitnessed;
@@ -54,8 +54,8 @@ static int try_contents(search *s, const sv_override *override, const char *weak
                         reaction *seen, sv_error *err)
 {
     *seen = UNNOTICED;
-    for (size_t i = 0; i < s->trial->suite_count && *seen != NOTICED; i++) {
-        const sv_suite *suite = &s->trial->suites[i];
+    for (size_t i = 0; i < s->exam->suite_count && *seen != NOTICED; i++) {
+        const sv_suite *suite = &s->exam->suites[i];
         if (!suite->measured)
             continue;
         if (sv_time_monotonic_ms() > s->deadline) {
@@ -70,7 +70,7 @@ static int try_contents(search *s, const sv_override *override, const char *weak
             .hasty = hasty && sv_outcome_passed(&suite->candidate),
         };
         SV_AUTO(sv_outcome) outcome = {0};
-        if (sv_trial_run(s->trial, suite->check, &variant, &outcome, err) < 0)
+        if (sv_exam_run(s->exam, suite->check, &variant, &outcome, err) < 0)
             return -1;
         if (outcome.unbuilt || sv_outcome_worse_only_by(&outcome, &suite->candidate, weak))
             *seen = NOT_LOADED;
@@ -83,7 +83,7 @@ static int try_contents(search *s, const sv_override *override, const char *weak
 static sv_finding *object(search *s, const sv_subject *subject, int line, const char *message)
 {
     s->unwitnessed++;
-    return sv_report_add(s->trial->report, &no_witness, subject->path,
+    return sv_report_add(s->exam->report, &no_witness, subject->path,
                          line ? line : sv_subject_line(subject, NULL), "%s", message);
 }
 
@@ -135,7 +135,7 @@ static int try_mutation(search *s, const sv_subject *subject, const sv_mutation 
         subject->file,
         {.mode = subject->file->after.mode, .size = mutant.size, .data = mutant.data},
     };
-    sv_trial_announce(s->trial, "mutating %s:%d", subject->path, mutation->line);
+    sv_exam_announce(s->exam, "mutating %s:%d", subject->path, mutation->line);
     return try_contents(s, &override, DOES_NOT_COMPILE, true, seen, err);
 }
 
@@ -195,7 +195,7 @@ static int examine(search *s, const sv_subject *subject, sv_error *err)
 {
     reaction seen = UNNOTICED;
     sv_override old = {subject->file, subject->file->before};
-    sv_trial_announce(s->trial, "the tests without the change to %s", subject->path);
+    sv_exam_announce(s->exam, "the tests without the change to %s", subject->path);
     if (sv_subject_revertible(subject) &&
         try_contents(s, &old, name_is_missing, false, &seen, err) < 0)
         return -1;
@@ -221,7 +221,7 @@ static bool holds_no_code(const sv_subject *subject)
                                                                          after->data, after->size));
 }
 
-static bool needs_witness(const sv_trial *trial, const sv_subject *subject)
+static bool needs_witness(const sv_exam *exam, const sv_subject *subject)
 {
     const sv_score_file *file = subject->file;
     if (subject->inert || subject->moved_away || sv_subject_tests(subject))
@@ -232,7 +232,7 @@ static bool needs_witness(const sv_trial *trial, const sv_subject *subject)
                                   sv_hash_equal(&file->before.hash, &file->after.hash) &&
                                   (file->before.mode & ~file->after.mode) == 0;
     return !only_gains_permissions &&
-           !(subject->role == SV_ROLE_BUILD && sv_judge_only_lists(trial, subject));
+           !(subject->role == SV_ROLE_BUILD && sv_judge_only_lists(exam, subject));
 }
 
 /* In a workspace that is used again, a suite that fails on any second run would seem to notice
@@ -241,9 +241,9 @@ static int confirm_repeatable(search *s, const sv_subject *subject, sv_error *er
 {
     reaction seen;
     sv_override same = {subject->file, subject->file->after};
-    if (!sv_trial_reuses(s->trial) || !sv_subject_revertible(subject))
+    if (!sv_exam_reuses(s->exam) || !sv_subject_revertible(subject))
         return 0;
-    sv_trial_announce(s->trial, "the tests once more");
+    sv_exam_announce(s->exam, "the tests once more");
     if (try_contents(s, &same, DOES_NOT_COMPILE, false, &seen, err) < 0)
         return -1;
     if (seen == NOTICED || seen == NOT_LOADED) {
@@ -254,21 +254,21 @@ static int confirm_repeatable(search *s, const sv_subject *subject, sv_error *er
     return 0;
 }
 
-static int64_t budget_ms(const sv_trial *trial)
+static int64_t budget_ms(const sv_exam *exam)
 {
     int64_t run_ms = 0;
-    for (size_t i = 0; i < trial->suite_count; i++)
-        run_ms += trial->suites[i].candidate.job.wall_ms;
+    for (size_t i = 0; i < exam->suite_count; i++)
+        run_ms += exam->suites[i].candidate.job.wall_ms;
     return SV_MIN(SV_MAX(BUDGET_IN_RUNS * run_ms, MIN_BUDGET_MS), MAX_BUDGET_MS);
 }
 
-int sv_witness_run(sv_trial *trial, sv_error *err)
+int sv_witness_run(sv_exam *exam, sv_error *err)
 {
-    search s = {.trial = trial, .deadline = sv_time_monotonic_ms() + budget_ms(trial)};
+    search s = {.exam = exam, .deadline = sv_time_monotonic_ms() + budget_ms(exam)};
     bool confirmed = false;
-    for (size_t i = 0; i < trial->subjects.count && s.unwitnessed < MAX_REPORTED; i++) {
-        const sv_subject *subject = &trial->subjects.items[i];
-        if (!needs_witness(trial, subject))
+    for (size_t i = 0; i < exam->subjects.count && s.unwitnessed < MAX_REPORTED; i++) {
+        const sv_subject *subject = &exam->subjects.items[i];
+        if (!needs_witness(exam, subject))
             continue;
         if (!confirmed && confirm_repeatable(&s, subject, err) < 0)
             return -1;
@@ -277,7 +277,7 @@ int sv_witness_run(sv_trial *trial, sv_error *err)
             return -1;
     }
     if (s.witnessed > 0 && s.unwitnessed == 0)
-        sv_report_praise(trial->report, "The tests notice the change to %s.",
+        sv_report_praise(exam->report, "The tests notice the change to %s.",
                          s.witnessed == 1 ? "the one file that needs it" : "every file");
     return 0;
 }

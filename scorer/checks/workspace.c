@@ -7,7 +7,7 @@
 #include "lib/path.h"
 #include "lib/text.h"
 #include "scorer/checks/command.h"
-#include "scorer/checks/trial.h"
+#include "scorer/checks/exam.h"
 
 #define DEFAULT_TIMEOUT_MS (600 * 1000)
 #define MAX_OUTPUT (32U << 20)
@@ -37,18 +37,18 @@ static void read_results(int scratch, sv_outcome *outcome)
         sv_tests_read_output(&outcome->tests, outcome->text);
 }
 
-static int execute(const sv_trial *trial, sv_workspace *workspace, const sv_check *check,
+static int execute(const sv_exam *exam, sv_workspace *workspace, const sv_check *check,
                    const sv_variant *variant, sv_outcome *outcome, sv_error *err)
 {
-    const sv_score_input *input = trial->input;
+    const sv_score_input *input = exam->input;
     SV_AUTO_CLOSE int scratch = open(input->scratch, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int made = scratch < 0 ? -errno : sv_dir_remove(scratch, EXCHANGE);
     if (made < 0 || (made = sv_path_make_dirs(scratch, EXCHANGE, 0700)) < 0)
         return sv_error_errno(err, made, "cannot make a directory in %s", input->scratch);
 
     SV_AUTO(sv_strings) env = {0};
-    for (size_t i = 0; i < trial->plan.env.count; i++)
-        sv_strings_add(&env, trial->plan.env.items[i]);
+    for (size_t i = 0; i < exam->plan.env.count; i++)
+        sv_strings_add(&env, exam->plan.env.items[i]);
     sv_strings_add(&env, variant->hasty ? PYTEST_OPTIONS " -x" : PYTEST_OPTIONS);
 
     int limit = check->timeout_ms ? check->timeout_ms : DEFAULT_TIMEOUT_MS;
@@ -93,13 +93,13 @@ static int drop_bytecode(const sv_score_input *input, sv_workspace *workspace, c
     return 0;
 }
 
-static int install(const sv_trial *trial, sv_workspace *workspace, sv_error *err)
+static int install(const sv_exam *exam, sv_workspace *workspace, sv_error *err)
 {
-    const sv_trees *trees = &trial->input->trees;
+    const sv_trees *trees = &exam->input->trees;
     static const char archive[] = SV_JOB_EXCHANGE "/" SV_SETUP_ARCHIVE;
     sv_job job = {
         .argv = (const char *const[]){"tar", "-x", "--no-same-owner", "-f", archive, NULL},
-        .exchange = trial->installed,
+        .exchange = exam->installed,
         .timeout_ms = DEFAULT_TIMEOUT_MS,
         .output_limit = MAX_OUTPUT,
         .merge_output = true,
@@ -113,11 +113,11 @@ static int install(const sv_trial *trial, sv_workspace *workspace, sv_error *err
     return 0;
 }
 
-static int become_candidate(const sv_trial *trial, sv_workspace *workspace, sv_error *err)
+static int become_candidate(const sv_exam *exam, sv_workspace *workspace, sv_error *err)
 {
-    const sv_score_input *input = trial->input;
+    const sv_score_input *input = exam->input;
     /* First, so that nothing which setup wrote can stand in for the candidate's own files. */
-    if (trial->installed && install(trial, workspace, err) < 0)
+    if (exam->installed && install(exam, workspace, err) < 0)
         return -1;
 
     SV_AUTO_FREE size_t *all = sv_alloc((input->file_count + 1) * sizeof(*all));
@@ -129,13 +129,13 @@ static int become_candidate(const sv_trial *trial, sv_workspace *workspace, sv_e
     return input->trees.apply(workspace, all, input->file_count, err);
 }
 
-static int open_side(const sv_trial *trial, sv_side side, sv_workspace **opened, sv_error *err)
+static int open_side(const sv_exam *exam, sv_side side, sv_workspace **opened, sv_error *err)
 {
-    const sv_trees *trees = &trial->input->trees;
+    const sv_trees *trees = &exam->input->trees;
     sv_workspace *workspace;
     if (trees->open(trees->context, &workspace, err) < 0)
         return -1;
-    if (side == SV_SIDE_CANDIDATE && become_candidate(trial, workspace, err) < 0) {
+    if (side == SV_SIDE_CANDIDATE && become_candidate(exam, workspace, err) < 0) {
         trees->close(workspace);
         return -1;
     }
@@ -144,8 +144,8 @@ static int open_side(const sv_trial *trial, sv_side side, sv_workspace **opened,
 }
 
 /* Removals go first, as a file may be in the way of another's directory. */
-static int write_overrides(const sv_trial *trial, sv_workspace *workspace,
-                           const sv_variant *variant, bool undo, sv_error *err)
+static int write_overrides(const sv_exam *exam, sv_workspace *workspace, const sv_variant *variant,
+                           bool undo, sv_error *err)
 {
     for (int removing = 1; removing >= 0; removing--) {
         for (size_t i = 0; i < variant->override_count; i++) {
@@ -154,23 +154,23 @@ static int write_overrides(const sv_trial *trial, sv_workspace *workspace,
                 variant->side == SV_SIDE_BASE ? &override->file->before : &override->file->after;
             const sv_score_side *side = undo ? own : &override->contents;
             if ((side->mode == 0) == removing &&
-                trial->input->trees.write(workspace, override->file->path, side->mode, side->data,
-                                          side->data ? side->size : 0, err) < 0)
+                exam->input->trees.write(workspace, override->file->path, side->mode, side->data,
+                                         side->data ? side->size : 0, err) < 0)
                 return -1;
         }
     }
     return 0;
 }
 
-static int build_and_execute(const sv_trial *trial, sv_workspace *workspace, const sv_check *check,
+static int build_and_execute(const sv_exam *exam, sv_workspace *workspace, const sv_check *check,
                              const sv_variant *variant, bool build, sv_outcome *outcome,
                              sv_error *err)
 {
-    for (size_t i = 0; build && i < trial->plan.count; i++) {
-        const sv_check *builder = &trial->plan.checks[i];
+    for (size_t i = 0; build && i < exam->plan.count; i++) {
+        const sv_check *builder = &exam->plan.checks[i];
         if (builder->kind != SV_CHECK_BUILD)
             continue;
-        if (execute(trial, workspace, builder, &(sv_variant){0}, outcome, err) < 0)
+        if (execute(exam, workspace, builder, &(sv_variant){0}, outcome, err) < 0)
             return -1;
         if (!sv_outcome_succeeded(outcome) && builder->related) {
             outcome->unbuilt = true;
@@ -178,52 +178,52 @@ static int build_and_execute(const sv_trial *trial, sv_workspace *workspace, con
         }
         sv_outcome_free(outcome);
     }
-    return execute(trial, workspace, check, variant, outcome, err);
+    return execute(exam, workspace, check, variant, outcome, err);
 }
 
-bool sv_trial_reuses(const sv_trial *trial)
+bool sv_exam_reuses(const sv_exam *exam)
 {
-    return trial->plan.compiles || trial->installed || sv_plan_has(&trial->plan, SV_CHECK_BUILD);
+    return exam->plan.compiles || exam->installed || sv_plan_has(&exam->plan, SV_CHECK_BUILD);
 }
 
-static int run_in_kept(sv_trial *trial, const sv_check *check, const sv_variant *variant,
+static int run_in_kept(sv_exam *exam, const sv_check *check, const sv_variant *variant,
                        sv_outcome *outcome, sv_error *err)
 {
-    sv_workspace **workspace = &trial->kept[variant->side];
-    bool *built = &trial->built[variant->side];
-    if (!*workspace && open_side(trial, variant->side, workspace, err) < 0)
+    sv_workspace **workspace = &exam->kept[variant->side];
+    bool *built = &exam->built[variant->side];
+    if (!*workspace && open_side(exam, variant->side, workspace, err) < 0)
         return -1;
 
     bool altered = variant->override_count > 0;
-    bool build = trial->build_works && !variant->bare && (altered || !*built);
-    if (write_overrides(trial, *workspace, variant, false, err) < 0 ||
-        build_and_execute(trial, *workspace, check, variant, build, outcome, err) < 0)
+    bool build = exam->build_works && !variant->bare && (altered || !*built);
+    if (write_overrides(exam, *workspace, variant, false, err) < 0 ||
+        build_and_execute(exam, *workspace, check, variant, build, outcome, err) < 0)
         return -1;
     *built = !altered && !outcome->unbuilt && (build || *built);
-    return write_overrides(trial, *workspace, variant, true, err);
+    return write_overrides(exam, *workspace, variant, true, err);
 }
 
-int sv_trial_run(sv_trial *trial, const sv_check *check, const sv_variant *variant,
-                 sv_outcome *outcome, sv_error *err)
+int sv_exam_run(sv_exam *exam, const sv_check *check, const sv_variant *variant,
+                sv_outcome *outcome, sv_error *err)
 {
-    if (variant->warm || sv_trial_reuses(trial))
-        return run_in_kept(trial, check, variant, outcome, err);
+    if (variant->warm || sv_exam_reuses(exam))
+        return run_in_kept(exam, check, variant, outcome, err);
 
     sv_workspace *workspace;
-    if (open_side(trial, variant->side, &workspace, err) < 0)
+    if (open_side(exam, variant->side, &workspace, err) < 0)
         return -1;
-    int status = write_overrides(trial, workspace, variant, false, err);
+    int status = write_overrides(exam, workspace, variant, false, err);
     if (status == 0)
-        status = execute(trial, workspace, check, variant, outcome, err);
-    trial->input->trees.close(workspace);
+        status = execute(exam, workspace, check, variant, outcome, err);
+    exam->input->trees.close(workspace);
     return status;
 }
 
-int sv_trial_run_side(sv_trial *trial, const sv_check *check, sv_side side, sv_outcome *outcome,
-                      sv_error *err)
+int sv_exam_run_side(sv_exam *exam, const sv_check *check, sv_side side, sv_outcome *outcome,
+                     sv_error *err)
 {
-    sv_trial_announce(trial, "%s on the %s: %s", sv_check_names[check->kind],
-                      side == SV_SIDE_BASE ? "base" : "candidate", check->command);
+    sv_exam_announce(exam, "%s on the %s: %s", sv_check_names[check->kind],
+                     side == SV_SIDE_BASE ? "base" : "candidate", check->command);
     sv_variant variant = {.side = side, .bare = check->kind == SV_CHECK_BUILD};
-    return sv_trial_run(trial, check, &variant, outcome, err);
+    return sv_exam_run(exam, check, &variant, outcome, err);
 }

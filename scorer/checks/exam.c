@@ -1,5 +1,5 @@
 /* What every check needs in order to report. */
-#include "scorer/checks/trial.h"
+#include "scorer/checks/exam.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -24,16 +24,16 @@ int sv_suite_patience(const sv_suite *suite)
     return (int)SV_MIN(10000 + 5 * usual_ms, (int64_t)INT32_MAX);
 }
 
-void sv_trial_announce(const sv_trial *trial, const char *format, ...)
+void sv_exam_announce(const sv_exam *exam, const char *format, ...)
 {
-    if (!trial->input->progress)
+    if (!exam->input->progress)
         return;
     char step[256];
     va_list args;
     va_start(args, format);
     vsnprintf(step, sizeof(step), format, args);
     va_end(args);
-    trial->input->progress(trial->input->progress_context, step);
+    exam->input->progress(exam->input->progress_context, step);
 }
 
 static char *end_of(const char *text)
@@ -48,10 +48,10 @@ static char *end_of(const char *text)
     return sv_text_to_utf8(cut, strlen(cut));
 }
 
-void sv_trial_record(sv_trial *trial, const sv_check *check, const sv_outcome *outcome,
-                     sv_result result)
+void sv_exam_record(sv_exam *exam, const sv_check *check, const sv_outcome *outcome,
+                    sv_result result)
 {
-    *SV_APPEND(trial->report->checks, trial->report->check_count) = (sv_check_result){
+    *SV_APPEND(exam->report->checks, exam->report->check_count) = (sv_check_result){
         .name = sv_strdup(sv_check_names[check->kind]),
         .command = sv_strdup(check->command),
         .result = result,
@@ -64,11 +64,11 @@ void sv_trial_record(sv_trial *trial, const sv_check *check, const sv_outcome *o
     };
 }
 
-void sv_trial_note_unmeasured(sv_trial *trial, const sv_check *check, const sv_outcome *outcome)
+void sv_exam_note_unmeasured(sv_exam *exam, const sv_check *check, const sv_outcome *outcome)
 {
     SV_AUTO_FREE char *ending = sv_outcome_describe(outcome);
     const char *kind = sv_check_names[check->kind];
-    sv_finding *finding = sv_report_add(trial->report, &unmeasured, NULL, 0,
+    sv_finding *finding = sv_report_add(exam->report, &unmeasured, NULL, 0,
                                         "the %s check says nothing about this change: `%s` %s",
                                         kind, check->command, ending);
     sv_finding_suggest(finding, "make it work on the real tree, or set checks.%s in %s", kind,
@@ -77,7 +77,7 @@ void sv_trial_note_unmeasured(sv_trial *trial, const sv_check *check, const sv_o
         finding->component = SV_COMPONENT_PERFORMANCE;
 }
 
-int sv_trial_share(const sv_trial *trial, sv_check_kind kind)
+int sv_exam_share(const sv_exam *exam, sv_check_kind kind)
 {
     static const int weights[SV_CHECK_KINDS] = {
         [SV_CHECK_UNIT] = 10,
@@ -87,21 +87,21 @@ int sv_trial_share(const sv_trial *trial, sv_check_kind kind)
     };
     int total = 0;
     for (size_t other = 0; other < SV_CHECK_KINDS; other++)
-        if (sv_plan_has(&trial->plan, (sv_check_kind)other))
+        if (sv_plan_has(&exam->plan, (sv_check_kind)other))
             total += weights[other];
     int points = sv_components[SV_COMPONENT_TESTS].points;
     return total ? (points * weights[kind] + total / 2) / total : 0;
 }
 
-static bool in_project(const sv_trial *trial, const char *path)
+static bool in_project(const sv_exam *exam, const char *path)
 {
-    for (size_t i = 0; i < trial->subjects.count; i++)
-        if (strcmp(trial->subjects.items[i].path, path) == 0)
+    for (size_t i = 0; i < exam->subjects.count; i++)
+        if (strcmp(exam->subjects.items[i].path, path) == 0)
             return true;
-    return sv_strings_contain(trial->input->base_files, path);
+    return sv_strings_contain(exam->input->base_files, path);
 }
 
-char *sv_trial_locate(const sv_trial *trial, const char *text, int *line)
+char *sv_exam_locate(const sv_exam *exam, const char *text, int *line)
 {
     SV_AUTO(sv_scan) scan = sv_scan_start(
         "(?<![^\\s\"'(:])(?:\\./|//(?=/))?([^\\s\"'():]++)(?::|\\(|\", line )(\\d{1,8})", text,
@@ -110,8 +110,8 @@ char *sv_trial_locate(const sv_trial *trial, const char *text, int *line)
         SV_AUTO_FREE char *named = sv_scan_group(&scan, 1);
         SV_AUTO_FREE char *number = sv_scan_group(&scan, 2);
         const char *path =
-            *named == '/' ? sv_path_beneath(named, trial->input->project_path) : named;
-        if (path && in_project(trial, path)) {
+            *named == '/' ? sv_path_beneath(named, exam->input->project_path) : named;
+        if (path && in_project(exam, path)) {
             *line = (int)strtol(number, NULL, 10);
             return sv_strdup(path);
         }
@@ -120,19 +120,19 @@ char *sv_trial_locate(const sv_trial *trial, const char *text, int *line)
     return NULL;
 }
 
-void sv_trial_free(sv_trial *trial)
+void sv_exam_free(sv_exam *exam)
 {
     for (size_t side = 0; side < SV_SIDES; side++)
-        if (trial->kept[side])
-            trial->input->trees.close(trial->kept[side]);
-    for (size_t i = 0; i < trial->suite_count; i++) {
-        sv_outcome_free(&trial->suites[i].base);
-        sv_outcome_free(&trial->suites[i].candidate);
-        sv_outcome_free(&trial->suites[i].old_tests);
+        if (exam->kept[side])
+            exam->input->trees.close(exam->kept[side]);
+    for (size_t i = 0; i < exam->suite_count; i++) {
+        sv_outcome_free(&exam->suites[i].base);
+        sv_outcome_free(&exam->suites[i].candidate);
+        sv_outcome_free(&exam->suites[i].old_tests);
     }
-    free(trial->suites);
-    free(trial->installed);
-    sv_plan_free(&trial->plan);
-    sv_subjects_free(&trial->subjects);
-    *trial = (sv_trial){0};
+    free(exam->suites);
+    free(exam->installed);
+    sv_plan_free(&exam->plan);
+    sv_subjects_free(&exam->subjects);
+    *exam = (sv_exam){0};
 }

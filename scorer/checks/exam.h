@@ -53,32 +53,32 @@ typedef struct {
     bool lacks_dependency; /* so the candidate cannot even be built */
     sv_workspace *kept[SV_SIDES];
     bool built[SV_SIDES]; /* the kept workspace, as it is now */
-} sv_trial;
+} sv_exam;
 
 #define SV_SETUP_ARCHIVE "setup.tar"
 
 /* Runs a check on a variant. *outcome starts as {0}, and can be freed after either result. */
-int sv_trial_run(sv_trial *trial, const sv_check *check, const sv_variant *variant,
-                 sv_outcome *outcome, sv_error *err);
+int sv_exam_run(sv_exam *exam, const sv_check *check, const sv_variant *variant,
+                sv_outcome *outcome, sv_error *err);
 /* The same on one side as it stands. */
-int sv_trial_run_side(sv_trial *trial, const sv_check *check, sv_side side, sv_outcome *outcome,
-                      sv_error *err);
+int sv_exam_run_side(sv_exam *exam, const sv_check *check, sv_side side, sv_outcome *outcome,
+                     sv_error *err);
 /* Whether runs share a workspace. */
-bool sv_trial_reuses(const sv_trial *trial);
+bool sv_exam_reuses(const sv_exam *exam);
 
 /* How long a variant of the candidate may take over a suite before it counts as stuck. */
 int sv_suite_patience(const sv_suite *suite);
 
 /* Tells the progress line. */
-void sv_trial_announce(const sv_trial *trial, const char *format, ...) SV_PRINTF(2, 3);
+void sv_exam_announce(const sv_exam *exam, const char *format, ...) SV_PRINTF(2, 3);
 /* Adds a run on the candidate to the report's checks. */
-void sv_trial_record(sv_trial *trial, const sv_check *check, const sv_outcome *outcome,
-                     sv_result result);
+void sv_exam_record(sv_exam *exam, const sv_check *check, const sv_outcome *outcome,
+                    sv_result result);
 /* Adds the finding that a check says nothing about this change, and why. */
-void sv_trial_note_unmeasured(sv_trial *trial, const sv_check *check, const sv_outcome *outcome);
+void sv_exam_note_unmeasured(sv_exam *exam, const sv_check *check, const sv_outcome *outcome);
 /* The points of testExecution that this kind of check holds in this project. */
-int sv_trial_share(const sv_trial *trial, sv_check_kind kind);
+int sv_exam_share(const sv_exam *exam, sv_check_kind kind);
 /* The first file of the project that text names with a line number, or NULL. */
-char *sv_trial_locate(const sv_trial *trial, const char *text, int *line);
+char *sv_exam_locate(const sv_exam *exam, const char *text, int *line);
 
-void sv_trial_free(sv_trial *trial);
+void sv_exam_free(sv_exam *exam);
