@@ -1,0 +1,190 @@
+/* patternAlignment: style and naming, against what the real tree clearly does.
+ *
+ * A file's own habit comes before the project's, so a change is never charged for matching the
+ * code around it.
+ */
+#include <string.h>
+
+#include "lib/text.h"
+#include "scorer/rules/traits.h"
+
+#define MIN_SAMPLES 20
+#define CLEAR_PERCENT 90
+#define SAMPLE_FILES 48
+#define MAX_COLUMN 256
+
+/* Test frameworks choose these. */
+static const char imposed_names[] = "setUp tearDown setUpClass tearDownClass setUpModule "
+                                    "tearDownModule asyncSetUp asyncTearDown runTest maxDiff";
+
+typedef struct {
+    size_t votes[SV_TRAITS][SV_TRAIT_CHOICES];
+    size_t widths[MAX_COLUMN + 1]; /* how many lines have each */
+} tally;
+
+typedef struct {
+    tally tally;
+    sv_buf text; /* every sampled file */
+} sample;
+
+static void sample_free(sample *s)
+{
+    sv_buf_free(&s->text);
+}
+
+/* In characters. A line that is mostly one unbreakable word, or that holds a URL, counts as 0. */
+static size_t width_of(const sv_line *line)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < line->size;
+         i += SV_MAX(sv_text_char_size(line->text + i, line->size - i), 1))
+        width++;
+    sv_line bare = sv_line_trim(*line);
+    if (sv_source_line_holds(line, "://") || !memchr(bare.text, ' ', bare.size))
+        return 0;
+    return SV_MIN(width, MAX_COLUMN);
+}
+
+static void count_source(const sv_language *language, const sv_source *source, tally *t)
+{
+    SV_AUTO(sv_sightings) sightings = {0};
+    SV_AUTO(sv_lines) lines = {0};
+    sv_sightings_collect(language, source, &sightings);
+    for (size_t i = 0; i < sightings.count; i++)
+        t->votes[sightings.items[i].trait][sightings.items[i].choice]++;
+    sv_lines_split(source->text, source->size, &lines);
+    for (size_t i = 0; i < lines.count; i++)
+        t->widths[width_of(&lines.items[i])]++;
+}
+
+/* Evenly spread over the tree, and the same on every run. */
+static void take_sample(const sv_study *study, const sv_language *language, sample *s)
+{
+    const sv_strings *files = study->input->base_files;
+    SV_AUTO_FREE size_t *found = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < files->count; i++)
+        if (sv_language_detect(files->items[i], NULL) == language)
+            *SV_APPEND(found, count) = i;
+    size_t wanted = SV_MIN(count, SAMPLE_FILES);
+    for (size_t i = 0; i < wanted; i++) {
+        SV_AUTO(sv_buf) text = {0};
+        if (!sv_study_read_base(study, files->items[found[i * count / wanted]], &text))
+            continue;
+        sv_source source = {.text = text.data, .size = text.size};
+        sv_tokens_read(language, text.data, text.size, SV_TOKENS_CODE, &source.tokens);
+        count_source(language, &source, &s->tally);
+        sv_tokens_free(&source.tokens);
+        sv_buf_add(&s->text, text.data, text.size);
+    }
+}
+
+/* The choice that is clearly preferred, or -1. */
+static int convention(const size_t votes[SV_TRAIT_CHOICES])
+{
+    size_t total = 0;
+    int best = 0;
+    for (int i = 0; i < SV_TRAIT_CHOICES; i++) {
+        total += votes[i];
+        best = votes[i] > votes[best] ? i : best;
+    }
+    return total >= MIN_SAMPLES && votes[best] * 100 >= total * CLEAR_PERCENT ? best : -1;
+}
+
+/* A name that exists already was not chosen by this change: it overrides or mirrors something. */
+static bool is_imposed(const sv_token *name, const sv_subject *subject, const sample *project)
+{
+    return sv_token_in(name, imposed_names) ||
+           memmem(sv_buf_text(&project->text), project->text.size, name->text, name->size) ||
+           memmem(subject->before.text ?: "", subject->before.size, name->text, name->size);
+}
+
+static void check_traits(const sv_study *study, const sv_subject *subject, const tally *own,
+                         const sample *project)
+{
+    SV_AUTO(sv_sightings) sightings = {0};
+    sv_sightings_collect(subject->language, &subject->after, &sightings);
+    bool reported[SV_TRAITS] = {false};
+    for (size_t i = 0; i < sightings.count; i++) {
+        const sv_sighting *seen = &sightings.items[i];
+        if (reported[seen->trait] || own->votes[seen->trait][seen->choice])
+            continue;
+        int local = convention(own->votes[seen->trait]);
+        int usual = local >= 0 ? local : convention(project->tally.votes[seen->trait]);
+        /* The line difference overlooks line ends. */
+        bool is_new = seen->trait == SV_TRAIT_LINE_ENDS ||
+                      sv_lines_touch(&subject->diff.added, seen->line, seen->line);
+        if (usual < 0 || usual == seen->choice || !is_new ||
+            (seen->name && is_imposed(seen->name, subject, project)))
+            continue;
+        reported[seen->trait] = true;
+        const sv_trait_info *trait = &sv_traits[seen->trait];
+        sv_finding *finding = sv_report_add(
+            study->report, &sv_rules[trait->rule], subject->path, seen->line,
+            "%.*s%s%s, where the %s has %s for %s",
+            seen->name ? (int)SV_MIN(seen->name->size, 80) : 0, seen->name ? seen->name->text : "",
+            seen->name ? " is " : "", trait->choices[seen->choice], local >= 0 ? "file" : "project",
+            trait->choices[usual], trait->noun);
+        sv_finding_suggest(finding, "use %s", trait->choices[usual]);
+    }
+}
+
+static size_t lines_between(const tally *t, size_t above, size_t up_to)
+{
+    size_t count = 0;
+    for (size_t width = above + 1; width <= up_to; width++)
+        count += t->widths[width];
+    return count;
+}
+
+/* A limit shows as a cliff: many lines just under it, and hardly any over. 0 if there is none. */
+static size_t line_limit(const tally *t)
+{
+    static const size_t usual[] = {80, 88, 100, 120};
+    for (size_t i = 0; i < SV_COUNT(usual); i++) {
+        size_t near = lines_between(t, usual[i] - 10, usual[i]);
+        size_t over = lines_between(t, usual[i], MAX_COLUMN);
+        if (near >= MIN_SAMPLES && near * 100 >= (near + over) * CLEAR_PERCENT)
+            return usual[i];
+    }
+    return 0;
+}
+
+static void check_width(const sv_study *study, const sv_subject *subject, const tally *own,
+                        size_t limit)
+{
+    if (!limit || lines_between(own, limit, MAX_COLUMN))
+        return;
+    for (size_t i = 0; i < subject->diff.added.count; i++) {
+        const sv_line *line = &subject->diff.added.items[i];
+        if (width_of(line) > limit) {
+            sv_report_add(study->report, &sv_rules[SV_RULES_LINE_LENGTH], subject->path,
+                          line->number, "the project keeps its lines within %zu columns", limit);
+            return;
+        }
+    }
+}
+
+static void check_language(const sv_study *study, const sv_language *language)
+{
+    SV_AUTO(sample) project = {0};
+    bool sampled = false;
+    for (const sv_subject *s = study->subjects; s < study->subjects + study->count; s++) {
+        if (s->language != language || !s->after.text || s->generated)
+            continue;
+        if (!sampled)
+            take_sample(study, language, &project);
+        sampled = true;
+        tally own = {0};
+        count_source(language, &s->before, &own);
+        check_traits(study, s, &own, &project);
+        check_width(study, s, &own, line_limit(&project.tally));
+    }
+}
+
+void sv_study_check_conventions(const sv_study *study)
+{
+    /* The remaining rows are data, or lump several languages together. */
+    for (sv_language_id id = SV_LANG_PYTHON; id <= SV_LANG_SHELL; id++)
+        check_language(study, &sv_languages[id]);
+}

@@ -1,0 +1,187 @@
+#include "scorer/rules/study.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+#define SAMPLE_LIMIT (256U << 10)
+#define HEADER_SIZE 600
+#define MINIFIED_LINE 300 /* on average */
+#define JOB_TIMEOUT_MS 60000
+#define JOB_OUTPUT_LIMIT (32U << 20)
+
+static sv_source source_of(const sv_score_side *side)
+{
+    if (!S_ISREG(side->mode) || !side->data || sv_text_is_binary(side->data, side->size))
+        return (sv_source){0};
+    return (sv_source){.text = side->data, .size = side->size};
+}
+
+static bool is_generated(const char *path, const char *text, size_t size)
+{
+    static const char *const places[] = {"vendor/", "third_party/", "node_modules/", "*.min.*"};
+    for (size_t i = 0; i < SV_COUNT(places); i++)
+        if (sv_pattern_match(places[i], path, false))
+            return true;
+    if (!text)
+        return false;
+    SV_AUTO_FREE char *header = sv_memdup(text, SV_MIN(size, HEADER_SIZE));
+    size_t lines = 1;
+    for (size_t i = 0; i < size; i++)
+        lines += text[i] == '\n';
+    return size / lines > MINIFIED_LINE || strstr(header, "@generated") ||
+           (strcasestr(header, "generated") && strcasestr(header, "do not edit"));
+}
+
+static void classify(sv_subject *subject)
+{
+    subject->before = source_of(subject->origin);
+    subject->after = source_of(&subject->file->after);
+    const sv_source *latest = subject->after.text ? &subject->after : &subject->before;
+    subject->language = sv_language_detect(subject->path, latest->text);
+    subject->role = sv_role_detect(subject->path, latest->text);
+    subject->generated = is_generated(subject->path, latest->text, latest->size);
+}
+
+void sv_study_open(sv_study *study, const sv_score_input *input, sv_report *report)
+{
+    *study = (sv_study){.input = input, .report = report};
+    study->subjects = sv_realloc(NULL, input->file_count + 1, sizeof *study->subjects);
+    for (size_t i = 0; i < input->file_count; i++) {
+        const sv_score_file *file = &input->files[i];
+        if ((!file->before.mode || S_ISDIR(file->before.mode)) &&
+            (!file->after.mode || S_ISDIR(file->after.mode)))
+            continue;
+        sv_subject *subject = &study->subjects[study->count++];
+        *subject = (sv_subject){.file = file, .path = file->path, .origin = &file->before};
+        sv_map_insert(&study->by_path, file->path)->value = subject;
+    }
+    for (size_t i = 0; i < study->count; i++) {
+        sv_subject *subject = &study->subjects[i];
+        const sv_score_file *file = subject->file;
+        sv_subject *from = file->from ? sv_map_get(&study->by_path, file->from) : NULL;
+        if (from && !file->before.mode) {
+            subject->origin = &from->file->before;
+            from->moved_away = !from->file->after.mode;
+        }
+        classify(subject);
+    }
+}
+
+bool sv_subject_is_code(const sv_subject *subject)
+{
+    return subject->language && subject->language->code;
+}
+
+void sv_study_read(sv_study *study)
+{
+    for (size_t i = 0; i < study->count; i++) {
+        sv_subject *subject = &study->subjects[i];
+        sv_source *old = &subject->before;
+        sv_source *new = &subject->after;
+        if (!subject->moved_away)
+            sv_line_diff_compute(old->text, old->size, new->text, new->size, &subject->diff);
+        if (!sv_subject_is_code(subject))
+            continue;
+        sv_tokens_read(subject->language, old->text, old->size, SV_TOKENS_CODE, &old->tokens);
+        sv_tokens_read(subject->language, new->text, new->size, SV_TOKENS_CODE, &new->tokens);
+    }
+}
+
+void sv_study_free(sv_study *study)
+{
+    for (size_t i = 0; i < study->count; i++) {
+        sv_tokens_free(&study->subjects[i].before.tokens);
+        sv_tokens_free(&study->subjects[i].after.tokens);
+        sv_line_diff_free(&study->subjects[i].diff);
+    }
+    free(study->subjects);
+    sv_map_free(&study->by_path);
+}
+
+bool sv_study_read_base(const sv_study *study, const char *path, sv_buf *text)
+{
+    return !sv_patterns_match(&study->input->config->deny_read, path, false) &&
+           sv_file_read(study->input->base, path, SAMPLE_LIMIT, text) >= 0 && text->size &&
+           !sv_text_is_binary(text->data, text->size) &&
+           !is_generated(path, text->data, text->size);
+}
+
+bool sv_study_has_file(const sv_study *study, const char *path, bool after)
+{
+    const sv_subject *subject = sv_map_get(&study->by_path, path);
+    if (subject)
+        return S_ISREG(after ? subject->file->after.mode : subject->file->before.mode);
+    struct stat st;
+    return sv_path_valid(path) && sv_path_stat(study->input->base, path, &st) >= 0 &&
+           S_ISREG(st.st_mode);
+}
+
+bool sv_source_line_holds(const sv_line *line, const char *text)
+{
+    return memmem(line->text, line->size, text, strlen(text)) != NULL;
+}
+
+char *sv_study_resolve(const char *dir, const char *relative)
+{
+    SV_AUTO_FREE char *names = sv_strdup(relative);
+    SV_AUTO_FREE char *path = sv_strdup(dir);
+    char *rest = NULL;
+    for (char *name = strtok_r(names, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
+        if (strcmp(name, ".") == 0)
+            continue;
+        bool up = strcmp(name, "..") == 0;
+        if (up && !*path)
+            return NULL;
+        SV_AUTO_FREE char *old = path;
+        path = up ? sv_path_parent(old) : sv_path_join(old, name);
+    }
+    return SV_STEAL(path);
+}
+
+int sv_stage_open(const sv_study *study, sv_stage *stage, sv_error *err)
+{
+    SV_AUTO_FREE char *path = sv_format("%s/source-XXXXXX", study->input->scratch);
+    int fd = mkdtemp(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return sv_error_errno(err, errno, "cannot make a directory in %s", study->input->scratch);
+    *stage = (sv_stage){SV_STEAL(path), fd};
+    return 0;
+}
+
+int sv_stage_add(const sv_stage *stage, size_t number, const char *extension,
+                 const sv_source *source, sv_strings *argv, sv_error *err)
+{
+    SV_AUTO_FREE char *name = sv_format("%zu.%s", number, extension);
+    int result = sv_file_replace(stage->fd, name, source->text, source->size, 0644, SV_FILE_ATOMIC);
+    if (result < 0)
+        return sv_error_errno(err, result, "cannot copy a file to %s", stage->path);
+    sv_strings_take(argv, sv_format(SV_JOB_EXCHANGE "/%s", name));
+    return 0;
+}
+
+int sv_stage_run(const sv_study *study, const sv_stage *stage, sv_workspace *workspace,
+                 const sv_strings *argv, sv_job_result *result, sv_error *err)
+{
+    const sv_trees *trees = &study->input->trees;
+    const sv_job job = {
+        .argv = (const char *const *)argv->items,
+        .env = (const char *const[]){"LC_ALL=C", "NO_COLOR=1", NULL},
+        .exchange = stage->path,
+        .timeout_ms = JOB_TIMEOUT_MS,
+        .output_limit = JOB_OUTPUT_LIMIT,
+        .merge_output = true,
+    };
+    return trees->run(trees->context, workspace, &job, result, err);
+}
+
+void sv_stage_free(sv_stage *stage)
+{
+    if (stage->path)
+        sv_fd_close(&stage->fd);
+    free(SV_STEAL(stage->path));
+}

@@ -1,0 +1,77 @@
+/* A change, read once for all the rules; and the groups of rules that look at it. */
+#pragma once
+
+#include "lib/table.h"
+#include "scorer/input.h"
+#include "scorer/rules/catalog.h"
+#include "scorer/source/lexer.h"
+#include "scorer/source/lines.h"
+
+typedef struct {
+    const char *text; /* NULL unless this side is a text file that was loaded */
+    size_t size;
+    sv_tokens tokens; /* without comments; empty for data */
+} sv_source;
+
+/* A changed path that is not a directory on both sides. */
+typedef struct {
+    const sv_score_file *file;
+    const char *path;
+    const sv_score_side *origin; /* its `before` side, or that of the path it was moved from */
+    const sv_language *language; /* or NULL */
+    sv_role role;
+    bool generated; /* minified, vendored or written by a tool: nobody chose its style */
+    bool moved_away;
+    sv_source before; /* of the origin */
+    sv_source after;
+    sv_line_diff diff;
+} sv_subject;
+
+typedef struct {
+    const sv_score_input *input;
+    sv_report *report;
+    sv_subject *subjects;
+    size_t count;
+    sv_map by_path;
+} sv_study;
+
+/* Classifies the files. Both arguments must outlive the study. */
+void sv_study_open(sv_study *study, const sv_score_input *input, sv_report *report);
+/* Adds tokens and differences, which cost more. */
+void sv_study_read(sv_study *study);
+void sv_study_free(sv_study *study);
+
+/* Reads a text file of the real tree, unless it is large, generated, or denied by policy. */
+bool sv_study_read_base(const sv_study *study, const char *path, sv_buf *text);
+/* Whether a regular file is in the real tree, or with `after`, in the candidate. */
+bool sv_study_has_file(const sv_study *study, const char *path, bool after);
+bool sv_subject_is_code(const sv_subject *subject);
+bool sv_source_line_holds(const sv_line *line, const char *text);
+/* Resolves "." and ".." in dir/relative by text alone; NULL if that leaves the project. */
+char *sv_study_resolve(const char *dir, const char *relative);
+
+/* A directory of copies for one job, which sees them under SV_JOB_EXCHANGE. They are named by
+ * number, so no name that an agent chose reaches a command line or a tool's output. */
+typedef struct {
+    char *path;
+    int fd;
+} sv_stage;
+
+int sv_stage_open(const sv_study *study, sv_stage *stage, sv_error *err);
+/* Writes NUMBER.EXTENSION and appends the job's path for it to argv. */
+int sv_stage_add(const sv_stage *stage, size_t number, const char *extension,
+                 const sv_source *source, sv_strings *argv, sv_error *err);
+/* Runs argv with the stage as its exchange directory and both streams in result->output. */
+int sv_stage_run(const sv_study *study, const sv_stage *stage, sv_workspace *workspace,
+                 const sv_strings *argv, sv_job_result *result, sv_error *err);
+void sv_stage_free(sv_stage *stage);
+
+void sv_study_check_conventions(const sv_study *study);
+void sv_study_check_layout(const sv_study *study);
+int sv_study_check_decisions(const sv_study *study, sv_error *err);
+int sv_study_check_history(const sv_study *study, sv_error *err);
+void sv_study_check_secrets(const sv_study *study);
+void sv_study_check_hazards(const sv_study *study);
+int sv_study_check_symbols(const sv_study *study, sv_error *err);
+void sv_study_check_dependencies(const sv_study *study);
+void sv_study_check_paths(const sv_study *study);

@@ -1,0 +1,196 @@
+/* riskAssessment: public symbols that go, or that no longer take the same calls. */
+#include <string.h>
+
+#include "lib/path.h"
+#include "lib/text.h"
+#include "scorer/rules/exports.h"
+
+#define MAX_NAMED 5
+
+typedef struct {
+    sv_interface *items;
+    size_t count;
+} interfaces;
+
+static void interfaces_free(interfaces *all)
+{
+    for (size_t i = 0; i < all->count; i++)
+        sv_interface_free(&all->items[i]);
+    free(all->items);
+}
+
+static bool is_c(const sv_subject *subject)
+{
+    return subject->language->lexing & SV_LEX_PREPROCESSOR;
+}
+
+/* What C makes public is what its headers declare. */
+static bool has_interface(const sv_subject *subject)
+{
+    if (subject->role != SV_ROLE_SOURCE || subject->language->id > SV_LANG_RUST ||
+        subject->generated)
+        return false;
+    const char *dot = strrchr(subject->path, '.');
+    return !is_c(subject) || (dot && dot[1] == 'h');
+}
+
+static bool same_symbol(const sv_export *a, const sv_export *b)
+{
+    return strcmp(a->name, b->name) == 0 && strcmp(a->scope, b->scope) == 0;
+}
+
+static bool lists(const sv_exports *exports, const sv_export *symbol, bool any_scope)
+{
+    for (size_t i = 0; i < exports->count; i++)
+        if (any_scope ? strcmp(exports->items[i].name, symbol->name) == 0
+                      : same_symbol(&exports->items[i], symbol))
+            return true;
+    return false;
+}
+
+static size_t count_bindings(const sv_source *source, const char *name)
+{
+    const sv_tokens *tokens = &source->tokens;
+    size_t count = 0;
+    bool importing = false;
+    for (size_t i = 0; i < tokens->count; i++) {
+        const sv_token *token = &tokens->items[i];
+        if (token->starts_line && token->depth == 0)
+            importing =
+                sv_token_in(token, "import from") ||
+                (sv_token_is(token, "pub") && sv_token_is(sv_tokens_at(tokens, i + 1), "use"));
+        count += sv_token_is(token, name) &&
+                 (importing || (token->starts_line && token->depth == 0 &&
+                                sv_token_is(sv_tokens_at(tokens, i + 1), "=")));
+    }
+    return count;
+}
+
+static bool has_base_class(const sv_interface *in, const sv_export *symbol)
+{
+    const sv_export owner = {.scope = (char[]){""}, .name = symbol->scope};
+    for (size_t i = 0; i < in->after.count; i++)
+        if (same_symbol(&in->after.items[i], &owner) && in->after.items[i].parameters)
+            return true;
+    return false;
+}
+
+/* Whether callers still find a symbol that is no longer defined where it was. */
+static bool lives_on(const interfaces *all, const sv_interface *in, const sv_export *symbol)
+{
+    const sv_subject *subject = in->subject;
+    sv_language_id id = subject->language->id;
+    const char *dot = strchr(symbol->scope, '.');
+    SV_AUTO_FREE char *top = dot ? sv_memdup(symbol->scope, (size_t)(dot - symbol->scope))
+                                 : sv_strdup(*symbol->scope ? symbol->scope : symbol->name);
+    if ((id == SV_LANG_PYTHON || id == SV_LANG_RUST) &&
+        (count_bindings(&subject->after, top) > count_bindings(&subject->before, top) ||
+         count_bindings(&subject->after, symbol->name) >
+             count_bindings(&subject->before, symbol->name)))
+        return true;
+    SV_AUTO_FREE char *dir = sv_path_parent(subject->path);
+    for (const sv_interface *other = all->items; other < all->items + all->count; other++) {
+        SV_AUTO_FREE char *other_dir = sv_path_parent(other->subject->path);
+        bool shared_names = is_c(subject) || (id == SV_LANG_GO && strcmp(dir, other_dir) == 0);
+        bool inherited = id == SV_LANG_PYTHON && *symbol->scope && has_base_class(in, symbol);
+        if (other->subject->language == subject->language &&
+            ((shared_names && lists(&other->after, symbol, false)) ||
+             (inherited && lists(&other->after, symbol, true))))
+            return true;
+    }
+    return false;
+}
+
+/* Returns the changed definition, or NULL if some overload still takes the old calls. */
+static const sv_export *broken_by(const sv_interface *in, const sv_export *old)
+{
+    const sv_subject *subject = in->subject;
+    const sv_export *broken = NULL;
+    for (size_t i = 0; i < in->after.count; i++) {
+        const sv_export *now = &in->after.items[i];
+        if (!same_symbol(old, now))
+            continue;
+        if (!old->parameters || !now->parameters ||
+            sv_token_in(sv_tokens_at(&subject->before.tokens, old->parameters - 2),
+                        "class define") ||
+            sv_parameters_compatible(subject->language, &subject->before.tokens, old->parameters,
+                                     &subject->after.tokens, now->parameters))
+            return NULL;
+        broken = now;
+    }
+    return broken;
+}
+
+static void name_symbol(sv_buf *names, size_t *count, const sv_export *symbol)
+{
+    if (++*count <= MAX_NAMED)
+        sv_buf_printf(names, "%s%s%s%s", names->size ? ", " : "", symbol->scope,
+                      *symbol->scope ? "." : "", symbol->name);
+    else if (*count == MAX_NAMED + 1)
+        sv_buf_add_text(names, " and more");
+}
+
+/* Where modules have names, moving a file removes its symbols from the old one. */
+static void check_interface(const sv_study *study, const interfaces *all, const sv_interface *in)
+{
+    const sv_subject *subject = in->subject;
+    SV_AUTO(sv_buf) gone = {0};
+    size_t count = 0;
+    int line = 0;
+    for (const sv_export *old = in->before.items; old && old < in->before.items + in->before.count;
+         old++) {
+        const sv_export *broken = broken_by(in, old);
+        if (broken)
+            sv_report_add(study->report, &sv_rules[SV_RULES_SIGNATURE_CHANGED], subject->path,
+                          broken->line, "%s%s%s no longer takes the calls that it took", old->scope,
+                          *old->scope ? "." : "", old->name);
+        if (lists(&in->after, old, false) || (count <= MAX_NAMED && lives_on(all, in, old)))
+            continue;
+        line = line ?: old->line;
+        name_symbol(&gone, &count, old);
+    }
+    if (count)
+        sv_report_add(study->report, &sv_rules[SV_RULES_SYMBOL_REMOVED], subject->path, line,
+                      "public and now removed: %s", gone.data);
+}
+
+/* `_impl.py` and Go's `internal/` are private by their language's own rule. */
+static bool may_break(const sv_subject *subject)
+{
+    const char *name = sv_path_name(subject->path);
+    bool private = subject->language->id == SV_LANG_GO
+                       ? sv_pattern_match("internal/", subject->path, false)
+                       : name[0] == '_' && name[1] != '_';
+    return !private && subject->before.text && subject->origin == &subject->file->before &&
+           (subject->moved_away || subject->diff.added.count || subject->diff.removed.count);
+}
+
+int sv_study_check_symbols(const sv_study *study, sv_error *err)
+{
+    SV_AUTO(interfaces) all = {0};
+    bool needed = false;
+    for (const sv_subject *s = study->subjects; s < study->subjects + study->count; s++) {
+        if (!has_interface(s))
+            continue;
+        SV_APPEND(all.items, all.count)->subject = s;
+        needed |= may_break(s);
+    }
+    if (!needed)
+        return 0;
+    if (sv_interfaces_read(study, all.items, all.count, err) < 0)
+        return -1;
+    bool told = false;
+    for (const sv_interface *in = all.items; in < all.items + all.count; in++) {
+        const sv_subject *subject = in->subject;
+        if (!may_break(subject))
+            continue;
+        if (in->known) {
+            check_interface(study, &all, in);
+        } else if (!told && (subject->moved_away || subject->diff.removed.count)) {
+            told = true;
+            sv_report_add(study->report, &sv_rules[SV_RULES_SYMBOLS_UNCHECKED], subject->path, 0,
+                          "ctags gave no answer, so a removed symbol would go unnoticed");
+        }
+    }
+    return 0;
+}
