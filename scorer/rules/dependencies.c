@@ -75,7 +75,7 @@ static void read_sections(const sv_source *source, sv_map *found)
             declare(found, line);
         else if (sv_regex_search(&key, line.text, line.size) == SV_REGEX_YES) {
             key_indent = indent;
-            if (!sv_source_line_holds(&line, "[]"))
+            if (!sv_source_line_holds(&line, "[]") && !strchr("[{=", line.text[line.size - 1]))
                 declare(found, line);
         }
     }

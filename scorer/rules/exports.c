@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "lib/path.h"
 #include "lib/text.h"
 
 #define BATCH_SIZE 500
@@ -81,6 +82,24 @@ static void read_rust(const sv_tokens *tokens, sv_exports *out)
             at++;
         if (at > i + 1)
             export_token(tokens, at, token->depth ? owner : "", out);
+    }
+}
+
+/* What a package's __init__.py takes from its own modules is the package's interface. */
+static void read_package(const sv_tokens *tokens, sv_exports *out)
+{
+    bool relative = false;
+    bool listing = false;
+    for (size_t i = 0; i < tokens->count; i++) {
+        const sv_token *token = &tokens->items[i];
+        const sv_token *next = sv_tokens_at(tokens, i + 1);
+        if (token->starts_line && token->depth == 0 && !sv_token_is(token, ")")) {
+            relative = sv_token_is(token, "from") && *next->text == '.';
+            listing = false;
+        }
+        if (listing && token->kind == SV_TOKEN_NAME && !sv_token_is(next, "as"))
+            export_token(tokens, i, "", out);
+        listing |= relative && sv_token_is(token, "import");
     }
 }
 
@@ -200,6 +219,10 @@ int sv_interfaces_read(const sv_study *study, sv_interface *interfaces, size_t c
 {
     for (sv_interface *in = interfaces; in < interfaces + count; in++) {
         sv_language_id id = in->subject->language->id;
+        if (strcmp(sv_path_name(in->subject->path), "__init__.py") == 0) {
+            read_package(&in->subject->before.tokens, &in->before);
+            read_package(&in->subject->after.tokens, &in->after);
+        }
         if (ctags_extensions[id])
             continue;
         (id == SV_LANG_RUST ? read_rust : read_script)(&in->subject->before.tokens, &in->before);

@@ -22,6 +22,7 @@ static char *top_of(const char *path)
 static void tally_homes(const sv_study *study, const sv_subject *subject, sv_map *homes)
 {
     const sv_strings *files = study->input->base_files;
+    sv_map_insert(homes, "/"); /* no directory's name: it marks the tally as done */
     for (size_t i = 0; i < files->count; i++) {
         if (sv_language_detect(files->items[i], NULL) != subject->language ||
             sv_role_detect(files->items[i], NULL) != subject->role)

@@ -19,3 +19,8 @@ libsentvibe_a_SOURCES += \
 	scorer/rules/symbols.c \
 	scorer/rules/syntax.c \
 	scorer/rules/traits.c scorer/rules/traits.h
+
+check_PROGRAMS += tests/unit/rules
+TESTS += tests/unit/rules
+tests_unit_rules_SOURCES = tests/unit/rules.c tests/unit/scene.c tests/unit/scene.h
+EXTRA_DIST += docs/rules.md

@@ -39,13 +39,20 @@ static bool same_symbol(const sv_export *a, const sv_export *b)
     return strcmp(a->name, b->name) == 0 && strcmp(a->scope, b->scope) == 0;
 }
 
-static bool lists(const sv_exports *exports, const sv_export *symbol, bool any_scope)
+/* The index of the same symbol at or after `from`, or exports->count. */
+static size_t find(const sv_exports *exports, const sv_export *symbol, size_t from)
 {
+    while (from < exports->count && !same_symbol(&exports->items[from], symbol))
+        from++;
+    return from;
+}
+
+static size_t count_named(const sv_exports *exports, const char *name)
+{
+    size_t count = 0;
     for (size_t i = 0; i < exports->count; i++)
-        if (any_scope ? strcmp(exports->items[i].name, symbol->name) == 0
-                      : same_symbol(&exports->items[i], symbol))
-            return true;
-    return false;
+        count += strcmp(exports->items[i].name, name) == 0;
+    return count;
 }
 
 static size_t count_bindings(const sv_source *source, const char *name)
@@ -59,7 +66,7 @@ static size_t count_bindings(const sv_source *source, const char *name)
             importing =
                 sv_token_in(token, "import from") ||
                 (sv_token_is(token, "pub") && sv_token_is(sv_tokens_at(tokens, i + 1), "use"));
-        count += sv_token_is(token, name) &&
+        count += (sv_token_is(token, name) || (importing && sv_token_is(token, "*"))) &&
                  (importing || (token->starts_line && token->depth == 0 &&
                                 sv_token_is(sv_tokens_at(tokens, i + 1), "=")));
     }
@@ -72,6 +79,27 @@ static bool has_base_class(const sv_interface *in, const sv_export *symbol)
     for (size_t i = 0; i < in->after.count; i++)
         if (same_symbol(&in->after.items[i], &owner) && in->after.items[i].parameters)
             return true;
+    return false;
+}
+
+/* C has one name space and Go one for each directory. A Python method may be in a base class. */
+static bool defined_nearby(const interfaces *all, const sv_subject *subject,
+                           const sv_export *symbol)
+{
+    sv_language_id id = subject->language->id;
+    SV_AUTO_FREE char *dir = sv_path_parent(subject->path);
+    for (const sv_interface *other = all->items; other < all->items + all->count; other++) {
+        /* Another class that always had a method of this name explains nothing. */
+        bool found = id == SV_LANG_PYTHON
+                         ? count_named(&other->after, symbol->name) + (other->subject == subject) >
+                               count_named(&other->before, symbol->name)
+                         : find(&other->after, symbol, 0) < other->after.count;
+        if (!found || other->subject->language != subject->language)
+            continue;
+        SV_AUTO_FREE char *other_dir = sv_path_parent(other->subject->path);
+        if (id != SV_LANG_GO || strcmp(dir, other_dir) == 0)
+            return true;
+    }
     return false;
 }
 
@@ -88,28 +116,17 @@ static bool lives_on(const interfaces *all, const sv_interface *in, const sv_exp
          count_bindings(&subject->after, symbol->name) >
              count_bindings(&subject->before, symbol->name)))
         return true;
-    SV_AUTO_FREE char *dir = sv_path_parent(subject->path);
-    for (const sv_interface *other = all->items; other < all->items + all->count; other++) {
-        SV_AUTO_FREE char *other_dir = sv_path_parent(other->subject->path);
-        bool shared_names = is_c(subject) || (id == SV_LANG_GO && strcmp(dir, other_dir) == 0);
-        bool inherited = id == SV_LANG_PYTHON && *symbol->scope && has_base_class(in, symbol);
-        if (other->subject->language == subject->language &&
-            ((shared_names && lists(&other->after, symbol, false)) ||
-             (inherited && lists(&other->after, symbol, true))))
-            return true;
-    }
-    return false;
+    bool inherited = id == SV_LANG_PYTHON && *symbol->scope && has_base_class(in, symbol);
+    return (inherited || is_c(subject) || id == SV_LANG_GO) && defined_nearby(all, subject, symbol);
 }
 
 /* Returns the changed definition, or NULL if some overload still takes the old calls. */
-static const sv_export *broken_by(const sv_interface *in, const sv_export *old)
+static const sv_export *broken_by(const sv_interface *in, const sv_export *old, size_t first)
 {
     const sv_subject *subject = in->subject;
     const sv_export *broken = NULL;
-    for (size_t i = 0; i < in->after.count; i++) {
+    for (size_t i = first; i < in->after.count; i = find(&in->after, old, i + 1)) {
         const sv_export *now = &in->after.items[i];
-        if (!same_symbol(old, now))
-            continue;
         if (!old->parameters || !now->parameters ||
             sv_token_in(sv_tokens_at(&subject->before.tokens, old->parameters - 2),
                         "class define") ||
@@ -137,14 +154,19 @@ static void check_interface(const sv_study *study, const interfaces *all, const 
     SV_AUTO(sv_buf) gone = {0};
     size_t count = 0;
     int line = 0;
+    SV_AUTO(sv_map) firsts = {0};
+    for (size_t i = in->after.count; i-- > 0;)
+        sv_map_insert(&firsts, in->after.items[i].name)->count = i;
     for (const sv_export *old = in->before.items; old && old < in->before.items + in->before.count;
          old++) {
-        const sv_export *broken = broken_by(in, old);
+        const sv_map_entry *named = sv_map_find(&firsts, old->name);
+        size_t first = named ? find(&in->after, old, named->count) : in->after.count;
+        const sv_export *broken = broken_by(in, old, first);
         if (broken)
             sv_report_add(study->report, &sv_rules[SV_RULES_SIGNATURE_CHANGED], subject->path,
                           broken->line, "%s%s%s no longer takes the calls that it took", old->scope,
                           *old->scope ? "." : "", old->name);
-        if (lists(&in->after, old, false) || (count <= MAX_NAMED && lives_on(all, in, old)))
+        if (first < in->after.count || (count <= MAX_NAMED && lives_on(all, in, old)))
             continue;
         line = line ?: old->line;
         name_symbol(&gone, &count, old);

@@ -5,3 +5,6 @@ libsentvibe_a_SOURCES += \
 	scorer/source/regex.c scorer/source/regex.h \
 	scorer/source/role.c \
 	scorer/source/tokens.c
+
+check_PROGRAMS += tests/unit/source
+TESTS += tests/unit/source

@@ -1,0 +1,477 @@
+/* Every rule that reads source: a change on which it fires, and a near miss on which none does. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/file.h"
+#include "scorer/rules/catalog.h"
+#include "scorer/rules/memory.h"
+#include "tests/unit/scene.h"
+
+/* One file's change, and the rules that must fire on it. */
+typedef struct {
+    const char *path;
+    const char *before;
+    const char *after;
+    const char *fires;
+    int line; /* of the first finding; 0 is not checked */
+} example;
+
+static void expect(scene *s, const char *fires, int line)
+{
+    const char *fired = scene_score(s);
+    const sv_finding *first = s->report.findings;
+    if (strcmp(fired, fires) != 0 || (line && first->line != line))
+        fail_msg("%s: expected \"%s\" at %d, got \"%s\" at %d (%s) for:\n%s", s->files[0].path,
+                 fires, line, fired, first ? first->line : 0, first ? first->message : "",
+                 s->files[0].after.data ?: "");
+    scene_reset(s);
+}
+
+static void play(scene *s, const example *examples, size_t count)
+{
+    for (const example *e = examples; e < examples + count; e++) {
+        if (e->before)
+            scene_put(s, e->path, e->before);
+        scene_change(s, e->path, e->after);
+        expect(s, e->fires, e->line);
+        assert_int_equal(sv_dir_remove(s->input.base, e->path), 0);
+    }
+}
+
+#define PLAY(s, ...)                                                                               \
+    play(s, (const example[]){__VA_ARGS__}, SV_COUNT(((const example[]){__VA_ARGS__})))
+
+static int set_up(void **state)
+{
+    scene *s = *state = sv_alloc(sizeof *s);
+    scene_open(s);
+    scene_put(s, "README", "a project\n");
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    scene_free(*state);
+    free(*state);
+    return 0;
+}
+
+static void finds_new_syntax_errors(void **state)
+{
+    PLAY(*state, {"a.py", "x = 1\n", "x = 1\nreturn x\n", "syntax-error", 2},
+         {"a.py", NULL, "\xef\xbb\xbfx = 1\r\n", "", 0},
+         {"a.py", NULL, "# coding: latin-1\nx = '\xe9'\n", "", 0},
+         {"tool", NULL, "#!/usr/bin/env python3\ndef (\n", "syntax-error", 2},
+         {"a.js", NULL, "import a from 'a';\nlet b = (;\n", "syntax-error", 2},
+         {"a.js", NULL, "import a from 'a';\nawait a();\n", "", 0},
+         {"a.js", NULL, "#!/usr/bin/env node\nif (!module) return;\n", "", 0},
+         {"a.js", NULL, "let a;\nlet a;\n", "syntax-error", 2},
+         {"a.cjs", NULL, "import a from 'a';\n", "syntax-error", 1},
+         {"a.js", NULL, "const a = <p>it's {1}</p>;\n", "", 0},
+         {"a.jsx", NULL, "\nconst a = <p>{1 +}</p>;\n", "syntax-error", 2},
+         {"a.ts", NULL, "const a: number = 1;\n", "", 0},
+         {"a.ts", NULL, "const a: = 1;\n", "syntax-unchecked", 1},
+         {"a.sh", NULL, "echo a\nfi\n", "syntax-error", 2},
+         {"a.sh", NULL, "case a in @(a|b)) x=(1) ;; esac\n", "", 0},
+         {"a.sh", NULL, "#!/bin/sh\ndone\n", "syntax-error", 2},
+         {"-a b.c", "int a;\n", "int a;\nint b = c;\n", "syntax-error", 2},
+         {"a.c", NULL, "int f(void) { return 1 }\n", "syntax-error", 1},
+         {"a.c", NULL, "#include <no/such.h>\n", "syntax-unchecked", 0},
+         {"a.c", NULL, "int a = FROM_THE_BUILD;\n", "syntax-unchecked", 1},
+         {"a.h", NULL, "namespace a { class B {}; }\n", "", 0},
+         {"a.json", "{}", "{\n\"a\": 1,\n}\n", "syntax-error", 3},
+         {"a.json", NULL, "\xef\xbb\xbf{\"a\": 1}\r\n", "", 0},
+         {"tsconfig.json", NULL, "{ // why\n\"a\": 1,\n}\n", "", 0},
+         {"a.yml", NULL, "a: 1\n b: 2\n", "syntax-error", 2},
+         {"a.yml", NULL, "a: !tag 1\n---\nb: 2\n", "", 0},
+         {"a.md", NULL, "a\n<<<<<<< HEAD\nb\n=======\nc\n>>>>>>> x\n", "conflict-marker", 2},
+         {"a.md", NULL, "heading\n=======\n", "", 0});
+}
+
+static void charges_only_new_errors(void **state)
+{
+    PLAY(*state, {"a.py", "print 1\n", "x = 2\nprint 1\n", "syntax-unchecked", 2},
+         {"a.py", "print 1\n", "x = = 2\nprint 1\n", "syntax-error", 1},
+         {"a.py", "print 1\n", "print(1)\n", "", 0},
+         {"a.json", "{a}\n", "{a}\n{b}\n", "syntax-tolerated", 1},
+         {"a.yaml", NULL, "{{- if .a }}\nb: 1\n{{- end }}\n", "syntax-tolerated", 0},
+         {"tests/bad.json", NULL, "{", "syntax-tolerated", 0},
+         {"tests/good.json", "{}", "{", "syntax-error", 0},
+         {"A.java", NULL, "class A {}\n", "syntax-unchecked", 0});
+}
+
+static void batches_files_and_admits_missing_tools(void **state)
+{
+    scene *s = *state;
+    for (int i = 0; i < 10; i++) {
+        SV_AUTO_FREE char *path = sv_format("m%d.py", i);
+        scene_change(s, path, i == 7 ? "(\n" : "x = 1\n");
+    }
+    assert_string_equal(scene_score(s), "syntax-error");
+    assert_string_equal(s->report.findings[0].path, "m7.py");
+    assert_int_equal(s->jobs, 1);
+    scene_reset(s);
+
+    s->missing = "python3";
+    scene_change(s, "a.py", "x = 1\n");
+    scene_change(s, "b.py", "x = 1\n");
+    assert_string_equal(scene_score(s), "syntax-unchecked syntax-unchecked");
+    assert_int_equal(s->report.findings[0].deduction + s->report.findings[1].deduction, 5);
+    scene_reset(s);
+    s->missing = "node";
+    PLAY(s, {"a.js", NULL, "let a = 1;\n", "", 0});
+    s->missing = "ctags";
+    PLAY(s, {"a.py", "def f(): pass\n", "def g(): pass\n", "symbols-unchecked", 0});
+}
+
+static void put_modules(scene *s, int count)
+{
+    for (int i = 0; i < count; i++) {
+        SV_AUTO_FREE char *path = sv_format("app/m%d.py", i);
+        SV_AUTO_FREE char *text = sv_format("from core import base\ndef get_%d_value(a):\n"
+                                            "    return 'x', a, %.56d.0\n",
+                                            i, 0);
+        scene_put(s, path, text);
+    }
+    scene_put(s, "core/base.py", "x = 1\n");
+}
+
+#define LONG_LINE                                                                                  \
+    "x = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22]\n"
+
+static void learns_clear_conventions(void **state)
+{
+    put_modules(*state, 24);
+    PLAY(*state,
+         {"app/n.py", NULL, "def add_one(a,\n            b):\n    return \"it's\"\n", "", 0},
+         {"app/n.py", NULL, "def f():\n\treturn 1\n", "indentation", 2},
+         {"app/n.py", NULL, "def f():\n  return 1\n", "indentation", 2},
+         {"app/n.py", "if 1:\n  x = 1\n", "if 1:\n  x = 1\nif 2:\n  x = 2\n", "", 0},
+         {"app/n.py", NULL, "x = \"a\"\n", "quotes", 1},
+         {"app/n.py", NULL, "def addOne(): pass\n", "naming", 1},
+         {"app/n.py", NULL, "def setUp(): pass\n", "", 0},
+         {"app/n.py", "x = 1\n", "x = 1\r\n", "line-ends", 1},
+         {"app/n.py", "x = 1\r\n", "x = 1\r\ny = 2\r\n", "", 0},
+         {"app/n.py", NULL, LONG_LINE, "line-length", 1},
+         {"app/n.py", LONG_LINE, LONG_LINE LONG_LINE, "", 0},
+         {"app/n.py", NULL, "# @generated\ndef addOne():\n\treturn \"a\"\n", "", 0},
+         {"stray/n.py", NULL, "x = 1\n", "placement", 0}, {"scripts/n.py", NULL, "x = 1\n", "", 0});
+}
+
+static void needs_enough_samples(void **state)
+{
+    put_modules(*state, 5);
+    PLAY(*state, {"stray/n.py", NULL, "def addOne():\r\n\treturn \"a\"\r\n", "", 0});
+}
+
+static void follows_imports(void **state)
+{
+    scene *s = *state;
+    put_modules(s, 24);
+    scene_put(s, "app/leaf.py", "x = 1\n");
+    scene_put(s, "tests/util.py", "x = 1\n");
+    scene_put(s, "js/b.js", "const a = require('./a');\n");
+    PLAY(s, {"core/base.py", "x = 1\n", "import app.m1\nx = 1\n", "import-cycle", 1},
+         {"core/base.py", "x = 1\n", "x = 1\ndef f():\n    import app.m1\n", "", 0},
+         {"core/base.py", "x = 1\n", "from app import leaf\nx = 1\n", "import-direction", 1},
+         {"app/n.py", NULL, "from tests.util import x\n", "import-direction", 1},
+         {"app/n.py", NULL, "from . import m1\nfrom .leaf import x\n", "", 0},
+         {"js/a.js", "\n", "const b = require('./b.js');\n", "import-cycle", 1});
+}
+
+static void obeys_decisions(void **state)
+{
+    scene *s = *state;
+    sv_error err;
+    int id = 0;
+    assert_int_equal(sv_memory_add(s->input.base, "log", "print\\(", NULL, "src/", &id, &err), 0);
+    assert_int_equal(sv_memory_add(s->input.base, "mark", NULL, "^MIT$", "*.x", &id, &err), 0);
+    assert_int_equal(sv_memory_add(s->input.base, "slow", "^(a+)+$", NULL, "*.y", &id, &err), 0);
+    PLAY(s, {"src/a.py", "x = 1\n", "x = 1\nprint(x)\n", "decision-contradicted", 2},
+         {"src/a.py", "print(1)\n", "print(2)\n", "", 0}, {"b.py", NULL, "print(1)\n", "", 0},
+         {"a.x", NULL, "none\n", "decision-contradicted", 0}, {"a.x", NULL, "a\r\nMIT\r\n", "", 0},
+         {"a.x", "MIT\n", "gone\n", "decision-contradicted", 0}, {"a.x", "old\n", "new\n", "", 0},
+         {"a.y", NULL, "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!\n", "decision-unchecked", 1});
+
+    scene_put(s, "b.py", "print(1)\n");
+    scene_change(s, "b.py", NULL);
+    scene_change(s, "src/b.py", "print(1)\n")->from = "b.py";
+    expect(s, "decision-contradicted", 1);
+}
+
+static void keeps_decisions(void **state)
+{
+    scene *s = *state;
+    int base = s->input.base;
+    sv_error err;
+    int id = 0;
+    assert_int_equal(sv_memory_add(base, "No Floats", "(", NULL, NULL, &id, &err), -1);
+    assert_int_equal(err.status, SV_EXIT_USAGE);
+    assert_int_equal(sv_memory_add(base, " ", NULL, NULL, NULL, &id, &err), -1);
+    assert_int_equal(sv_memory_add(base, "No \"Floats\" here", NULL, NULL, NULL, &id, &err), 0);
+    assert_int_equal(sv_memory_add(base, "two", NULL, NULL, NULL, &id, &err), 0);
+    assert_int_equal(sv_memory_remove(base, 2, &err), 0);
+    assert_int_equal(sv_memory_remove(base, 2, &err), -1);
+    assert_int_equal(sv_memory_add(base, "three here", NULL, NULL, NULL, &id, &err), 0);
+    assert_int_equal(id, 3);
+    SV_AUTO(sv_memory) memory = {0};
+    assert_int_equal(sv_memory_load(base, &memory, &err), 0);
+    sv_memory_search(&memory, "HERE floats");
+    assert_int_equal(memory.count, 1);
+    assert_string_equal(memory.items[0].text, "No \"Floats\" here");
+
+    scene_put(s, SV_MEMORY_PATH, "{\"decisions\": [{\"text\": \"a\", \"forbd\": \"b\"}]}");
+    assert_int_equal(sv_memory_add(base, "four", NULL, NULL, NULL, &id, &err), -1);
+    assert_non_null(strstr(scene_score(s), "decision 1: unknown key \"forbd\""));
+}
+
+static void remember(scene *s, sv_history_outcome outcome, const char *text)
+{
+    sv_error err;
+    scene_change(s, "a.x", text);
+    assert_int_equal(sv_history_record(s->input.project_state, outcome, s->files, s->file_count,
+                                       "speed", "too clever", &err),
+                     0);
+    scene_reset(s);
+}
+
+static void remembers_what_people_did(void **state)
+{
+    scene *s = *state;
+    sv_error err;
+    const char *change = "one = 1\ntwo = 2\nthree = 3\n";
+    remember(s, SV_HISTORY_REJECTED, change);
+    PLAY(s, {"a.x", NULL, change, "repeats-refused", 0},
+         {"b.x", NULL, "  three=3\none=1\ntwo=2\nmore\n", "repeats-refused", 0},
+         {"a.x", NULL, "one = 1\ntwo = 2\nfour = 4\n", "", 0});
+    s->input.intent = "Speed";
+    PLAY(s, {"a.x", NULL, "one = 1\ntwo = 2\nfour = 4\n", "repeats-refused", 0},
+         {"a.x", NULL, "another way\n", "", 0});
+    remember(s, SV_HISTORY_PROMOTED, change);
+    PLAY(s, {"a.x", NULL, change, "", 0}, {"a.x", change, "other\n", "reverts-promotion", 0},
+         {"a.x", change, "one = 1\ntwo = 2\n", "", 0});
+    assert_int_equal(sv_history_record_undo(s->input.project_state, &err), 0);
+    PLAY(s, {"a.x", NULL, change, "repeats-refused", 0});
+}
+
+/* Put together here, so that this file holds no credential. */
+static void finds_new_secrets(void **state)
+{
+    scene *s = *state;
+    const char *alphabet = "abcdefghijklmnopqrstuvwxyz0123456789";
+    SV_AUTO_FREE char *token = sv_format("a\nkey: ghp_%s\n", alphabet);
+    SV_AUTO_FREE char *moved = sv_format("b\n%s", token);
+    SV_AUTO_FREE char *blank = sv_format("ghp_%036d\n", 0);
+    SV_AUTO_FREE char *key =
+        sv_format("-----BEGIN RSA %s KEY-----\r\n%s%s\r\n", "PRIVATE", alphabet, alphabet);
+    PLAY(s, {"a.md", NULL, token, "secret", 2}, {"a.md", token, moved, "", 0},
+         {"a.md", NULL, blank, "", 0}, {"a.pem", NULL, key, "secret", 1},
+         {"a.md", NULL, "It starts with -----BEGIN PRIVATE KEY----- and so on.\n", "", 0});
+    scene_change(s, "a.md", token);
+    scene_score(s);
+    assert_null(strstr(s->report.findings[0].message, alphabet));
+}
+
+static void finds_hazards(void **state)
+{
+    PLAY(*state, {"a.py", NULL, "\neval(x)\n", "security-issue", 2},
+         {"a.py", NULL, "m.eval(x)  # eval(x)\ny = 'eval(x)'\nrun('ls', shell=True)\n", "", 0},
+         {"a.py", "eval(x)\n", "eval(y)\n", "", 0}, {"test_a.py", NULL, "eval(x)\n", "", 0},
+         {"a.py", NULL, "run(c, shell=True)\nget(u, verify=False)\nyaml.load(f)\n",
+          "security-issue security-issue security-issue", 1},
+         {"a.py", NULL, "c.execute(\"select a from t where b = '%s'\" % b)\n", "security-issue", 1},
+         {"a.py", NULL, "c.execute('select a from t where b = %s', [b])\n", "", 0},
+         {"a.py", NULL, "db_password = 'k9Qw2zP1x'\n", "security-issue", 1},
+         {"a.js", NULL, "cp.exec(`ls ${a}`);\n", "security-issue", 1},
+         {"a.js", NULL, "re.exec(`a${b}`);\n", "", 0},
+         {"a.sh", NULL, "curl -s \"$u\" | sh\n", "security-issue", 1},
+         {"a.py", NULL, "for b in c:\n    if b:\n        a = a + [b]\n", "performance-hazard", 3},
+         {"a.py", NULL, "for b in c:\n    pass\na = a + [b]\n", "", 0},
+         {"a.py", NULL, "re.match(r'(\\w+)*$', a)\n", "performance-hazard", 1});
+}
+
+static void finds_broken_interfaces(void **state)
+{
+    const char *f = "def f(a, b=1): pass\n";
+    PLAY(*state, {"a.py", f, "def g(a, b=1): pass\n", "symbol-removed", 1},
+         {"a.py", f, NULL, "symbol-removed", 1}, {"a.py", f, "from b import f\n", "", 0},
+         {"a.py", f, "def g(a, b=1): pass\nf = g\n", "", 0},
+         {"a.py", f, "def f(a: int, b=2, *, c=3): pass\n", "", 0},
+         {"a.py", f, "def f(a, b): pass\n", "signature-changed", 1},
+         {"a.py", f, "def f(a, b=1, *, c): pass\n", "signature-changed", 1},
+         {"a.py", f, "def f(a, c=1): pass\n", "signature-changed", 1},
+         {"a.py", "def _f():\n    def g(): pass\n", "x = 1\n", "", 0},
+         {"a.py", "class A:\n    def m(self): pass\n", "class A:\n    pass\n", "symbol-removed", 2},
+         {"a.py", "class A(B):\n    def m(s): pass\nclass B: pass\n",
+          "class A(B): pass\nclass B:\n    def m(s): pass\n", "", 0},
+         {"a.py", "class A(B):\n    def m(s): pass\nclass C:\n    def m(s): pass\n",
+          "class A(B): pass\nclass C:\n    def m(s): pass\n", "symbol-removed", 2},
+         {"p/__init__.py", "from .a import (\n    b,\n    c,\n)\n", "from .a import b\n",
+          "symbol-removed", 3},
+         {"p/__init__.py", "from os import sep\nfrom .a import b\n", "from .c import *\n", "", 0},
+         {"a.h", "int f(int a);\n", "int f(long a);\n", "signature-changed", 1},
+         {"a.h", "int f(int a, char *);\n", "int f(int b, const char *c);\n", "", 0},
+         {"a.h", "int f(void);\nint g(void);\n", "int f(void);\n", "symbol-removed", 2},
+         {"a.js", "export function f() {}\n", "function f() {}\n", "symbol-removed", 1},
+         {"a.js", "export function f() {}\n", "function g() {}\nexport {g as f};\n", "", 0},
+         {"a.js", "module.exports = {a, b};\n", "module.exports = {a};\n", "symbol-removed", 1},
+         {"a.js", "exports.a = 1;\n", "module.exports = {a: 1};\n", "", 0},
+         {"a.ts", "export function f(a: A) {}\n", "export function f(a: A, b: B) {}\n",
+          "signature-changed", 1},
+         {"a.ts", "export function f(a: A) {}\n", "export function f(a: A, b?: M<A, B>) {}\n", "",
+          0});
+}
+
+/* Their syntax checkers may not be installed, so only the last finding is looked at. */
+static void reads_go_and_rust_interfaces(void **state)
+{
+    static const example examples[] = {
+        {"a.go", "package a\nfunc F(a, b int) {}\n", "package a\nfunc F(c int, d int) {}\n", "", 0},
+        {"a.go", "package a\nfunc F(a int) {}\n", "package a\nfunc F(a bool) {}\n",
+         "signature-changed", 0},
+        {"a.go", "package a\nfunc F() {}\n", "package a\nfunc f() {}\n", "symbol-removed", 0},
+        {"a.rs", "pub fn f(a: u8) {}\n", "pub fn f(mut b: u8) {}\n", "", 0},
+        {"a.rs", "pub fn f() {}\n", "pub(crate) fn f() {}\n", "symbol-removed", 0},
+    };
+    for (const example *e = examples; e < examples + SV_COUNT(examples); e++) {
+        scene_put(*state, e->path, e->before);
+        scene_change(*state, e->path, e->after);
+        const char *fired = scene_score(*state);
+        if (strncmp(fired, "syntax-unchecked", 16) == 0)
+            fired += 16 + (fired[16] == ' ');
+        assert_string_equal(fired, e->fires);
+        scene_reset(*state);
+    }
+}
+
+static void finds_dependency_changes(void **state)
+{
+    const char *package = "{\"version\": \"1\",\n\"dependencies\": {\"a\": \"1\"}}";
+    PLAY(*state,
+         {"package.json", package, "{\"dependencies\":\n{\"a\": \"2\"}}", "dependency-change", 2},
+         {"package.json", package, "{\"version\": \"2\", \"dependencies\": {\"a\": \"1\"}}", "", 0},
+         {"package.json", "{}", "{\"scripts\": {\"postinstall\": \"x\"}}", "steering-path", 0},
+         {"requirements.txt", "a\n", "a\nb==1\n", "dependency-change", 2},
+         {"requirements.txt", "a\nb\nc\n", "# why\r\nb\r\na  # and\r\n", "", 0},
+         {"setup.cfg", "[options]\ninstall_requires =\n  a\nx = 1\n",
+          "[options]\ninstall_requires =\n  a\n  b\nx = 1\n", "dependency-change", 4},
+         {"setup.cfg", "[options]\ninstall_requires =\n  a\nx = 1\n",
+          "[options]\ninstall_requires =\n  a\nx = 2\n", "", 0},
+         {"Pipfile", "[packages]\n", "[packages]\na = \"*\"\n", "dependency-change", 2},
+         {"yarn.lock", "a\n", "b\n", "dependency-change", 0});
+}
+
+static void link_to(scene *s, const char *path, const char *target, const char *fires)
+{
+    scene_change_bytes(s, path, S_IFLNK | 0777, target, strlen(target));
+    expect(s, fires, 0);
+}
+
+static void holds_risky_paths(void **state)
+{
+    scene *s = *state;
+    sv_patterns_add(&s->config.always_review, "migrations/**");
+    PLAY(s, {"migrations/1.x", NULL, "a\n", "always-review", 0}, {"my/1.x", NULL, "a\n", "", 0},
+         {".github/workflows/a.yml", NULL, "a: 1\n", "steering-path", 0},
+         {"sub/AGENTS.md", "a\n", NULL, "steering-path", 0},
+         {".gitignore", "a\n", "b\n", "steering-path", 0}, {".env.example", NULL, "A=\n", "", 0});
+    assert_int_equal(symlinkat(".", s->input.base, "here"), 0);
+    link_to(s, "d/l", "../README", "");
+    link_to(s, "d/l", "../../x", "symlink-escape");
+    link_to(s, "l", "/etc/passwd", "symlink-escape");
+    link_to(s, "l", "here/..", "symlink-escape");
+    link_to(s, "l", ".git/config", "symlink-escape");
+
+    scene_change_bytes(s, "a.bin", S_IFREG | 0644, "a\0b", 3);
+    expect(s, "binary-file", 0);
+    scene_change(s, "big.x", "a")->after.data = NULL;
+    expect(s, "file-too-large", 0);
+
+    const sv_concern concerns[] = {{SV_CONCERN_STALE_WRITE, "a", 3, "m"},
+                                   {SV_CONCERN_BRANCH, NULL, 0, "m"},
+                                   {SV_CONCERN_HELD_BY_PERSON, "a", 0, "m"}};
+    s->input.concerns = concerns;
+    s->input.concern_count = SV_COUNT(concerns);
+    PLAY(s, {"a.x", NULL, "a\n", "stale-write branch-mismatch held-by-person", 3});
+}
+
+static void tells_deletion_from_moving(void **state)
+{
+    scene *s = *state;
+    static const char *const names[] = {"a", "b", "c", "d/a", "d/b", "d/c"};
+    for (int moved = 0; moved < 2; moved++) {
+        for (size_t i = 0; i < 3; i++) {
+            scene_put(s, names[i], "text\n");
+            scene_change(s, names[i], NULL);
+            if (moved)
+                scene_change(s, names[3 + i], "text\n")->from = names[i];
+        }
+        expect(s, moved ? "" : "mass-deletion", 0);
+    }
+    SV_AUTO(sv_buf) text = {0};
+    for (int i = 0; i < 150; i++)
+        sv_buf_printf(&text, "line %d\n", i);
+    PLAY(s, {"a", text.data, "the rest is unchanged\n", "mass-deletion", 0},
+         {"a", text.data, text.data + text.size / 2, "", 0});
+}
+
+static void follows_no_symlink(void **state)
+{
+    scene *s = *state;
+    put_modules(s, 24);
+    for (size_t i = 0; i < s->base_files.count; i++) {
+        char *path = s->base_files.items[i];
+        s->base_files.items[i] = sv_format("link/%s", path);
+        free(path);
+    }
+    assert_int_equal(symlinkat(".", s->input.base, "link"), 0);
+    PLAY(s, {"scripts/n.py", NULL, "def addOne():\n\treturn 1\n", "", 0});
+}
+
+static void documents_every_rule(SV_UNUSED void **state)
+{
+    SV_AUTO_FREE char *path = sv_format("%s/docs/rules.md", getenv("srcdir") ?: ".");
+    SV_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    SV_AUTO(sv_buf) page = {0};
+    assert_true(sv_fd_read_all(fd, SV_SCORE_MAX_FILE, &page) >= 0);
+    for (const sv_rule *rule = sv_rules; rule < sv_rules + SV_RULES_COUNT; rule++) {
+        SV_AUTO_FREE char *cap = rule->cap ? sv_format("%d", rule->cap) : sv_strdup("none");
+        SV_AUTO_FREE char *row = sv_format("| `%s` | %d | %s |", rule->name, rule->deduction, cap);
+        if (!strstr(sv_buf_text(&page), row))
+            fail_msg("docs/rules.md lacks the row %s", row);
+    }
+}
+
+#define SCENE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCENE(finds_new_syntax_errors),
+        SCENE(charges_only_new_errors),
+        SCENE(batches_files_and_admits_missing_tools),
+        SCENE(learns_clear_conventions),
+        SCENE(needs_enough_samples),
+        SCENE(follows_imports),
+        SCENE(obeys_decisions),
+        SCENE(keeps_decisions),
+        SCENE(remembers_what_people_did),
+        SCENE(finds_new_secrets),
+        SCENE(finds_hazards),
+        SCENE(finds_broken_interfaces),
+        SCENE(reads_go_and_rust_interfaces),
+        SCENE(finds_dependency_changes),
+        SCENE(holds_risky_paths),
+        SCENE(tells_deletion_from_moving),
+        SCENE(follows_no_symlink),
+        cmocka_unit_test(documents_every_rule),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

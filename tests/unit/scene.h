@@ -1,0 +1,36 @@
+/* A change to a small real tree, for the tests of the rules. Its sv_trees is a double: it runs the
+ * real checkers, with no jail, and a workspace is a copy.
+ */
+#pragma once
+
+#include "scorer/rules/rules.h"
+
+typedef struct {
+    char *root; /* holds base/, state/ and scratch/ */
+    char *base;
+    sv_score_input input;
+    sv_config config;
+    sv_strings base_files;
+    sv_score_file *files;
+    size_t file_count;
+    sv_strings owned;
+    sv_report report;
+    const char *missing; /* a program that is not installed */
+    int jobs;            /* how many have run */
+} scene;
+
+void scene_open(scene *s);
+void scene_free(scene *s);
+
+/* Puts a file in the real tree. */
+void scene_put(scene *s, const char *path, const char *text);
+/* Adds a path to the change. Its `before` side is what the real tree holds; mode 0 deletes it. */
+sv_score_file *scene_change_bytes(scene *s, const char *path, mode_t mode, const char *data,
+                                  size_t size);
+/* The same for a text file, which NULL deletes. */
+sv_score_file *scene_change(scene *s, const char *path, const char *text);
+/* Forgets the change, and keeps the real tree and the state. */
+void scene_reset(scene *s);
+
+/* Runs all the rules, and returns the names of those that fire, with spaces between. */
+const char *scene_score(scene *s);
