@@ -1,8 +1,11 @@
 #include "gate/candidate.h"
 
+#include <string.h>
+
 #include "gate/cut.h"
 #include "gate/ignore.h"
 #include "gate/notes.h"
+#include "gate/repository.h"
 #include "lib/path.h"
 
 const char *sv_kind_name(sv_kind kind)
@@ -50,6 +53,23 @@ static int check_path_known(const sv_candidate *candidate, const char *path, sv_
     return sv_error_remedy(err, "`sentvibe status` lists the pending paths");
 }
 
+/* Commits in the view of an outside repository stay behind like those in a .git. */
+static void add_outside_repository(sv_candidate *candidate)
+{
+    const sv_changes none = {0};
+    if (!sv_cut_covers(candidate, ".git") ||
+        !sv_git_has_own_commits(candidate->sandbox, candidate->journal, &none))
+        return;
+    size_t at = 0;
+    size_t count = candidate->left_behind_count;
+    while (at < count && sv_path_compare(candidate->left_behind[at].path, ".git") < 0)
+        at++;
+    (void)SV_APPEND(candidate->left_behind, candidate->left_behind_count);
+    sv_left_behind *place = &candidate->left_behind[at];
+    memmove(place + 1, place, (count - at) * sizeof *place);
+    *place = (sv_left_behind){.path = sv_strdup(".git"), .files = 1, .reason = "git"};
+}
+
 int sv_candidate_cut(const sv_sandbox *sandbox, const sv_strings *paths, sv_candidate *candidate,
                      sv_error *err)
 {
@@ -66,6 +86,7 @@ int sv_candidate_cut(const sv_sandbox *sandbox, const sv_strings *paths, sv_cand
     sv_changes_list(candidate->journal, &candidate->changes);
     if (sv_cut_changes(candidate, err) < 0)
         return -1;
+    add_outside_repository(candidate);
     candidate->hash = hash_entries(candidate);
     return 0;
 }

@@ -30,7 +30,7 @@ static void check_branch(const sv_candidate *candidate, sv_concerns *concerns)
 {
     const sv_notes *notes = candidate->notes;
     const sv_concern concern = {.kind = SV_CONCERN_BRANCH};
-    SV_AUTO_FREE char *view = sv_git_view_branch(candidate->journal);
+    SV_AUTO_FREE char *view = sv_git_view_branch(candidate->sandbox, candidate->journal);
     if (!notes->branch)
         return;
     if (view && strcmp(view, notes->branch) != 0)

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "gate/promotion/promotion.h"
 #include "gate/repository.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -176,6 +177,8 @@ bool sv_ignore_is_blind(const sv_ignore *ignore)
 
 bool sv_litter_matches(const char *path, bool is_dir)
 {
+    if (sv_promotion_is_temporary(sv_path_name(path)))
+        return true;
     for (const litter_row *row = litter; row < litter + SV_COUNT(litter); row++) {
         if ((row->type && S_ISDIR(row->type) != is_dir) ||
             fnmatch(row->name, sv_path_name(path), 0) != 0)

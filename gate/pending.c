@@ -63,6 +63,18 @@ static void discard(edit_list *edits, const char *path)
     *SV_APPEND(edits->items, edits->count) = (sv_edit){.kind = SV_EDIT_DISCARD, .path = path};
 }
 
+/* Whether a new directory holds nothing but what is being discarded. */
+static bool would_be_emptied(const sv_candidate *candidate, const sv_entry *dir)
+{
+    const sv_changes *changes = &candidate->changes;
+    for (size_t i = (size_t)(dir->change - changes->items) + 1;
+         i < changes->count && sv_path_beneath(changes->items[i].path, dir->path); i++)
+        if (candidate->fates[i] != SV_FATE_ENTRY &&
+            !sv_cut_covers(candidate, changes->items[i].path))
+            return false;
+    return true;
+}
+
 int sv_pending_discard(const sv_gate *gate, const sv_pending *pending, sv_error *err)
 {
     const sv_candidate *candidate = &pending->candidate;
@@ -71,15 +83,17 @@ int sv_pending_discard(const sv_gate *gate, const sv_pending *pending, sv_error 
         discard(&edits, "");
     for (size_t i = 0; i < candidate->paths.count; i++)
         discard(&edits, candidate->paths.items[i]);
-    /* A rename goes as a whole, whichever of its names was given. */
-    for (size_t i = 0; i < candidate->count; i++) {
+    /* A rename goes as a whole, and a new directory with the last file in it. */
+    for (size_t i = candidate->count; i-- > 0;) {
         const sv_entry *entry = &candidate->entries[i];
-        if (entry->from && !sv_cut_covers(candidate, entry->from))
-            discard(&edits, entry->from);
-        if (entry->from && !sv_cut_covers(candidate, entry->path))
+        if (!sv_cut_covers(candidate, entry->path) &&
+            (!S_ISDIR(entry->after.mode) ||
+             (!entry->before.mode && would_be_emptied(candidate, entry))))
             discard(&edits, entry->path);
     }
-    return sv_control_edit(gate->sandbox, edits.items, edits.count, err);
+    if (sv_control_edit(gate->sandbox, edits.items, edits.count, err) < 0)
+        return -1;
+    return sv_cut_covers(candidate, ".git") ? sv_git_drop_outside_view(gate->sandbox, err) : 0;
 }
 
 /* A path that was touched and left as it was must follow the real tree again. */
@@ -87,18 +101,19 @@ static void release_unchanged(const sv_candidate *candidate, edit_list *edits)
 {
     SV_AUTO_FREE size_t *finished = NULL;
     size_t count = 0;
+    size_t released = candidate->changes.count;
     sv_cut_list_finished(candidate, &finished, &count);
     for (size_t i = 0; i < count; i++) {
-        const sv_change *change = &candidate->changes.items[finished[i]];
-        /* A directory is listed for as long as anything in it is, and goes with the last. */
-        const sv_change *next = finished[i] + 1 < candidate->changes.count ? change + 1 : NULL;
-        bool holds_more = next && sv_path_beneath(next->path, change->path) &&
-                          (!edits->count || edits->items[edits->count - 1].path != next->path);
-        bool deletes = !change->now.mode && change->base.mode;
-        if (candidate->fates[finished[i]] != SV_FATE_ENTRY && !holds_more &&
-            !(deletes && candidate->count))
-            *SV_APPEND(edits->items, edits->count) =
-                (sv_edit){.kind = SV_EDIT_RELEASE, .path = change->path, .seq = candidate->seq};
+        size_t at = finished[i];
+        const sv_change *change = &candidate->changes.items[at];
+        /* A directory cannot go before what is in it, and asking would cost every run a sync. */
+        bool holds_more = at + 1 != released && sv_path_beneath(change[1].path, change->path);
+        bool part_of_deletion = !change->now.mode && candidate->count;
+        if (candidate->fates[at] == SV_FATE_ENTRY || holds_more || part_of_deletion)
+            continue;
+        *SV_APPEND(edits->items, edits->count) =
+            (sv_edit){.kind = SV_EDIT_RELEASE, .path = change->path, .seq = candidate->seq};
+        released = at;
     }
 }
 
@@ -149,29 +164,39 @@ static size_t files_left_in_git(const sv_candidate *candidate)
     return 0;
 }
 
-static void refresh_git(const sv_gate *gate, const sv_candidate *candidate, edit_list *edits)
+/* `git status` rewrites the index. Beside a HEAD that has moved on, that copy would make the
+ * agent's next commit revert the person's. */
+static bool has_only_stale_index(const sv_candidate *candidate)
 {
-    const sv_project *project = gate->sandbox->project;
     struct stat st;
     sv_change change;
-    if (!sv_changes_find(candidate->journal, ".git", &change) ||
-        sv_path_stat(project->fd, ".git", &st) < 0)
-        return;
+    return files_left_in_git(candidate) == 1 &&
+           sv_changes_find(candidate->journal, ".git/index", &change) &&
+           sv_path_stat(candidate->sandbox->project->fd, ".git/index", &st) == 0 &&
+           !sv_version_same_file(&change.base, &st);
+}
+
+static int refresh_git(const sv_gate *gate, const sv_candidate *candidate, edit_list *edits,
+                       sv_error *err)
+{
+    struct stat st;
+    sv_change change;
+    if (sv_path_stat(gate->sandbox->project->fd, ".git", &st) < 0)
+        return 0;
     if (candidate->count) {
-        /* `git status` rewrites the index. Beside a HEAD that has moved on, that copy would make
-         * the agent's next commit revert the person's. */
-        if (files_left_in_git(candidate) == 1 &&
-            sv_changes_find(candidate->journal, ".git/index", &change) &&
-            sv_path_stat(project->fd, ".git/index", &st) == 0 &&
-            !sv_version_same_file(&change.base, &st))
+        if (has_only_stale_index(candidate))
             discard(edits, ".git");
-    } else if (sv_git_has_own_commits(project, candidate->journal, &candidate->changes)) {
+        return 0;
+    }
+    if (sv_git_has_own_commits(gate->sandbox, candidate->journal, &candidate->changes)) {
         sv_listener_notice(&gate->listener,
                            "the sandbox keeps its own .git, which has commits that the real "
                            "repository lacks; `sentvibe discard .git` drops them");
-    } else {
-        discard(edits, ".git");
+        return 0;
     }
+    if (sv_changes_find(candidate->journal, ".git", &change))
+        discard(edits, ".git");
+    return sv_git_drop_outside_view(gate->sandbox, err);
 }
 
 int sv_pending_refresh(const sv_gate *gate, size_t *waiting, sv_error *err)
@@ -185,10 +210,10 @@ int sv_pending_refresh(const sv_gate *gate, size_t *waiting, sv_error *err)
     if (pending.view.pid)
         return 0;
     release_unchanged(candidate, &edits);
-    refresh_git(gate, candidate, &edits);
     if (!candidate->count)
         yield_left_behind(candidate, &edits);
-    if (edits.count && sv_control_edit(gate->sandbox, edits.items, edits.count, err) < 0)
+    if (refresh_git(gate, candidate, &edits, err) < 0 ||
+        (edits.count && sv_control_edit(gate->sandbox, edits.items, edits.count, err) < 0))
         return -1;
     return sv_notes_mark_start(gate->sandbox, !candidate->count, err);
 }

@@ -1,10 +1,14 @@
 #include "gate/repository.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <string.h>
 
+#include "gate/scratch.h"
+#include "gate/server/control.h"
+#include "gate/session/run.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -62,19 +66,20 @@ static char *branch_of(const sv_buf *head)
 }
 
 /* In a linked worktree or a submodule, .git is a file that names the directory. */
-static int open_git_directory(const sv_project *project)
+static char *find_git_directory(const sv_project *project)
 {
     SV_AUTO(sv_buf) link = {0};
     (void)sv_file_read(project->fd, ".git", PATH_MAX, &link);
-    SV_AUTO_FREE char *named = rest_of_line(sv_buf_text(&link), "gitdir: ");
-    return openat(project->fd, named ? named : ".git", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    char *named = rest_of_line(sv_buf_text(&link), "gitdir: ");
+    return named ? named : sv_strdup(".git");
 }
 
 char *sv_git_real_branch(const sv_project *project, int64_t *since)
 {
     struct stat st;
     SV_AUTO(sv_buf) head = {0};
-    SV_AUTO_CLOSE int dir = open_git_directory(project);
+    SV_AUTO_FREE char *path = find_git_directory(project);
+    SV_AUTO_CLOSE int dir = openat(project->fd, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     SV_AUTO_CLOSE int fd = dir < 0 ? -1 : sv_file_open(dir, "HEAD", &st);
     *since = 0;
     if (fd < 0 || sv_fd_read_all(fd, PATH_MAX, &head) < 0)
@@ -83,19 +88,58 @@ char *sv_git_real_branch(const sv_project *project, int64_t *since)
     return branch_of(&head);
 }
 
-char *sv_git_view_branch(const sv_journal *journal)
+static char *journaled_branch(const sv_journal *journal, const char *head_path)
 {
     sv_change change;
     SV_AUTO(sv_buf) head = {0};
-    if (!sv_changes_find(journal, ".git/HEAD", &change) || !S_ISREG(change.now.mode) ||
+    if (!sv_changes_find(journal, head_path, &change) || !S_ISREG(change.now.mode) ||
         change.now.size > PATH_MAX || sv_version_read(journal, &change.now, &head) < 0)
         return NULL;
     return branch_of(&head);
 }
 
-static bool holds_refs(const sv_change *change)
+bool sv_git_has_outside_view(const sv_sandbox *sandbox)
 {
-    const char *inside = sv_path_beneath(change->path, ".git");
+    struct stat st;
+    return sv_path_stat(sandbox->fd, SV_SANDBOX_REPOSITORY, &st) == 0;
+}
+
+static int read_outside_view(const sv_sandbox *sandbox, sv_journal **journal)
+{
+    sv_error ignored;
+    return sv_journal_read(sandbox->fd, SV_SANDBOX_REPOSITORY, SV_JOURNAL_END, NULL, NULL, journal,
+                           &ignored);
+}
+
+int sv_git_drop_outside_view(const sv_sandbox *sandbox, sv_error *err)
+{
+    if (!sv_git_has_outside_view(sandbox))
+        return 0;
+    SV_AUTO_CLOSE int lock = sv_control_lock(sandbox, err);
+    if (lock < 0)
+        return err->errnum == EBUSY ? 0 : -1;
+    int result = sv_scratch_delete(sandbox->project, sandbox->fd, SV_SANDBOX_REPOSITORY);
+    if (result < 0)
+        return sv_error_errno(err, result, "cannot delete %s/" SV_SANDBOX_REPOSITORY,
+                              sandbox->path);
+    return 0;
+}
+
+char *sv_git_view_branch(const sv_sandbox *sandbox, const sv_journal *journal)
+{
+    SV_AUTO_JOURNAL sv_journal *outside = NULL;
+    if (!sv_git_has_outside_view(sandbox) || read_outside_view(sandbox, &outside) < 0)
+        return journaled_branch(journal, ".git/HEAD");
+    SV_AUTO_FREE char *path = find_git_directory(sandbox->project);
+    SV_AUTO_FREE char *parent = sv_path_parent(path);
+    SV_AUTO_FREE char *head = sv_format("worktrees/%s/HEAD", sv_path_name(path));
+    return journaled_branch(outside,
+                            strcmp(sv_path_name(parent), "worktrees") == 0 ? head : "HEAD");
+}
+
+static bool holds_refs(const sv_change *change, const char *git_directory)
+{
+    const char *inside = sv_path_beneath(change->path, git_directory);
     if (!inside || !S_ISREG(change->now.mode))
         return false;
     const char *name = sv_path_name(inside);
@@ -130,14 +174,14 @@ static git_odb *open_objects(const sv_project *project)
     return objects;
 }
 
-bool sv_git_has_own_commits(const sv_project *project, const sv_journal *journal,
-                            const sv_changes *changes)
+static bool has_own_refs(const sv_project *project, const sv_journal *journal,
+                         const sv_changes *changes, const char *git_directory)
 {
     git_odb *objects = NULL;
     bool own = false;
     for (size_t i = 0; i < changes->count && !own; i++) {
         const sv_change *change = &changes->items[i];
-        if (!holds_refs(change))
+        if (!holds_refs(change, git_directory))
             continue;
         SV_AUTO(sv_buf) text = {0};
         if (!objects)
@@ -147,4 +191,19 @@ bool sv_git_has_own_commits(const sv_project *project, const sv_journal *journal
     }
     git_odb_free(objects);
     return own;
+}
+
+bool sv_git_has_own_commits(const sv_sandbox *sandbox, const sv_journal *journal,
+                            const sv_changes *changes)
+{
+    if (has_own_refs(sandbox->project, journal, changes, ".git"))
+        return true;
+    if (!sv_git_has_outside_view(sandbox))
+        return false;
+    SV_AUTO_JOURNAL sv_journal *outside = NULL;
+    SV_AUTO(sv_changes) outside_changes = {0};
+    if (read_outside_view(sandbox, &outside) < 0)
+        return true;
+    sv_changes_list(outside, &outside_changes);
+    return has_own_refs(sandbox->project, outside, &outside_changes, "");
 }

@@ -16,10 +16,15 @@ git_repository *sv_git_open(const sv_project *project);
 /* The branch that the real tree is on, or "a detached HEAD"; NULL without a repository.
  * *since is when HEAD was last written, in nanoseconds. */
 char *sv_git_real_branch(const sv_project *project, int64_t *since);
-/* The same for the view; NULL if it shows the real HEAD. */
-char *sv_git_view_branch(const sv_journal *journal);
+/* The same for the sandbox; NULL if it shows the real HEAD. `journal` is its project view's. */
+char *sv_git_view_branch(const sv_sandbox *sandbox, const sv_journal *journal);
 
-/* Whether a ref in the view's .git names something that the real repository lacks. In doubt, it
- * does. */
-bool sv_git_has_own_commits(const sv_project *project, const sv_journal *journal,
+/* Whether a ref in the sandbox names something that the real repository lacks. In doubt, it does.
+ * `journal` and `changes` are its project view's. */
+bool sv_git_has_own_commits(const sv_sandbox *sandbox, const sv_journal *journal,
                             const sv_changes *changes);
+
+/* Where the project's repository lies outside it, as a linked worktree's does, `run` gives that a
+ * view too. These tell whether the sandbox has one, and drop it unless the sandbox is in use. */
+bool sv_git_has_outside_view(const sv_sandbox *sandbox);
+int sv_git_drop_outside_view(const sv_sandbox *sandbox, sv_error *err);

@@ -1,7 +1,5 @@
 #include "gate/sandboxes.h"
 
-#include <stdio.h>
-
 #include "gate/pending.h"
 #include "gate/repository.h"
 #include "gate/scratch.h"
@@ -32,8 +30,7 @@ static void summarize(const sv_sandbox *sandbox, sv_summary *summary)
     summary->conflicts = candidate.conflicts;
     for (size_t i = 0; i < candidate.left_behind_count; i++)
         summary->left_behind_files += candidate.left_behind[i].files;
-    summary->own_commits =
-        sv_git_has_own_commits(sandbox->project, candidate.journal, &candidate.changes);
+    summary->own_commits = sv_git_has_own_commits(sandbox, candidate.journal, &candidate.changes);
 }
 
 int sv_summary_read(const sv_gate *gate, sv_summary *summary, sv_error *err)
@@ -115,18 +112,7 @@ int sv_gate_remove(const sv_gate *gate, sv_error *err)
     SV_AUTO_CLOSE int lock = sv_control_lock(sandbox, err);
     if (lock < 0)
         return -1;
-
-    /* One rename takes it out of sight, so a kill cannot leave half a journal. A disk too full for
-     * that is the very reason to remove a sandbox, so then it is deleted where it is. */
-    SV_AUTO(sv_scratch) scratch = {0};
-    SV_AUTO_FREE char *path = sv_strdup(sv_path_beneath(sandbox->path, project->state_path));
-    int root = project->state_fd;
-    if (sv_scratch_open(project, &scratch, err) == 0 &&
-        renameat(root, path, scratch.fd, sandbox->name) == 0) {
-        root = scratch.fd;
-        free(path);
-        path = sv_strdup(sandbox->name);
-    }
-    int result = sv_dir_remove(root, path);
+    int result = sv_scratch_delete(project, project->state_fd,
+                                   sv_path_beneath(sandbox->path, project->state_path));
     return result < 0 ? sv_error_errno(err, result, "cannot delete %s", sandbox->path) : 0;
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
 
 #include "lib/file.h"
@@ -52,6 +53,18 @@ void sv_scratch_free(sv_scratch *scratch)
     sv_fd_close(&scratch->fd);
     free(scratch->path);
     *scratch = (sv_scratch){0};
+}
+
+int sv_scratch_delete(const sv_project *project, int parent, const char *path)
+{
+    SV_AUTO(sv_scratch) scratch = {0};
+    sv_error ignored;
+    const char *name = sv_path_name(path);
+    if (sv_scratch_open(project, &scratch, &ignored) == 0 &&
+        renameat(parent, path, scratch.fd, name) == 0)
+        return sv_dir_remove(scratch.fd, name);
+    /* A disk too full for that is the very reason to delete something. */
+    return sv_dir_remove(parent, path);
 }
 
 void sv_scratch_sweep(const sv_project *project)

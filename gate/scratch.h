@@ -17,5 +17,9 @@ int sv_scratch_open(const sv_project *project, sv_scratch *scratch, sv_error *er
 /* Deletes it. Does nothing to a zeroed one, or after a failed open. */
 void sv_scratch_free(sv_scratch *scratch);
 
+/* Deletes a directory in the project's state so that a kill cannot leave half of it in its place.
+ * Returns a negative errno on failure. */
+int sv_scratch_delete(const sv_project *project, int parent, const char *path);
+
 /* Deletes those that nobody holds. What it cannot delete waits for the next sweep. */
 void sv_scratch_sweep(const sv_project *project);
