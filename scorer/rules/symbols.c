@@ -66,11 +66,16 @@ static size_t count_bindings(const sv_source *source, const char *name)
             importing =
                 sv_token_in(token, "import from") ||
                 (sv_token_is(token, "pub") && sv_token_is(sv_tokens_at(tokens, i + 1), "use"));
-        count += (sv_token_is(token, name) || (importing && sv_token_is(token, "*"))) &&
+        count += sv_token_is(token, name) &&
                  (importing || (token->starts_line && token->depth == 0 &&
                                 sv_token_is(sv_tokens_at(tokens, i + 1), "=")));
     }
     return count;
+}
+
+static bool gains_binding(const sv_subject *subject, const char *name)
+{
+    return count_bindings(&subject->after, name) > count_bindings(&subject->before, name);
 }
 
 static bool has_base_class(const sv_interface *in, const sv_export *symbol)
@@ -112,9 +117,8 @@ static bool lives_on(const interfaces *all, const sv_interface *in, const sv_exp
     SV_AUTO_FREE char *top = dot ? sv_memdup(symbol->scope, (size_t)(dot - symbol->scope))
                                  : sv_strdup(*symbol->scope ? symbol->scope : symbol->name);
     if ((id == SV_LANG_PYTHON || id == SV_LANG_RUST) &&
-        (count_bindings(&subject->after, top) > count_bindings(&subject->before, top) ||
-         count_bindings(&subject->after, symbol->name) >
-             count_bindings(&subject->before, symbol->name)))
+        (count_bindings(&subject->after, top) || gains_binding(subject, "*") ||
+         gains_binding(subject, symbol->name)))
         return true;
     bool inherited = id == SV_LANG_PYTHON && *symbol->scope && has_base_class(in, symbol);
     return (inherited || is_c(subject) || id == SV_LANG_GO) && defined_nearby(all, subject, symbol);
