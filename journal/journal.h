@@ -18,6 +18,12 @@ typedef struct sv_objects sv_objects;
  * tail that a crash tore. If another process is writing it, err->errnum is EBUSY. */
 int sv_journal_open(int parent, const char *name, sv_journal **journal, sv_error *err);
 
+/* The same in two steps. The first is quick, and returns a descriptor that holds the lock; the
+ * second takes that descriptor over, whatever the outcome. */
+int sv_journal_lock(int parent, const char *name, sv_error *err);
+int sv_journal_open_locked(int parent, const char *name, int lock, sv_journal **journal,
+                           sv_error *err);
+
 /* Sees each record just before it is applied. A positive return ends the reading there, and a
  * negative one fails it. */
 typedef int (*sv_journal_observer)(void *context, const sv_journal *journal,
@@ -30,6 +36,14 @@ int sv_journal_read(int parent, const char *name, uint64_t last, sv_journal_obse
 /* Reads on, in a journal from sv_journal_read, through what has been appended since. */
 int sv_journal_read_more(sv_journal *journal, uint64_t last, sv_journal_observer observer,
                          void *context, sv_error *err);
+
+/* Reads the same journal afresh, as it was at the record `last`. */
+int sv_journal_read_earlier(const sv_journal *journal, uint64_t last, sv_journal **earlier,
+                            sv_error *err);
+
+/* Shows the records that follow the journal's last, without applying them. */
+int sv_journal_peek(const sv_journal *journal, sv_journal_observer observer, void *context,
+                    sv_error *err);
 
 /* The number of the last record; 0 if there is none. */
 uint64_t sv_journal_seq(const sv_journal *journal);
@@ -48,6 +62,13 @@ typedef struct {
 } sv_journal_yield;
 
 void sv_journal_set_yield(sv_journal *journal, sv_journal_yield yield);
+/* Call the yield's two halves, if there is one. */
+void sv_journal_step_aside(const sv_journal *journal);
+void sv_journal_step_back(const sv_journal *journal);
+
+/* Some disk space is set aside, so that work can be discarded and sealed on a full disk. This
+ * gives it up, and returns whether there was any. The next sv_journal_open sets it aside again. */
+bool sv_journal_spend_reserve(sv_journal *journal);
 
 /* Makes all records so far and their data durable, and leaves a sync marker. Yields. */
 int sv_journal_sync(sv_journal *journal);
@@ -55,6 +76,10 @@ int sv_journal_sync(sv_journal *journal);
 int sv_journal_seal(sv_journal *journal, sv_error *err);
 /* Seals the journal as complete. Call it last, before freeing a journal that was written. */
 int sv_journal_finish(sv_journal *journal, sv_error *err);
+
+/* Instead of that, for a journal that keeps no history: syncs, and erases all contents that the
+ * view no longer shows. */
+int sv_journal_finish_scrubbed(sv_journal *journal, sv_error *err);
 
 /* Releases the lock and the memory. Without sv_journal_finish, this is as a kill would leave it,
  * which suits a throwaway journal. */

@@ -1,0 +1,22 @@
+libsentvibe_a_SOURCES += \
+	journal/apply.c journal/apply.h \
+	journal/audit.h \
+	journal/chain.c journal/chain.h \
+	journal/changes.c journal/changes.h \
+	journal/describe.c \
+	journal/edit.c journal/edit.h \
+	journal/extents.c journal/extents.h \
+	journal/internal.h \
+	journal/journal.h \
+	journal/links.c \
+	journal/load.c \
+	journal/mutate.c \
+	journal/objects.c journal/objects.h \
+	journal/overlay.c journal/overlay.h \
+	journal/pin.c \
+	journal/reader.c journal/reader.h \
+	journal/record.c journal/record.h \
+	journal/replay.c \
+	journal/tree.c journal/tree.h \
+	journal/verify.c \
+	journal/write.c

@@ -48,6 +48,7 @@ enum {
     SV_RECORD_NO_CONTENT = 1 << 1, /* the real file's contents were not kept */
     SV_RECORD_EXCHANGE = 1 << 2,   /* rename: the two names swap */
     SV_RECORD_LANDED = 1 << 3,     /* base, release: the gate put this into the real tree */
+    SV_RECORD_ALIAS = 1 << 4,      /* pin: another real name of the pinned file `node` */
 };
 
 /* A range of an object, and the XXH3 of its bytes. */
@@ -85,7 +86,8 @@ typedef struct {
     uint64_t gid;
     uint64_t rdev;
     uint64_t ino;
-    uint64_t links; /* a pinned file's names outside the project */
+    uint64_t shown_ino; /* the number in the view, where it is not ino */
+    uint64_t links;     /* a pinned file's names outside the project */
     struct timespec atime;
     struct timespec mtime;
     struct timespec ctime;

@@ -1,0 +1,170 @@
+/* The operations that change the view. Each pins what it touches, which changes nothing that can be
+ * seen, and then appends one record, which changes all of it at once. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "journal/objects.h"
+#include "journal/overlay.h"
+#include "lib/path.h"
+
+int sv_overlay_append(sv_overlay *overlay, sv_record *record)
+{
+    if (overlay->hooks.name_actor)
+        overlay->hooks.name_actor(overlay->hooks.context, record);
+    return sv_journal_append(overlay->journal, record);
+}
+
+/* Pins the directory above path, and gives the two fields that name path in a record. */
+static int locate(sv_overlay *overlay, const char *path, uint64_t *parent, const char **name)
+{
+    SV_AUTO_FREE char *above = sv_path_parent(path);
+    sv_node *dir = NULL;
+    int result = sv_overlay_pin(overlay, above, SV_PIN_WHOLE, &dir);
+    if (result < 0 || !dir)
+        return result;
+    *parent = dir->id;
+    *name = sv_path_name(path);
+    return S_ISDIR(dir->mode) ? 0 : -ENOTDIR;
+}
+
+static int locate_free(sv_overlay *overlay, const char *path, sv_record *record)
+{
+    sv_found found;
+    int result = sv_overlay_find(overlay, path, &found);
+    if (result != -ENOENT)
+        return result == 0 ? -EEXIST : result;
+    return locate(overlay, path, &record->parent, &record->name);
+}
+
+static sv_op op_that_makes(mode_t mode)
+{
+    return S_ISREG(mode)   ? SV_OP_CREATE
+           : S_ISDIR(mode) ? SV_OP_MKDIR
+           : S_ISLNK(mode) ? SV_OP_SYMLINK
+                           : SV_OP_MKNOD;
+}
+
+int sv_overlay_make(sv_overlay *overlay, const char *path, const sv_new_file *file, sv_node **node)
+{
+    sv_record record = {
+        .op = op_that_makes(file->mode),
+        .mode = file->mode,
+        .uid = file->uid,
+        .gid = file->gid,
+        .rdev = file->rdev,
+        .text = file->target,
+        .data = file->data,
+    };
+    int result = locate_free(overlay, path, &record);
+    if (result == 0)
+        result = sv_overlay_append(overlay, &record);
+    if (result == 0)
+        *node = sv_tree_node(overlay->tree, record.seq);
+    return result;
+}
+
+int sv_overlay_link(sv_overlay *overlay, sv_node *node, const char *path)
+{
+    if (!node->names)
+        return -ENOENT;
+    sv_record record = {.op = SV_OP_LINK, .node = node->id};
+    int result = locate_free(overlay, path, &record);
+    return result < 0 ? result : sv_overlay_append(overlay, &record);
+}
+
+static void count_entry(void *count, SV_UNUSED const char *name, SV_UNUSED unsigned type)
+{
+    ++*(size_t *)count;
+}
+
+static int prepare_dir_removal(sv_overlay *overlay, const char *path, const sv_found *found)
+{
+    size_t count = 0;
+    int result = sv_overlay_list(overlay, path, count_entry, &count);
+    if (result < 0 || count)
+        return result < 0 ? result : -ENOTEMPTY;
+    return found->node ? sv_overlay_claim_dir(overlay, path) : 0;
+}
+
+/* Gets path ready to be removed by `record`: as a node, or described in the record itself. */
+static int prepare_removal(sv_overlay *overlay, const char *path, const sv_found *found,
+                           bool is_dir, sv_record *record, char **target)
+{
+    if (S_ISDIR(found->st.st_mode) != is_dir)
+        return is_dir ? -ENOTDIR : -EISDIR;
+    int result = is_dir ? prepare_dir_removal(overlay, path, found) : 0;
+    if (result < 0 || found->node)
+        return result;
+    SV_AUTO(sv_strings) names = {0};
+    result = sv_overlay_real_names(overlay, &found->st, &names);
+    if (result < 0)
+        return result;
+    /* The names that stay have to show the new link count. */
+    sv_node *node;
+    if (names.count > 1)
+        return sv_overlay_pin(overlay, path, SV_PIN_WHOLE, &node);
+    return sv_overlay_describe_base(overlay, path, &found->st, record, target);
+}
+
+int sv_overlay_remove(sv_overlay *overlay, const char *path, bool is_dir)
+{
+    sv_record record = {.op = is_dir ? SV_OP_RMDIR : SV_OP_UNLINK};
+    SV_AUTO_FREE char *target = NULL;
+    sv_found found;
+    int result = sv_overlay_find(overlay, path, &found);
+    if (result == 0)
+        result = prepare_removal(overlay, path, &found, is_dir, &record, &target);
+    if (result == 0)
+        result = locate(overlay, path, &record.parent, &record.name);
+    return result < 0 ? result : sv_overlay_append(overlay, &record);
+}
+
+int sv_overlay_rename(sv_overlay *overlay, const char *from, const char *to, unsigned flags)
+{
+    if (flags & ~(unsigned)(RENAME_NOREPLACE | RENAME_EXCHANGE))
+        return -EINVAL;
+    sv_found source;
+    sv_found victim;
+    int result = sv_overlay_find(overlay, from, &source);
+    if (result == 0)
+        result = sv_overlay_pin_tree(overlay, from);
+    if (result < 0)
+        return result;
+    source.node = sv_tree_place(overlay->tree, from).node;
+    if (!source.node)
+        return -ENOENT;
+
+    sv_record record = {.op = SV_OP_RENAME};
+    SV_AUTO_FREE char *target = NULL;
+    result = sv_overlay_find(overlay, to, &victim);
+    if (result == 0 && (flags & RENAME_NOREPLACE))
+        return -EEXIST;
+    if (result == 0 && victim.node == source.node)
+        return 0;
+    if (result == 0 && (flags & RENAME_EXCHANGE)) {
+        record.flags = SV_RECORD_EXCHANGE;
+        result = sv_overlay_pin_tree(overlay, to);
+    } else if (result == 0) {
+        result =
+            prepare_removal(overlay, to, &victim, S_ISDIR(source.node->mode), &record, &target);
+    } else if (result == -ENOENT && !(flags & RENAME_EXCHANGE)) {
+        result = 0;
+    }
+    if (result == 0)
+        result = locate(overlay, from, &record.parent, &record.name);
+    if (result == 0)
+        result = locate(overlay, to, &record.to_parent, &record.to_name);
+    return result < 0 ? result : sv_overlay_append(overlay, &record);
+}
+
+int sv_overlay_write(sv_overlay *overlay, sv_node *node, const void *bytes, size_t size,
+                     uint64_t offset)
+{
+    if (!size)
+        return 0;
+    sv_record record = {.op = SV_OP_WRITE, .node = node->id, .offset = offset};
+    bool small = SV_MAX(node->size, offset + size) <= SV_OBJECTS_SMALL;
+    int result = sv_objects_add(sv_journal_objects(overlay->journal), small ? NULL : &node->object,
+                                bytes, size, &record.data);
+    return result < 0 ? result : sv_overlay_append(overlay, &record);
+}
