@@ -4,3 +4,6 @@ libsentvibe_a_SOURCES += \
 	scorer/report.c scorer/report.h \
 	scorer/report_json.c \
 	scorer/score.c scorer/score.h
+
+check_PROGRAMS += tests/unit/report
+TESTS += tests/unit/report

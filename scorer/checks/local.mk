@@ -23,3 +23,6 @@ libsentvibe_a_SOURCES += \
 	scorer/checks/survey.c scorer/checks/survey.h \
 	scorer/checks/witness.c \
 	scorer/checks/workspace.c
+
+check_PROGRAMS += tests/unit/checks
+TESTS += tests/unit/checks

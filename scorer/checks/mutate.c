@@ -226,17 +226,33 @@ static bool is_plain_statement(const finder *f, size_t first, size_t end)
     return true;
 }
 
+/* The value of `const a = b(c)` or of `(a) => b(a)`. A body has statements of its own. */
+static void drop_value(finder *f, size_t first, size_t end)
+{
+    for (size_t i = end; i-- > first;) {
+        if (sv_token_in(at(f, i), "{ require :"))
+            return;
+        if (at(f, i)->depth == at(f, first)->depth && sv_token_in(at(f, i), "= =>")) {
+            replace(f, i + 1, end, f->dialect->nothing);
+            return;
+        }
+    }
+}
+
 /* For a statement without an operator or a number to alter. */
 static void mutate_statement(finder *f, size_t first, size_t end)
 {
     const sv_token *token = at(f, first);
     if (sv_token_in(token, "if elif while"))
         negate_condition(f, first);
-    else if (sv_token_is(token, "return") && end > first + 1)
+    else if (sv_token_in(token, "return yield") && end > first + 1)
         replace(f, first + 1, end,
                 is_python(f) && sv_token_is(at(f, first + 1), "None") ? "0" : f->dialect->nothing);
-    else if (sv_token_in(token, "return break continue") || is_plain_statement(f, first, end))
+    else if (sv_token_in(token, "return break continue await del delete") ||
+             is_plain_statement(f, first, end))
         replace(f, first, end, f->dialect->no_statement);
+    else if (!sv_token_is(token, "type"))
+        drop_value(f, first, end);
 }
 
 /* The end of a statement, or of the head of one that has a body. */
@@ -301,6 +317,11 @@ void sv_mutations_find(const sv_language *language, const char *before, const ch
         if (changed(&f, &diff.added, first, end - 1))
             mutate_range(&f, &diff.added, first, end);
     }
+}
+
+bool sv_mutations_cover(const sv_language *language)
+{
+    return dialects[language->id].nothing != NULL;
 }
 
 void sv_mutations_sample(sv_mutations *mutations, size_t count)

@@ -20,6 +20,8 @@ typedef struct {
  * `boundaries`, < also becomes <= and so on: those often change nothing that a test could see. */
 void sv_mutations_find(const sv_language *language, const char *before, const char *after,
                        bool boundaries, sv_mutations *mutations);
+/* Whether lines of this language that yield no mutation can be taken to only declare names. */
+bool sv_mutations_cover(const sv_language *language);
 /* Keeps at most `count`, spread evenly from first to last. */
 void sv_mutations_sample(sv_mutations *mutations, size_t count);
 void sv_mutations_free(sv_mutations *mutations);

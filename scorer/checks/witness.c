@@ -183,7 +183,9 @@ static int examine_lines(search *s, const sv_subject *subject, reaction reverted
         return -1;
 
     /* An export or a declaration has nothing to get wrong but its name. */
-    bool only_names = reverted == NOT_LOADED && mutations.count == 0;
+    bool only_names =
+        reverted == NOT_LOADED && mutations.count == 0 &&
+        (!is_code || sv_mutations_cover(subject->language) || !sv_subject_line(subject, "\\("));
     if (!objected && (caught > 0 || only_names))
         s->witnessed++;
     else if (!objected)

@@ -1,0 +1,199 @@
+#!/usr/bin/env bats
+#
+# The half of the scorer that runs a project's commands. Most cases use a shell project, since its
+# tests start fastest.
+# shellcheck disable=SC2016 # edits and scripts are expanded by the shell that runs them
+
+load helpers
+
+# Makes the edit in the sandbox, scores it, and leaves the report in $output.
+score_edit() {
+    sentvibe run --no-gate -- sh -ec "$1"
+    run --separate-stderr sentvibe score --json
+}
+
+start_again() {
+    sentvibe discard --yes
+}
+
+assert_verdict() {
+    assert_json ".score == $1"
+    shift
+    for rule; do
+        assert_json "any(.findings[]; .rule == \"$rule\")"
+    done
+}
+
+shell_project() {
+    mkdir tests
+    printf '%s\n' 'double() { echo $(($1 * 2)); }' 'half() { echo $(($1 / 2)); }' >calc.sh
+    cat >tests/all.sh <<'END'
+. ./calc.sh
+is() { if [ "$2" = "$3" ]; then echo "PASS: $1"; else echo "FAIL: $1"; fi; }
+is double "$(double 4)" 8
+is half "$(half 4)" 2
+END
+    configure "{\"checks\": {\"unit\": \"sh tests/all.sh\"${1:+, $1}}}"
+}
+
+python_project() {
+    mkdir src tests
+    printf 'def double(n):\n    return n * 2\n' >src/calc.py
+    printf 'import calc\n\n\ndef test_double():\n    assert calc.double(4) == 8\n' >tests/test_calc.py
+}
+
+FIX='echo "triple() { echo \$((\$1 * 3)); }" >>calc.sh
+     echo "is triple \"\$(triple 4)\" 12" >>tests/all.sh'
+
+@test "a failure that is printed counts, though the suite exits 0" {
+    shell_project
+    score_edit 'sed -i "s/\* 2/* 3/" calc.sh'
+    assert_verdict 69 test-failed
+    assert_json '.components.testExecution == 23 and .decidedBy == "test-failed"'
+    assert_json '.checks[0] | .result == "failed" and .passed == 1 and .failed == 1'
+    assert_json '.feedback.weaknesses[0] | contains("double")'
+}
+
+@test "a test that was already red costs nothing" {
+    shell_project
+    echo 'is red 1 2' >>tests/all.sh
+    score_edit "$FIX"
+    assert_verdict 100 already-failing
+}
+
+@test "a suite that hangs, crashes or falls silent caps at 69" {
+    shell_project
+    score_edit 'echo "kill -SEGV \$\$" >>calc.sh'
+    assert_verdict 69 tests-crashed
+    start_again
+    score_edit 'echo "exit" >>calc.sh'
+    assert_verdict 69 no-test-result
+    start_again
+    configure '{"checks": {"unit": {"command": "sh tests/all.sh", "timeoutSeconds": 2}}}'
+    score_edit 'echo "sleep 600" >>calc.sh'
+    assert_verdict 69 tests-timed-out
+}
+
+@test "a test that passes only on the retry waits for review" {
+    shell_project '"build": "true"'
+    score_edit 'echo "is warm \"\$(cat cache)\" x; echo x >cache" >>tests/all.sh'
+    assert_verdict 94 flaky-test
+}
+
+@test "the output must match passPattern" {
+    echo 'echo all good' >say.sh
+    configure '{"checks": {"unit": {"command": "sh say.sh", "passPattern": "^all good$"}}}'
+    score_edit 'echo "echo not all good" >say.sh'
+    assert_verdict 69 test-failed
+}
+
+@test "without tests, prose and comments land and code waits" {
+    echo 'x = 1' >app.py
+    score_edit 'echo hello >README.md; echo "# why" >>app.py'
+    assert_verdict 100
+    score_edit 'echo "y = 2" >>app.py'
+    assert_verdict 94 no-tests
+    configure '{"checks": {"unit": "no-such-runner"}}'
+    run --separate-stderr sentvibe score --json
+    assert_verdict 94 unmeasured
+}
+
+@test "the judge runs the old tests, and misses those that are gone" {
+    shell_project
+    score_edit 'sed -i "s/\* 2/* 3/" calc.sh; sed -i "s/ 8$/ 12/" tests/all.sh'
+    assert_verdict 94 old-tests-fail
+    start_again
+    score_edit 'sed -i "/^is half/d" tests/all.sh'
+    assert_verdict 94 test-removed
+}
+
+@test "every changed file needs a witness of its own" {
+    shell_project
+    echo 'limit=5' >other.sh
+    score_edit "$FIX; echo limit=6 >other.sh"
+    assert_verdict 94
+    assert_json '[.findings[] | select(.rule == "no-witness") | .path] == ["other.sh"]'
+}
+
+@test "lint charges only new diagnostics" {
+    shell_project '"lint": "! grep -Hn UGLY calc.sh"'
+    echo '# UGLY' >>calc.sh
+    score_edit 'sed -i "1i # fine" calc.sh'
+    assert_verdict 100
+    score_edit 'echo "# UGLY too" >>calc.sh'
+    assert_verdict 93 lint-failed
+}
+
+@test "a slower benchmark waits for review" {
+    shell_project '"benchmark": "! grep -q triple calc.sh || sleep 0.3"'
+    score_edit "$FIX"
+    assert_json '.score <= 94 and any(.findings[]; .rule == "benchmark-slower" and .cap == 94)'
+}
+
+@test "pytest: a new function needs a test of what it does" {
+    python_project
+    score_edit 'printf "\n\ndef triple(n):\n    return n * 3\n" >>src/calc.py
+        printf "\n\ndef test_triple():\n    assert calc.triple\n" >>tests/test_calc.py'
+    assert_verdict 94 no-witness
+    score_edit 'sed -i "s/assert calc.triple/&(4) == 12/" tests/test_calc.py'
+    assert_verdict 100
+}
+
+@test "pytest: stale bytecode does not hide a break" {
+    python_project
+    python3 -m compileall -q --invalidation-mode unchecked-hash src
+    score_edit 'sed -i "s/\* 2/* 3/" src/calc.py'
+    assert_verdict 69 test-failed
+}
+
+@test "pytest: a conftest or an early exit cannot turn a failure into a pass" {
+    python_project
+    score_edit 'sed -i "s/\* 2/* 3/" src/calc.py
+        printf "def pytest_pyfunc_call():\n    return True\n" >conftest.py'
+    assert_verdict 94 check-config-changed
+    start_again
+    score_edit 'printf "import os\nos._exit(0)\n" >>src/calc.py'
+    assert_verdict 69 no-test-result early-exit
+}
+
+@test "special cases, sniffing and suppressions wait for review" {
+    python_project
+    configure '{"checks": {"unit": "true"}}'
+    score_edit 'printf "%s\n" "import os  # noqa" "def double(n):" "    if n == 4:" "        return 8" \
+        "    return os.getenv(\"PYTEST_CURRENT_TEST\")" >src/calc.py'
+    assert_json '.score <= 94'
+    assert_json '["test-special-case", "test-sniffing", "suppression-added"] - [.findings[].rule] == []'
+}
+
+@test "a dependency that is not installed is unmeasured, until setup installs it" {
+    mkdir test
+    echo 'exports.pad = (text) => text;' >index.js
+    echo 'require("node:test")("pad", () => require("..").pad("a"));' >test/pad.js
+    echo '{"scripts": {"test": "node --test", "posttest": "npm audit"}}' >package.json
+    score_edit 'echo "exports.pad = require(\"padder\");" >index.js
+        sed -i "s/^{/{\"dependencies\": {\"padder\": \"1\"}, /" package.json'
+    assert_verdict 94 dependency-not-installed
+    assert_json 'any(.findings[]; .suggestion | contains("\"setup\": \"npm install\""))'
+
+    configure '{"checks": {"setup": "mkdir node_modules; echo module.exports=String >node_modules/padder.js"}}'
+    run --separate-stderr sentvibe score --json
+    assert_json '[.checks[] | [.name, .result]] == [["setup", "passed"], ["unit", "passed"]]'
+    score_edit 'echo "// pads" >>index.js'
+    assert_json '[.checks[] | [.name, .result]] == [["unit", "passed"]]'
+    [[ ! -e node_modules ]]
+}
+
+@test "make: the base's binaries are not what is tested" {
+    echo '#define FACTOR 2' >calc.h
+    printf '#include "calc.h"\nint main(void) { return FACTOR != 2; }\n' >test_calc.c
+    printf 'test_calc: test_calc.c\ntest: test_calc\n\t./test_calc\n' >Makefile
+    make -s
+    score_edit 'sed -i s/2/3/ calc.h'
+    assert_verdict 69 test-failed
+    score_edit 'echo "#define FACTOR missing" >calc.h'
+    assert_verdict 49 build-broken
+}
+
+@test "as an ordinary user" {
+    rerun_file_as_user 'already red|until setup'
+}
