@@ -264,6 +264,18 @@ static int judge(sv_ignore *ignore, const char *path, bool is_dir, sv_stays *why
     return 0;
 }
 
+/* libgit2 opens whatever has the name, and would wait for ever on a FIFO or a terminal. */
+static int check_rules_file(const sv_ignore *ignore, const char *dir, sv_error *err)
+{
+    struct stat st;
+    SV_AUTO_FREE char *file = sv_path_join(dir, ".gitignore");
+    if (fstatat(ignore->project->fd, file, &st, 0) < 0 || S_ISREG(st.st_mode) ||
+        S_ISDIR(st.st_mode))
+        return 0;
+    sv_error_set(err, SV_EXIT_USAGE, "%s in the real tree is not a regular file", file);
+    return sv_error_remedy(err, "delete it, or put a file of ignore rules in its place");
+}
+
 /* What the rules say, whether or not the path is tracked. */
 static int apply_rules(sv_ignore *ignore, const char *path, bool is_dir, sv_stays *why,
                        sv_error *err)
@@ -272,6 +284,8 @@ static int apply_rules(sv_ignore *ignore, const char *path, bool is_dir, sv_stay
     *why = dir ? dir->why : SV_STAYS_NOT;
     if (dir)
         return 0;
+    if (is_dir && check_rules_file(ignore, path, err) < 0)
+        return -1;
     SV_AUTO_FREE char *parent = sv_path_parent(path);
     if (*path && (apply_rules(ignore, parent, true, why, err) < 0 ||
                   (!*why && judge(ignore, path, is_dir, why, err) < 0)))

@@ -21,6 +21,9 @@ static void start(void)
 #if LIBGIT2_VER_MAJOR > 1 || LIBGIT2_VER_MINOR >= 5
     /* The check guards programs that run what a repository configures. The gate only reads. */
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+    /* Nor do these alter what it reads. */
+    const char *extensions[] = {"partialclone", "preciousobjects", "worktreeconfig"};
+    git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, SV_COUNT(extensions));
 #endif
 }
 

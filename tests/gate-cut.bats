@@ -58,6 +58,22 @@ litter lib/__pycache__ 1,ignored logs/x.log 1,ignored out 2,special p 1,ignored 
     assert_json '.score <= 94 and .promoted == false'
 }
 
+@test "ignore rules are read as people and git save them, and a FIFO is refused" {
+    git_init
+    git config core.repositoryFormatVersion 1
+    git config extensions.worktreeConfig true
+    echo '*.private' >.git/info/exclude
+    printf '\xef\xbb\xbf*.log\r\nout/\r\n' >.gitignore
+    mount_view
+    in_view 'touch a.log a.private out'
+    assert_equal "$(pending)" "added out"
+    rm .gitignore
+    mkfifo .gitignore
+    run sentvibe status
+    assert_status 2
+    assert_contains "$output" ".gitignore in the real tree is not a regular file"
+}
+
 @test "a repository that ignores the whole project is not its repository" {
     git init -q "$TEST_DIR"
     echo '*' >"$TEST_DIR/.gitignore"
