@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "lib/path.h"
+
 /* New files are numbered from here: above real inode numbers, and exact as a JavaScript number. */
 #define FIRST_NEW_INO (1ULL << 48)
 
@@ -64,20 +66,12 @@ sv_origin *sv_tree_origin(const sv_tree *tree, const sv_origin *dir, const char 
     return sv_table_find(&tree->origins, child_hash(dir, name), is_origin, &(child_key){dir, name});
 }
 
-/* Copies the first name of a path, and returns the rest. */
-static const char *take_name(const char *path, char name[NAME_MAX + 2])
-{
-    size_t size = strcspn(path, "/");
-    *(char *)mempcpy(name, path, SV_MIN(size, NAME_MAX + 1)) = '\0';
-    return path[size] ? path + size + 1 : path + size;
-}
-
 sv_place sv_tree_place(const sv_tree *tree, const char *path)
 {
     sv_place place = {.node = tree->root, .origin = tree->origin_root};
     while (*path) {
         char name[NAME_MAX + 2];
-        path = take_name(path, name);
+        path = sv_path_take_name(path, name);
         /* A directory that is in the view lets the real one through again. */
         place.covered = place.node ? !S_ISDIR(place.node->mode) : place.covered;
         place.parent = place.node;
@@ -224,7 +218,7 @@ sv_origin *sv_tree_add_origin(sv_tree *tree, const char *path)
     sv_origin *dir = tree->origin_root;
     while (*path) {
         char name[NAME_MAX + 2];
-        path = take_name(path, name);
+        path = sv_path_take_name(path, name);
         sv_origin *origin = sv_tree_origin(tree, dir, name);
         if (!origin) {
             size_t size = strlen(name) + 1;

@@ -9,6 +9,7 @@ libsentvibe_a_SOURCES += \
 	lib/mounts.c lib/mounts.h \
 	lib/path.c lib/path.h \
 	lib/pattern.c lib/pattern.h \
+	lib/process.c lib/process.h \
 	lib/sandbox.c lib/sandbox.h \
 	lib/table.c lib/table.h \
 	lib/text.c lib/text.h

@@ -148,6 +148,13 @@ const char *sv_path_beneath(const char *path, const char *dir)
     return path[size] == '/' ? path + size + 1 : NULL;
 }
 
+const char *sv_path_take_name(const char *path, char name[NAME_MAX + 2])
+{
+    size_t size = strcspn(path, "/");
+    *(char *)mempcpy(name, path, SV_MIN(size, NAME_MAX + 1)) = '\0';
+    return path[size] ? path + size + 1 : path + size;
+}
+
 static int rank(char c)
 {
     return c == '/' ? 1 : (unsigned char)c * 2;

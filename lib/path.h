@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "lib/mem.h"
@@ -33,6 +34,8 @@ bool sv_path_valid(const char *path);
 char *sv_path_join(const char *dir, const char *name); /* either may be "" */
 char *sv_path_parent(const char *path);
 const char *sv_path_name(const char *path);
+/* Copies the first name, and returns the rest. A name that is too long stays too long. */
+const char *sv_path_take_name(const char *path, char name[NAME_MAX + 2]);
 /* What follows dir in path: "" if they are equal, NULL if path lies elsewhere. */
 const char *sv_path_beneath(const char *path, const char *dir);
 /* Tree order: a directory, then all that it holds, then its next sibling. */

@@ -119,7 +119,7 @@ static int find_project(sv_project *project, const char *start, sv_error *err)
 {
     SV_AUTO_FREE char *from = realpath(start ? start : ".", NULL);
     SV_AUTO_CLOSE int fd = from ? open(from, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (fd < 0)
+    if (!from || fd < 0)
         return no_such_start(start, err);
     SV_AUTO(sv_mounts) mounts = {0};
     if (sv_mounts_read(&mounts, err) < 0)

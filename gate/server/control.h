@@ -32,3 +32,5 @@ int sv_control_edit(const sv_sandbox *sandbox, const sv_edit *edits, size_t coun
  * descriptor that holds it. A sandbox in use is SV_EXIT_NO with errnum EBUSY. Works on a damaged
  * journal and on a full disk. */
 int sv_control_lock(const sv_sandbox *sandbox, sv_error *err);
+/* The same for any journal. It waits for a holder that is not serving a view. */
+int sv_control_lock_journal(int parent, const char *name, sv_error *err);

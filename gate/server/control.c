@@ -1,0 +1,106 @@
+#include "gate/server/control.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "gate/server/wire.h"
+#include "journal/overlay.h"
+#include "lib/text.h"
+
+/* How long to wait for a lock that no server answers for: another command has it, or a server that
+ * is sealing its journal. */
+#define LOCK_PATIENCE_MS 60000
+#define LOCK_POLL_US 2000
+
+/* Returns 1 with a server's reply, or 0 if there is no server. */
+static int ask(int dir, sv_wire_kind kind, const sv_edit *edits, size_t count, sv_wire_reply *reply,
+               sv_error *err)
+{
+    SV_AUTO_CLOSE int socket = sv_wire_connect(dir);
+    int result = socket < 0 ? socket : sv_wire_send_request(socket, kind, edits, count);
+    if (result == 0)
+        result = sv_wire_receive(socket, reply, sizeof *reply);
+    if (result == -ENOENT || result == -ECONNREFUSED || result == -ECONNRESET)
+        return 0;
+    if (result < 0)
+        return sv_error_errno(err, result, "cannot reach the view's server");
+    if (reply->result < 0)
+        *err = reply->error;
+    return reply->result < 0 ? -1 : 1;
+}
+
+int sv_control_query(const sv_sandbox *sandbox, sv_control_status *status, sv_error *err)
+{
+    *status = (sv_control_status){0};
+    sv_wire_reply reply = {0};
+    int served = ask(sandbox->fd, SV_WIRE_QUERY, NULL, 0, &reply, err);
+    if (served > 0)
+        *status = (sv_control_status){reply.pid, sv_strdup(reply.mountpoint), reply.jailed};
+    return SV_MIN(served, 0);
+}
+
+void sv_control_status_free(sv_control_status *status)
+{
+    free(status->mountpoint);
+    *status = (sv_control_status){0};
+}
+
+int sv_control_snapshot(const sv_sandbox *sandbox, sv_journal_observer observer, void *context,
+                        sv_journal **journal, sv_error *err)
+{
+    sv_wire_reply reply = {0};
+    if (ask(sandbox->fd, SV_WIRE_FLUSH, NULL, 0, &reply, err) < 0)
+        return -1;
+    return sv_journal_read(sandbox->fd, SV_SANDBOX_JOURNAL, SV_JOURNAL_END, observer, context,
+                           journal, err);
+}
+
+int sv_control_lock_journal(int parent, const char *name, sv_error *err)
+{
+    int64_t deadline = sv_time_monotonic_ms() + LOCK_PATIENCE_MS;
+    for (;;) {
+        int lock = sv_journal_lock(parent, name, err);
+        if (lock >= 0 || err->errnum != EBUSY || sv_time_monotonic_ms() > deadline)
+            return lock;
+        SV_AUTO_CLOSE int socket = sv_wire_connect(parent);
+        if (socket >= 0)
+            return -1;
+        usleep(LOCK_POLL_US);
+    }
+}
+
+int sv_control_lock(const sv_sandbox *sandbox, sv_error *err)
+{
+    return sv_control_lock_journal(sandbox->fd, SV_SANDBOX_JOURNAL, err);
+}
+
+static int edit_directly(const sv_sandbox *sandbox, int lock, const sv_edit *edits, size_t count,
+                         sv_error *err)
+{
+    SV_AUTO_JOURNAL sv_journal *journal = NULL;
+    if (sv_journal_open_locked(sandbox->fd, SV_SANDBOX_JOURNAL, lock, &journal, err) < 0)
+        return -1;
+    SV_AUTO(sv_overlay) overlay = {0};
+    sv_overlay_init(&overlay, journal, sandbox->project->fd,
+                    (sv_overlay_options){.keeps_bases = true, .finds_links = true});
+    sv_error later;
+    int result = sv_edit_apply(&overlay, edits, count, err);
+    return sv_journal_finish(journal, result < 0 ? &later : err) < 0 ? -1 : result;
+}
+
+int sv_control_edit(const sv_sandbox *sandbox, const sv_edit *edits, size_t count, sv_error *err)
+{
+    int64_t deadline = sv_time_monotonic_ms() + LOCK_PATIENCE_MS;
+    for (;;) {
+        sv_wire_reply reply = {0};
+        int served = ask(sandbox->fd, SV_WIRE_EDIT, edits, count, &reply, err);
+        if (served != 0)
+            return SV_MIN(served, 0);
+        int lock = sv_control_lock(sandbox, err);
+        if (lock >= 0)
+            return edit_directly(sandbox, lock, edits, count, err);
+        /* Otherwise a server has started since. */
+        if (err->errnum != EBUSY || sv_time_monotonic_ms() > deadline)
+            return -1;
+    }
+}

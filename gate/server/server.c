@@ -1,0 +1,97 @@
+#include "gate/server/server.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "gate/server/serve.h"
+#include "gate/server/wire.h"
+#include "lib/process.h"
+
+static int reap(sv_server *server)
+{
+    sv_fd_close(&server->channel);
+    int status = sv_process_wait(server->pid);
+    server->pid = 0;
+    return status;
+}
+
+/* Takes the server's next report. After a failure there is no server. */
+static int hear(sv_server *server, sv_error *err)
+{
+    sv_serve_report report;
+    int result = sv_wire_receive(server->channel, &report, sizeof report);
+    if (result == 0 && report.result == 0)
+        return 0;
+    int status = reap(server);
+    if (result == 0) {
+        *err = report.error;
+        return -1;
+    }
+    if (status >= 0 && WIFSIGNALED(status))
+        sv_error_set(err, SV_EXIT_FAILED, "the view's server was killed by signal %d",
+                     WTERMSIG(status));
+    else
+        sv_error_set(err, SV_EXIT_FAILED, "the view's server ended unexpectedly");
+    return sv_error_remedy(err, "every write that it acknowledged is in the sandbox; run or mount "
+                                "it again");
+}
+
+int sv_server_start(const sv_server_options *options, sv_server *server, sv_error *err)
+{
+    *server = (sv_server){.channel = -1};
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return sv_error_errno(err, errno, "cannot start the view's server");
+    SV_AUTO_CLOSE int ours = ends[0];
+    SV_AUTO_CLOSE int theirs = ends[1];
+    pid_t pid = fork();
+    if (pid < 0)
+        return sv_error_errno(err, errno, "cannot start the view's server");
+    if (pid == 0)
+        sv_serve(options, theirs);
+    sv_fd_close(&theirs);
+    *server = (sv_server){pid, sv_fd_steal(&ours)};
+    return hear(server, err);
+}
+
+int sv_server_serve(sv_server *server, int fuse, int proc, sv_error *err)
+{
+    const int fds[] = {fuse, proc};
+    size_t size = proc < 0 ? sizeof fuse : sizeof fds;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fds)] = {0};
+    char byte = 0;
+    struct msghdr message = {.msg_iov = &(struct iovec){&byte, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = CMSG_SPACE(size)};
+    struct cmsghdr *rights = (struct cmsghdr *)control;
+    *rights = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(size), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), fds, size);
+    /* If the server is gone, its report says why. */
+    if (sendmsg(server->channel, &message, MSG_NOSIGNAL) < 0 && errno != EPIPE &&
+        errno != ECONNRESET)
+        return sv_error_errno(err, errno, "cannot hand the mount to the view's server");
+    return hear(server, err);
+}
+
+int sv_server_wait(sv_server *server, sv_error *err)
+{
+    if (!server->pid)
+        return 0;
+    if (hear(server, err) < 0)
+        return -1;
+    reap(server);
+    return 0;
+}
+
+int sv_server_stop(sv_server *server, sv_error *err)
+{
+    if (server->pid)
+        kill(server->pid, SIGTERM);
+    return sv_server_wait(server, err);
+}

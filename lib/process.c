@@ -1,0 +1,46 @@
+#include "lib/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int close_others(const int *keep, size_t count)
+{
+    for (unsigned from = STDERR_FILENO + 1; from <= INT_MAX;) {
+        unsigned next = UINT_MAX;
+        for (size_t i = 0; i < count; i++)
+            if (keep[i] >= (int)from)
+                next = SV_MIN(next, (unsigned)keep[i]);
+        if (next > from && syscall(SYS_close_range, from, next - 1, 0) < 0)
+            return -errno;
+        from = next == UINT_MAX ? next : next + 1;
+    }
+    return 0;
+}
+
+int sv_process_detach(int *keep, size_t count)
+{
+    setsid();
+    for (size_t i = 0; i < count; i++)
+        if (keep[i] >= 0 && keep[i] <= STDERR_FILENO)
+            keep[i] = fcntl(keep[i], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    int null = open("/dev/null", O_RDWR);
+    if (null < 0 || chdir("/") < 0)
+        return -errno;
+    for (int stream = 0; stream <= STDERR_FILENO; stream++)
+        if (dup2(null, stream) < 0)
+            return -errno;
+    return close_others(keep, count);
+}
+
+int sv_process_wait(pid_t pid)
+{
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0)
+        if (errno != EINTR)
+            return -errno;
+    return status;
+}
