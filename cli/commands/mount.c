@@ -20,9 +20,7 @@ static int announce(const sv_call *call, sv_error *err)
         return -1;
     if (call->json) {
         cJSON *json = sv_call_json(call);
-        sv_json_add_path(json, "mountpoint", view.mountpoint);
-        cJSON_AddItemToObject(json, "pid",
-                              view.pid ? cJSON_CreateNumber(view.pid) : cJSON_CreateNull());
+        sv_pending_describe_view(&view, json);
         sv_print_json(json);
     } else if (view.pid) {
         sv_say("sandbox %s is mounted at %s", call->sandbox.name, view.mountpoint);
