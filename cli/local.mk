@@ -31,7 +31,7 @@ libcli_a_SOURCES = \
 	cli/report.c \
 	cli/report.h
 
-EXTRA_PROGRAMS = sentvibe sentvibe-promote
+bin_PROGRAMS += sentvibe sentvibe-promote
 sentvibe_SOURCES = cli/sentvibe.c
 sentvibe_LDADD = libcli.a libsentvibe.a $(DEPS_LIBS) -lm
 sentvibe_promote_SOURCES = cli/sentvibe-promote.c
