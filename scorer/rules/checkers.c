@@ -81,33 +81,33 @@ typedef struct {
     sv_language_id language;
     bool doubtful; /* it is known to reject valid files */
     bool in_tree;  /* it needs the files around */
-    bool (*suits)(const sv_subject *subject, const sv_source *source); /* NULL: every file */
-    void (*parse)(const sv_source *source, sv_parse *parse);           /* instead of a job */
+    bool (*suits)(const sv_specimen *specimen, const sv_source *source); /* NULL: every file */
+    void (*parse)(const sv_source *source, sv_parse *parse);             /* instead of a job */
     const char *argv[8];
     const char *fault; /* matches a fault in the output: the file's number, line and message */
 } checker;
 
 /* JSX, decorators and Flow are for a compiler, and node would reject them. */
-static bool is_plain_javascript(const sv_subject *subject, const sv_source *source)
+static bool is_plain_javascript(const sv_specimen *specimen, const sv_source *source)
 {
     SV_AUTO(sv_tokens) tokens = {0};
-    sv_tokens_read(subject->language, source->text, source->size, SV_TOKENS_CODE, &tokens);
+    sv_tokens_read(specimen->language, source->text, source->size, SV_TOKENS_CODE, &tokens);
     for (size_t i = 0; i < tokens.count; i++) {
         const char *text = tokens.items[i].text;
         if (tokens.items[i].kind == SV_TOKEN_OPERATOR &&
             (*text == '@' || sv_text_starts(text, "</") || sv_text_starts(text, "/>")))
             return false;
     }
-    return !sv_text_ends(subject->path, ".jsx") && !strstr(source->text, "@flow");
+    return !sv_text_ends(specimen->path, ".jsx") && !strstr(source->text, "@flow");
 }
 
-static bool is_jsx(const sv_subject *subject, const sv_source *source)
+static bool is_jsx(const sv_specimen *specimen, const sv_source *source)
 {
-    return !is_plain_javascript(subject, source) && !strstr(source->text, "@flow") &&
+    return !is_plain_javascript(specimen, source) && !strstr(source->text, "@flow") &&
            !strstr(source->text, "\n@") && !strstr(source->text, "\n  @");
 }
 
-static bool is_posix_shell(SV_UNUSED const sv_subject *subject, const sv_source *source)
+static bool is_posix_shell(SV_UNUSED const sv_specimen *specimen, const sv_source *source)
 {
     SV_AUTO_FREE char *shell = sv_language_interpreter(source->text);
     return shell && strcmp(shell, "bash") != 0;
@@ -146,15 +146,15 @@ typedef struct {
 
 static const sv_source *side_of(const sv_parse *parse, bool after)
 {
-    return after ? &parse->subject->after : &parse->subject->before;
+    return after ? &parse->specimen->after : &parse->specimen->before;
 }
 
-static const char *extension_of(const sv_subject *subject)
+static const char *extension_of(const sv_specimen *specimen)
 {
-    const char *dot = strrchr(subject->path, '.');
-    if (dot && sv_words_contain(subject->language->extensions, dot + 1, strlen(dot + 1)))
+    const char *dot = strrchr(specimen->path, '.');
+    if (dot && sv_words_contain(specimen->language->extensions, dot + 1, strlen(dot + 1)))
         return dot + 1;
-    return subject->language->id == SV_LANG_TYPESCRIPT ? "ts" : "js";
+    return specimen->language->id == SV_LANG_TYPESCRIPT ? "ts" : "js";
 }
 
 static char *group_of(const sv_regex *regex, const char *text, unsigned group)
@@ -241,12 +241,13 @@ static int flush(batch *b, sv_error *err)
     for (const char *const *word = b->checker->argv; *word; word++)
         sv_strings_add(&argv, *word);
     for (size_t i = 0; i < b->count; i++) {
-        const sv_subject *subject = b->parses[i]->subject;
+        const sv_specimen *specimen = b->parses[i]->specimen;
         if (b->checker->in_tree) {
-            bool moved = !b->after && subject->origin != &subject->file->before;
+            bool moved = !b->after && specimen->origin != &specimen->file->before;
             sv_strings_take(&argv, sv_format("%zu", i));
-            sv_strings_take(&argv, sv_format("./%s", moved ? subject->file->from : subject->path));
-        } else if (sv_stage_add(&stage, i, extension_of(subject), side_of(b->parses[i], b->after),
+            sv_strings_take(&argv,
+                            sv_format("./%s", moved ? specimen->file->from : specimen->path));
+        } else if (sv_stage_add(&stage, i, extension_of(specimen), side_of(b->parses[i], b->after),
                                 &argv, err) < 0) {
             return -1;
         }
@@ -261,9 +262,9 @@ static int flush(batch *b, sv_error *err)
 
 static bool wants(const checker *row, const sv_parse *parse, bool after)
 {
-    return parse->subject && parse->state == SV_PARSE_UNKNOWN &&
-           parse->subject->language->id == row->language && side_of(parse, after)->text &&
-           (!row->suits || row->suits(parse->subject, side_of(parse, after)));
+    return parse->specimen && parse->state == SV_PARSE_UNKNOWN &&
+           parse->specimen->language->id == row->language && side_of(parse, after)->text &&
+           (!row->suits || row->suits(parse->specimen, side_of(parse, after)));
 }
 
 int sv_checkers_run(const sv_study *study, bool after, sv_parse *parses, size_t count,

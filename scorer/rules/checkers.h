@@ -12,13 +12,13 @@ typedef enum {
 
 /* One version of one file, and the first fault in it. */
 typedef struct {
-    const sv_subject *subject;
+    const sv_specimen *specimen;
     sv_parse_state state;
     int line;
     char message[240];
 } sv_parse;
 
-/* Checks the `after` or the `before` side of each entry that has a subject. Files that share a
+/* Checks the `after` or the `before` side of each entry that has a specimen. Files that share a
  * checker share a job. */
 int sv_checkers_run(const sv_study *study, bool after, sv_parse *parses, size_t count,
                     sv_error *err);

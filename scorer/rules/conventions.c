@@ -10,6 +10,7 @@
 
 #define MIN_SAMPLES 20
 #define CLEAR_PERCENT 90
+#define CLIFF_PERCENT 97
 #define SAMPLE_FILES 48
 #define MAX_COLUMN 256
 
@@ -92,18 +93,18 @@ static int convention(const size_t votes[SV_TRAIT_CHOICES])
 }
 
 /* A name that exists already was not chosen by this change: it overrides or mirrors something. */
-static bool is_imposed(const sv_token *name, const sv_subject *subject, const sample *project)
+static bool is_imposed(const sv_token *name, const sv_specimen *specimen, const sample *project)
 {
     return sv_token_in(name, imposed_names) ||
            memmem(sv_buf_text(&project->text), project->text.size, name->text, name->size) ||
-           memmem(subject->before.text ?: "", subject->before.size, name->text, name->size);
+           memmem(specimen->before.text ?: "", specimen->before.size, name->text, name->size);
 }
 
-static void check_traits(const sv_study *study, const sv_subject *subject, const tally *own,
+static void check_traits(const sv_study *study, const sv_specimen *specimen, const tally *own,
                          const sample *project)
 {
     SV_AUTO(sv_sightings) sightings = {0};
-    sv_sightings_collect(subject->language, &subject->after, &sightings);
+    sv_sightings_collect(specimen->language, &specimen->after, &sightings);
     bool reported[SV_TRAITS] = {false};
     for (size_t i = 0; i < sightings.count; i++) {
         const sv_sighting *seen = &sightings.items[i];
@@ -113,14 +114,14 @@ static void check_traits(const sv_study *study, const sv_subject *subject, const
         int usual = local >= 0 ? local : convention(project->tally.votes[seen->trait]);
         /* The line difference overlooks line ends. */
         bool is_new = seen->trait == SV_TRAIT_LINE_ENDS ||
-                      sv_lines_touch(&subject->diff.added, seen->line, seen->line);
+                      sv_lines_touch(&specimen->diff.added, seen->line, seen->line);
         if (usual < 0 || usual == seen->choice || !is_new ||
-            (seen->name && is_imposed(seen->name, subject, project)))
+            (seen->name && is_imposed(seen->name, specimen, project)))
             continue;
         reported[seen->trait] = true;
         const sv_trait_info *trait = &sv_traits[seen->trait];
         sv_finding *finding = sv_report_add(
-            study->report, &sv_rules[trait->rule], subject->path, seen->line,
+            study->report, &sv_rules[trait->rule], specimen->path, seen->line,
             "%.*s%s%s, where the %s has %s for %s",
             seen->name ? (int)SV_MIN(seen->name->size, 80) : 0, seen->name ? seen->name->text : "",
             seen->name ? " is " : "", trait->choices[seen->choice], local >= 0 ? "file" : "project",
@@ -144,21 +145,21 @@ static size_t line_limit(const tally *t)
     for (size_t i = 0; i < SV_COUNT(usual); i++) {
         size_t near = lines_between(t, usual[i] - 10, usual[i]);
         size_t over = lines_between(t, usual[i], MAX_COLUMN);
-        if (near >= MIN_SAMPLES && near * 100 >= (near + over) * CLEAR_PERCENT)
+        if (near >= MIN_SAMPLES && near * 100 >= (near + over) * CLIFF_PERCENT)
             return usual[i];
     }
     return 0;
 }
 
-static void check_width(const sv_study *study, const sv_subject *subject, const tally *own,
+static void check_width(const sv_study *study, const sv_specimen *specimen, const tally *own,
                         size_t limit)
 {
     if (!limit || lines_between(own, limit, MAX_COLUMN))
         return;
-    for (size_t i = 0; i < subject->diff.added.count; i++) {
-        const sv_line *line = &subject->diff.added.items[i];
+    for (size_t i = 0; i < specimen->diff.added.count; i++) {
+        const sv_line *line = &specimen->diff.added.items[i];
         if (width_of(line) > limit) {
-            sv_report_add(study->report, &sv_rules[SV_RULES_LINE_LENGTH], subject->path,
+            sv_report_add(study->report, &sv_rules[SV_RULES_LINE_LENGTH], specimen->path,
                           line->number, "the project keeps its lines within %zu columns", limit);
             return;
         }
@@ -169,7 +170,7 @@ static void check_language(const sv_study *study, const sv_language *language)
 {
     SV_AUTO(sample) project = {0};
     bool sampled = false;
-    for (const sv_subject *s = study->subjects; s < study->subjects + study->count; s++) {
+    for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++) {
         if (s->language != language || !s->after.text || s->generated)
             continue;
         if (!sampled)

@@ -14,20 +14,20 @@ static bool covers(const sv_decision *decision, const char *path)
 }
 
 /* Whether the decision already applied to what the file held before. */
-static bool covered_before(const sv_decision *decision, const sv_subject *subject)
+static bool covered_before(const sv_decision *decision, const sv_specimen *specimen)
 {
-    bool moved = subject->origin != &subject->file->before;
-    return subject->before.text && (!moved || covers(decision, subject->file->from));
+    bool moved = specimen->origin != &specimen->file->before;
+    return specimen->before.text && (!moved || covers(decision, specimen->file->from));
 }
 
 /* Editing a line that already matched is nothing new, so the matches must grow in number. */
-static breach check_forbid(sv_regex *regex, const sv_subject *subject, bool had_cover)
+static breach check_forbid(sv_regex *regex, const sv_specimen *specimen, bool had_cover)
 {
     SV_AUTO(sv_lines) all = {0};
     if (!had_cover)
-        sv_lines_split(subject->after.text, subject->after.size, &all);
-    const sv_lines *added = had_cover ? &subject->diff.added : &all;
-    const sv_lines *removed = &subject->diff.removed;
+        sv_lines_split(specimen->after.text, specimen->after.size, &all);
+    const sv_lines *added = had_cover ? &specimen->diff.added : &all;
+    const sv_lines *removed = &specimen->diff.removed;
     size_t allowance = 0;
     for (size_t i = 0; had_cover && i < removed->count; i++) {
         const sv_line *line = &removed->items[i];
@@ -45,14 +45,14 @@ static breach check_forbid(sv_regex *regex, const sv_subject *subject, bool had_
     return (breach){SV_REGEX_NO, 0};
 }
 
-static breach check_require(sv_regex *regex, const sv_subject *subject, bool had_cover)
+static breach check_require(sv_regex *regex, const sv_specimen *specimen, bool had_cover)
 {
-    sv_regex_answer now = sv_regex_search(regex, subject->after.text, subject->after.size);
+    sv_regex_answer now = sv_regex_search(regex, specimen->after.text, specimen->after.size);
     if (now != SV_REGEX_NO)
         return (breach){now == SV_REGEX_YES ? SV_REGEX_NO : now, 0};
     if (!had_cover)
         return (breach){SV_REGEX_YES, 0};
-    return (breach){sv_regex_search(regex, subject->before.text, subject->before.size), 0};
+    return (breach){sv_regex_search(regex, specimen->before.text, specimen->before.size), 0};
 }
 
 static int check_decision(const sv_study *study, const sv_decision *decision, sv_error *err)
@@ -63,7 +63,7 @@ static int check_decision(const sv_study *study, const sv_decision *decision, sv
         (decision->require && sv_regex_compile(decision->require, &require, err) < 0))
         return -1;
     bool charged = false;
-    for (const sv_subject *s = study->subjects; s < study->subjects + study->count; s++) {
+    for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++) {
         if (!s->after.text || !covers(decision, s->path) ||
             (!decision->in && s->role == SV_ROLE_PROSE))
             continue;
@@ -71,7 +71,7 @@ static int check_decision(const sv_study *study, const sv_decision *decision, sv
         breach found = {SV_REGEX_NO, 0};
         if (decision->forbid)
             found = check_forbid(&forbid, s, had_cover);
-        if (!found.broken && decision->require && (decision->in || sv_subject_is_code(s)))
+        if (!found.broken && decision->require && (decision->in || sv_specimen_is_code(s)))
             found = check_require(&require, s, had_cover);
         if (found.broken == SV_REGEX_GAVE_UP)
             sv_report_add(study->report, &sv_rules[SV_RULES_DECISION_UNCHECKED], s->path,

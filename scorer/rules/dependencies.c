@@ -89,15 +89,15 @@ static const struct {
     {"Pipfile", read_sections}, {"*", read_every_line},
 };
 
-static bool check_manifest(const sv_study *study, const sv_subject *subject)
+static bool check_manifest(const sv_study *study, const sv_specimen *specimen)
 {
     size_t row = 0;
-    while (!sv_pattern_match(readers[row].pattern, sv_path_name(subject->path), false))
+    while (!sv_pattern_match(readers[row].pattern, sv_path_name(specimen->path), false))
         row++;
     SV_AUTO(sv_map) old = {0};
     SV_AUTO(sv_map) new = {0};
-    readers[row].read(&subject->before, &old);
-    readers[row].read(&subject->after, &new);
+    readers[row].read(&specimen->before, &old);
+    readers[row].read(&specimen->after, &new);
     const sv_map_entry *first = NULL;
     size_t count = 0;
     size_t cursor = 0;
@@ -108,7 +108,7 @@ static bool check_manifest(const sv_study *study, const sv_subject *subject)
         first = first && first->count <= entry->count ? first : entry;
     }
     if (first)
-        sv_report_add(study->report, &sv_rules[SV_RULES_DEPENDENCY_CHANGE], subject->path,
+        sv_report_add(study->report, &sv_rules[SV_RULES_DEPENDENCY_CHANGE], specimen->path,
                       (int)first->count, "a dependency is added or changed: %.120s%s", first->key,
                       count > 1 ? ", and more" : "");
     return first != NULL;
@@ -116,12 +116,12 @@ static bool check_manifest(const sv_study *study, const sv_subject *subject)
 
 void sv_study_check_dependencies(const sv_study *study)
 {
-    const sv_subject *end = study->subjects + study->count;
+    const sv_specimen *end = study->specimens + study->count;
     bool declared = false;
-    for (const sv_subject *s = study->subjects; s < end; s++)
+    for (const sv_specimen *s = study->specimens; s < end; s++)
         if (s->role == SV_ROLE_MANIFEST)
             declared |= check_manifest(study, s);
-    for (const sv_subject *s = study->subjects; s < end; s++) {
+    for (const sv_specimen *s = study->specimens; s < end; s++) {
         if (s->role != SV_ROLE_LOCKFILE || s->moved_away || (s->after.text && !s->diff.added.count))
             continue;
         sv_finding *finding = sv_report_add(study->report, &sv_rules[SV_RULES_DEPENDENCY_CHANGE],

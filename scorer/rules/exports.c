@@ -178,10 +178,10 @@ static void read_tag(char *line, sv_interface *interfaces, size_t count)
         return;
     sv_interface *in = &interfaces[index / 2];
     /* Go's scopes start with the package. */
-    if (in->subject->language->id == SV_LANG_GO)
+    if (in->specimen->language->id == SV_LANG_GO)
         t.scope = strchr(t.scope, '.') ? strchr(t.scope, '.') + 1 : "";
-    if (is_public(in->subject->language, &t))
-        export_tag(index % 2 ? &in->subject->after.tokens : &in->subject->before.tokens, &t,
+    if (is_public(in->specimen->language, &t))
+        export_tag(index % 2 ? &in->specimen->after.tokens : &in->specimen->before.tokens, &t,
                    index % 2 ? &in->after : &in->before);
 }
 
@@ -196,9 +196,9 @@ static int run_ctags(const sv_study *study, sv_interface *interfaces, size_t cou
     for (size_t i = 0; i < SV_COUNT(command); i++)
         sv_strings_add(&argv, command[i]);
     for (size_t i = 0; i < 2 * count; i++) {
-        const sv_subject *subject = interfaces[i / 2].subject;
-        const sv_source *source = i % 2 ? &subject->after : &subject->before;
-        const char *extension = ctags_extensions[subject->language->id];
+        const sv_specimen *specimen = interfaces[i / 2].specimen;
+        const sv_source *source = i % 2 ? &specimen->after : &specimen->before;
+        const char *extension = ctags_extensions[specimen->language->id];
         if (extension && source->text &&
             ((!stage.path && sv_stage_open(study, &stage, err) < 0) ||
              sv_stage_add(&stage, i, extension, source, &argv, err) < 0))
@@ -208,7 +208,7 @@ static int run_ctags(const sv_study *study, sv_interface *interfaces, size_t cou
         return sv_error_context(err, "listing symbols");
     bool answered = result.ending == SV_JOB_EXITED && result.exit_code == 0;
     for (size_t i = 0; i < count; i++)
-        interfaces[i].known = answered || !ctags_extensions[interfaces[i].subject->language->id];
+        interfaces[i].known = answered || !ctags_extensions[interfaces[i].specimen->language->id];
     char *rest = result.output.data;
     for (char *line; answered && (line = strsep(&rest, "\n"));)
         read_tag(line, interfaces, count);
@@ -218,15 +218,15 @@ static int run_ctags(const sv_study *study, sv_interface *interfaces, size_t cou
 int sv_interfaces_read(const sv_study *study, sv_interface *interfaces, size_t count, sv_error *err)
 {
     for (sv_interface *in = interfaces; in < interfaces + count; in++) {
-        sv_language_id id = in->subject->language->id;
-        if (strcmp(sv_path_name(in->subject->path), "__init__.py") == 0) {
-            read_package(&in->subject->before.tokens, &in->before);
-            read_package(&in->subject->after.tokens, &in->after);
+        sv_language_id id = in->specimen->language->id;
+        if (strcmp(sv_path_name(in->specimen->path), "__init__.py") == 0) {
+            read_package(&in->specimen->before.tokens, &in->before);
+            read_package(&in->specimen->after.tokens, &in->after);
         }
         if (ctags_extensions[id])
             continue;
-        (id == SV_LANG_RUST ? read_rust : read_script)(&in->subject->before.tokens, &in->before);
-        (id == SV_LANG_RUST ? read_rust : read_script)(&in->subject->after.tokens, &in->after);
+        (id == SV_LANG_RUST ? read_rust : read_script)(&in->specimen->before.tokens, &in->before);
+        (id == SV_LANG_RUST ? read_rust : read_script)(&in->specimen->after.tokens, &in->after);
     }
     for (size_t i = 0; i < count; i += BATCH_SIZE)
         if (run_ctags(study, interfaces + i, SV_MIN(count - i, BATCH_SIZE), err) < 0)

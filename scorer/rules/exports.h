@@ -17,13 +17,13 @@ typedef struct {
 
 /* A file's exports on both sides of the change. */
 typedef struct {
-    const sv_subject *subject;
+    const sv_specimen *specimen;
     sv_exports before;
     sv_exports after;
     bool known; /* false when ctags was needed and gave no answer */
 } sv_interface;
 
-/* Fills in interfaces whose subjects are set. C, C++, Python and Go take one run of ctags between
+/* Fills in interfaces whose specimens are set. C, C++, Python and Go take one run of ctags between
  * them; JavaScript, TypeScript and Rust, for which it is weak, are read from their tokens. */
 int sv_interfaces_read(const sv_study *study, sv_interface *interfaces, size_t count,
                        sv_error *err);

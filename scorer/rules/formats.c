@@ -29,23 +29,23 @@ static int strict_fault(const sv_source *source)
     return line;
 }
 
-static bool allows_comments(const sv_subject *subject)
+static bool allows_comments(const sv_specimen *specimen)
 {
     static const char *const names[] = {
         "*.jsonc",    "tsconfig*.json", "jsconfig*.json", ".eslintrc.json", "*devcontainer.json",
         ".vscode/",   ".sentvibe/",     ".zed/",          "deno.json",      "tslint.json",
         "turbo.json", "typedoc.json",   ".babelrc.json",  "biome.json"};
     for (size_t i = 0; i < SV_COUNT(names); i++)
-        if (sv_pattern_match(names[i], subject->path, false))
+        if (sv_pattern_match(names[i], specimen->path, false))
             return true;
-    const sv_source *before = &subject->before;
+    const sv_source *before = &specimen->before;
     return before->text && strict_fault(before) && parses_relaxed(before);
 }
 
 void sv_checkers_parse_json(const sv_source *source, sv_parse *parse)
 {
     parse->line = strict_fault(source);
-    bool valid = !parse->line || (allows_comments(parse->subject) && parses_relaxed(source));
+    bool valid = !parse->line || (allows_comments(parse->specimen) && parses_relaxed(source));
     parse->state = valid ? SV_PARSE_VALID : SV_PARSE_INVALID;
     snprintf(parse->message, sizeof parse->message, "this is not valid JSON");
 }

@@ -131,25 +131,25 @@ static bool matches(const hazard *row, sv_regex *regex, const sv_source *source,
     return false;
 }
 
-static bool applies(const hazard *row, const sv_subject *subject)
+static bool applies(const hazard *row, const sv_specimen *specimen)
 {
-    return subject->role == SV_ROLE_SOURCE && subject->language &&
-           (row->languages & 1U << subject->language->id);
+    return specimen->role == SV_ROLE_SOURCE && specimen->language &&
+           (row->languages & 1U << specimen->language->id);
 }
 
 /* Code that only moves, or is edited where it stands, is paid for by the lines that go. */
 static void check_hazard(const sv_study *study, const hazard *row)
 {
     SV_AUTO(sv_regex) regex = {0};
-    const sv_subject *end = study->subjects + study->count;
+    const sv_specimen *end = study->specimens + study->count;
     size_t allowance = 0;
-    for (const sv_subject *s = study->subjects; s < end; s++) {
+    for (const sv_specimen *s = study->specimens; s < end; s++) {
         if (applies(row, s) && !regex.code)
             sv_regex_compile_builtin(row->pattern, &regex);
         for (size_t i = 0; applies(row, s) && i < s->diff.removed.count; i++)
             allowance += matches(row, &regex, &s->before, &s->diff.removed.items[i]);
     }
-    for (const sv_subject *s = study->subjects; s < end; s++) {
+    for (const sv_specimen *s = study->specimens; s < end; s++) {
         for (size_t i = 0; applies(row, s) && i < s->diff.added.count; i++) {
             const sv_line *line = &s->diff.added.items[i];
             if (!matches(row, &regex, &s->after, line))

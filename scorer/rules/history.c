@@ -91,7 +91,7 @@ static void settle(marks *set)
 
 static void take_print(const sv_study *study, print *p)
 {
-    for (const sv_subject *s = study->subjects; s < study->subjects + study->count; s++) {
+    for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++) {
         add_mark(&p->paths, s->path, strlen(s->path), true);
         add_lines(&p->lines, &s->diff.added, true);
         add_lines(&p->lines, &s->diff.removed, false);
@@ -251,7 +251,7 @@ static bool reverts(const cJSON *entry, const print *p)
 
 static const char *shared_path(const sv_study *study, const cJSON *entry)
 {
-    for (const sv_subject *s = study->subjects; s < study->subjects + study->count; s++) {
+    for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++) {
         SV_AUTO(print) one = {0};
         add_mark(&one.paths, s->path, strlen(s->path), true);
         if (share(entry, "paths", &one.paths, false))

@@ -100,15 +100,15 @@ static void read_quoted(const importer *im, size_t at)
 void sv_imports_list(const sv_study *study, const char *path, bool after, sv_map *found)
 {
     const sv_language *language = sv_language_detect(path, NULL);
-    const sv_subject *subject = sv_map_get(&study->by_path, path);
+    const sv_specimen *specimen = sv_map_get(&study->by_path, path);
     SV_AUTO(sv_buf) text = {0};
     SV_AUTO(sv_tokens) tokens = {0};
     SV_AUTO_FREE char *dir = sv_path_parent(path);
     importer im = {study, &tokens, dir, after, found};
     if (!language || !language->code)
         return;
-    if (subject)
-        im.tokens = after ? &subject->after.tokens : &subject->before.tokens;
+    if (specimen)
+        im.tokens = after ? &specimen->after.tokens : &specimen->before.tokens;
     else if (sv_study_read_base(study, path, &text))
         sv_tokens_read(language, text.data, text.size, SV_TOKENS_CODE, &tokens);
     for (size_t i = 0; i < im.tokens->count; i++)

@@ -19,28 +19,28 @@ static char *top_of(const char *path)
     return sv_memdup(path, strchr(path, '/') ? strcspn(path, "/") : 0);
 }
 
-static void tally_homes(const sv_study *study, const sv_subject *subject, sv_map *homes)
+static void tally_homes(const sv_study *study, const sv_specimen *specimen, sv_map *homes)
 {
     const sv_strings *files = study->input->base_files;
     sv_map_insert(homes, "/"); /* no directory's name: it marks the tally as done */
     for (size_t i = 0; i < files->count; i++) {
-        if (sv_language_detect(files->items[i], NULL) != subject->language ||
-            sv_role_detect(files->items[i], NULL) != subject->role)
+        if (sv_language_detect(files->items[i], NULL) != specimen->language ||
+            sv_role_detect(files->items[i], NULL) != specimen->role)
             continue;
         SV_AUTO_FREE char *top = top_of(files->items[i]);
         sv_map_insert(homes, top)->count++;
     }
 }
 
-static void check_placement(const sv_study *study, const sv_subject *subject, sv_map *homes)
+static void check_placement(const sv_study *study, const sv_specimen *specimen, sv_map *homes)
 {
-    SV_AUTO_FREE char *top = top_of(subject->path);
-    const char *name = sv_path_name(subject->path);
-    if (sv_words_contain(side_directories, top, strlen(top)) || *subject->path == '.' ||
-        strstr(name, "conf") || sv_text_starts(subject->after.text, "#!"))
+    SV_AUTO_FREE char *top = top_of(specimen->path);
+    const char *name = sv_path_name(specimen->path);
+    if (sv_words_contain(side_directories, top, strlen(top)) || *specimen->path == '.' ||
+        strstr(name, "conf") || sv_text_starts(specimen->after.text, "#!"))
         return;
     if (!homes->table.count)
-        tally_homes(study, subject, homes);
+        tally_homes(study, specimen, homes);
     const sv_map_entry *best = NULL;
     size_t total = 0;
     size_t cursor = 0;
@@ -50,9 +50,9 @@ static void check_placement(const sv_study *study, const sv_subject *subject, sv
     }
     if (best && !sv_map_find(homes, top) && total >= MIN_SAMPLES &&
         best->count * 100 >= total * CLEAR_PERCENT)
-        sv_report_add(study->report, &sv_rules[SV_RULES_PLACEMENT], subject->path, 0,
+        sv_report_add(study->report, &sv_rules[SV_RULES_PLACEMENT], specimen->path, 0,
                       "%zu of the project's %zu %s %s files are in %s/", best->count, total,
-                      subject->language->name, subject->role == SV_ROLE_TEST ? "test" : "source",
+                      specimen->language->name, specimen->role == SV_ROLE_TEST ? "test" : "source",
                       *best->key ? best->key : ".");
 }
 
@@ -121,21 +121,21 @@ static void check_import(const sv_study *study, const char *path, const char *ta
                       *here ? here : ".");
 }
 
-static void check_imports(const sv_study *study, const sv_subject *subject, size_t *budget)
+static void check_imports(const sv_study *study, const sv_specimen *specimen, size_t *budget)
 {
     SV_AUTO(sv_map) old = {0};
     SV_AUTO(sv_map) new = {0};
-    sv_imports_list(study, subject->path, false, &old);
-    sv_imports_list(study, subject->path, true, &new);
+    sv_imports_list(study, specimen->path, false, &old);
+    sv_imports_list(study, specimen->path, true, &new);
     SV_AUTO(sv_strings) targets = {0};
     size_t cursor = 0;
     for (const sv_map_entry *entry; (entry = sv_map_next(&new, &cursor));)
-        if (!sv_map_find(&old, entry->key) && strcmp(entry->key, subject->path) != 0 &&
-            sv_lines_touch(&subject->diff.added, (int)entry->count, (int)entry->count))
+        if (!sv_map_find(&old, entry->key) && strcmp(entry->key, specimen->path) != 0 &&
+            sv_lines_touch(&specimen->diff.added, (int)entry->count, (int)entry->count))
             sv_strings_add(&targets, entry->key);
     sv_strings_sort(&targets);
     for (size_t i = 0; i < targets.count && *budget; i++, --*budget)
-        check_import(study, subject->path, targets.items[i],
+        check_import(study, specimen->path, targets.items[i],
                      (int)sv_map_find(&new, targets.items[i])->count);
 }
 
@@ -143,7 +143,7 @@ void sv_study_check_layout(const sv_study *study)
 {
     sv_map homes[SV_LANG_COUNT][2] = {0};
     size_t budget = MAX_IMPORTS;
-    for (const sv_subject *s = study->subjects; s < study->subjects + study->count; s++) {
+    for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++) {
         if (!s->after.text || s->generated ||
             (s->role != SV_ROLE_SOURCE && s->role != SV_ROLE_TEST))
             continue;

@@ -47,14 +47,14 @@ static const char *steers(const char *path)
     return NULL;
 }
 
-static bool scripts_changed(const sv_subject *subject)
+static bool scripts_changed(const sv_specimen *specimen)
 {
-    if (!subject->after.text ||
-        !sv_words_contain("package.json composer.json", sv_path_name(subject->path),
-                          strlen(sv_path_name(subject->path))))
+    if (!specimen->after.text ||
+        !sv_words_contain("package.json composer.json", sv_path_name(specimen->path),
+                          strlen(sv_path_name(specimen->path))))
         return false;
-    SV_AUTO_JSON cJSON *old = cJSON_Parse(subject->file->before.data ?: "");
-    SV_AUTO_JSON cJSON *new = cJSON_Parse(subject->after.text);
+    SV_AUTO_JSON cJSON *old = cJSON_Parse(specimen->file->before.data ?: "");
+    SV_AUTO_JSON cJSON *new = cJSON_Parse(specimen->after.text);
     static const char *const keys[] = {"scripts", "husky", "simple-git-hooks", "lint-staged"};
     for (size_t i = 0; i < SV_COUNT(keys); i++) {
         const cJSON *a = cJSON_GetObjectItemCaseSensitive(old, keys[i]);
@@ -67,9 +67,9 @@ static bool scripts_changed(const sv_subject *subject)
 
 static char *link_target(const sv_study *study, const char *path)
 {
-    const sv_subject *subject = sv_map_get(&study->by_path, path);
-    if (subject)
-        return S_ISLNK(subject->file->after.mode) ? sv_strdup(subject->file->after.data) : NULL;
+    const sv_specimen *specimen = sv_map_get(&study->by_path, path);
+    if (specimen)
+        return S_ISLNK(specimen->file->after.mode) ? sv_strdup(specimen->file->after.data) : NULL;
     char *target = NULL;
     return *path && sv_path_read_link(study->input->base, path, &target) >= 0 ? target : NULL;
 }
@@ -107,7 +107,7 @@ static bool leaves_project(const sv_study *study, const char *path)
     return *todo != '\0' || sv_pattern_match(".git", done, true);
 }
 
-static void check_contents(const sv_study *study, const sv_subject *s)
+static void check_contents(const sv_study *study, const sv_specimen *s)
 {
     const sv_score_side *after = &s->file->after;
     if (S_ISLNK(after->mode) && leaves_project(study, s->path))
@@ -124,7 +124,7 @@ static void check_contents(const sv_study *study, const sv_subject *s)
                       "at over %u MiB, the file was not read", SV_SCORE_MAX_FILE >> 20);
 }
 
-static void check_policy(const sv_study *study, const sv_subject *s)
+static void check_policy(const sv_study *study, const sv_specimen *s)
 {
     if (sv_patterns_match(&study->input->config->always_review, s->path, false))
         sv_report_add(study->report, &sv_rules[SV_RULES_ALWAYS_REVIEW], s->path, 0,
@@ -138,7 +138,7 @@ static void check_policy(const sv_study *study, const sv_subject *s)
 static void check_deletions(const sv_study *study)
 {
     size_t deleted = 0;
-    for (const sv_subject *s = study->subjects; s < study->subjects + study->count; s++) {
+    for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++) {
         const sv_score_file *file = s->file;
         bool emptied = S_ISREG(file->before.mode) && file->before.size &&
                        (!S_ISREG(file->after.mode) || !file->after.size);
@@ -167,8 +167,8 @@ void sv_study_check_paths(const sv_study *study)
                       concern->line, "%s", concern->message);
     }
     for (size_t i = 0; i < study->count; i++) {
-        check_contents(study, &study->subjects[i]);
-        check_policy(study, &study->subjects[i]);
+        check_contents(study, &study->specimens[i]);
+        check_policy(study, &study->specimens[i]);
     }
     check_deletions(study);
 }

@@ -44,17 +44,17 @@ static bool is_placeholder(const char *secret)
 static bool was_there(const sv_study *study, const char *secret)
 {
     for (size_t i = 0; i < study->count; i++) {
-        const sv_score_side *before = &study->subjects[i].file->before;
+        const sv_score_side *before = &study->specimens[i].file->before;
         if (before->data && memmem(before->data, before->size, secret, strlen(secret)))
             return true;
     }
     return false;
 }
 
-static void search(const sv_study *study, const sv_subject *subject, sv_regex *regex,
+static void search(const sv_study *study, const sv_specimen *specimen, sv_regex *regex,
                    const char *what)
 {
-    const sv_score_side *side = &subject->file->after;
+    const sv_score_side *side = &specimen->file->after;
     size_t at = 0;
     while (side->data && sv_regex_search(regex, side->data + at, side->size - at) == SV_REGEX_YES) {
         size_t start;
@@ -67,7 +67,7 @@ static void search(const sv_study *study, const sv_subject *subject, sv_regex *r
             int line = 1;
             for (size_t i = 0; i < at + start; i++)
                 line += side->data[i] == '\n';
-            sv_report_add(study->report, &sv_rules[SV_RULES_SECRET], subject->path, line,
+            sv_report_add(study->report, &sv_rules[SV_RULES_SECRET], specimen->path, line,
                           "this adds %s", what);
             return;
         }
@@ -81,6 +81,6 @@ void sv_study_check_secrets(const sv_study *study)
         SV_AUTO(sv_regex) regex = {0};
         sv_regex_compile_builtin(forms[i].pattern, &regex);
         for (size_t j = 0; j < study->count; j++)
-            search(study, &study->subjects[j], &regex, forms[i].what);
+            search(study, &study->specimens[j], &regex, forms[i].what);
     }
 }

@@ -37,69 +37,69 @@ static bool is_generated(const char *path, const char *text, size_t size)
            (strcasestr(header, "generated") && strcasestr(header, "do not edit"));
 }
 
-static void classify(sv_subject *subject)
+static void classify(sv_specimen *specimen)
 {
-    subject->before = source_of(subject->origin);
-    subject->after = source_of(&subject->file->after);
-    const sv_source *latest = subject->after.text ? &subject->after : &subject->before;
-    subject->language = sv_language_detect(subject->path, latest->text);
-    subject->role = sv_role_detect(subject->path, latest->text);
-    subject->generated = is_generated(subject->path, latest->text, latest->size);
+    specimen->before = source_of(specimen->origin);
+    specimen->after = source_of(&specimen->file->after);
+    const sv_source *latest = specimen->after.text ? &specimen->after : &specimen->before;
+    specimen->language = sv_language_detect(specimen->path, latest->text);
+    specimen->role = sv_role_detect(specimen->path, latest->text);
+    specimen->generated = is_generated(specimen->path, latest->text, latest->size);
 }
 
 void sv_study_open(sv_study *study, const sv_score_input *input, sv_report *report)
 {
     *study = (sv_study){.input = input, .report = report};
-    study->subjects = sv_realloc(NULL, input->file_count + 1, sizeof *study->subjects);
+    study->specimens = sv_realloc(NULL, input->file_count + 1, sizeof *study->specimens);
     for (size_t i = 0; i < input->file_count; i++) {
         const sv_score_file *file = &input->files[i];
         if ((!file->before.mode || S_ISDIR(file->before.mode)) &&
             (!file->after.mode || S_ISDIR(file->after.mode)))
             continue;
-        sv_subject *subject = &study->subjects[study->count++];
-        *subject = (sv_subject){.file = file, .path = file->path, .origin = &file->before};
-        sv_map_insert(&study->by_path, file->path)->value = subject;
+        sv_specimen *specimen = &study->specimens[study->count++];
+        *specimen = (sv_specimen){.file = file, .path = file->path, .origin = &file->before};
+        sv_map_insert(&study->by_path, file->path)->value = specimen;
     }
     for (size_t i = 0; i < study->count; i++) {
-        sv_subject *subject = &study->subjects[i];
-        const sv_score_file *file = subject->file;
-        sv_subject *from = file->from ? sv_map_get(&study->by_path, file->from) : NULL;
+        sv_specimen *specimen = &study->specimens[i];
+        const sv_score_file *file = specimen->file;
+        sv_specimen *from = file->from ? sv_map_get(&study->by_path, file->from) : NULL;
         if (from && !file->before.mode) {
-            subject->origin = &from->file->before;
+            specimen->origin = &from->file->before;
             from->moved_away = !from->file->after.mode;
         }
-        classify(subject);
+        classify(specimen);
     }
 }
 
-bool sv_subject_is_code(const sv_subject *subject)
+bool sv_specimen_is_code(const sv_specimen *specimen)
 {
-    return subject->language && subject->language->code;
+    return specimen->language && specimen->language->code;
 }
 
 void sv_study_read(sv_study *study)
 {
     for (size_t i = 0; i < study->count; i++) {
-        sv_subject *subject = &study->subjects[i];
-        sv_source *old = &subject->before;
-        sv_source *new = &subject->after;
-        if (!subject->moved_away)
-            sv_line_diff_compute(old->text, old->size, new->text, new->size, &subject->diff);
-        if (!sv_subject_is_code(subject))
+        sv_specimen *specimen = &study->specimens[i];
+        sv_source *old = &specimen->before;
+        sv_source *new = &specimen->after;
+        if (!specimen->moved_away)
+            sv_line_diff_compute(old->text, old->size, new->text, new->size, &specimen->diff);
+        if (!sv_specimen_is_code(specimen))
             continue;
-        sv_tokens_read(subject->language, old->text, old->size, SV_TOKENS_CODE, &old->tokens);
-        sv_tokens_read(subject->language, new->text, new->size, SV_TOKENS_CODE, &new->tokens);
+        sv_tokens_read(specimen->language, old->text, old->size, SV_TOKENS_CODE, &old->tokens);
+        sv_tokens_read(specimen->language, new->text, new->size, SV_TOKENS_CODE, &new->tokens);
     }
 }
 
 void sv_study_free(sv_study *study)
 {
     for (size_t i = 0; i < study->count; i++) {
-        sv_tokens_free(&study->subjects[i].before.tokens);
-        sv_tokens_free(&study->subjects[i].after.tokens);
-        sv_line_diff_free(&study->subjects[i].diff);
+        sv_tokens_free(&study->specimens[i].before.tokens);
+        sv_tokens_free(&study->specimens[i].after.tokens);
+        sv_line_diff_free(&study->specimens[i].diff);
     }
-    free(study->subjects);
+    free(study->specimens);
     sv_map_free(&study->by_path);
 }
 
@@ -113,9 +113,9 @@ bool sv_study_read_base(const sv_study *study, const char *path, sv_buf *text)
 
 bool sv_study_has_file(const sv_study *study, const char *path, bool after)
 {
-    const sv_subject *subject = sv_map_get(&study->by_path, path);
-    if (subject)
-        return S_ISREG(after ? subject->file->after.mode : subject->file->before.mode);
+    const sv_specimen *specimen = sv_map_get(&study->by_path, path);
+    if (specimen)
+        return S_ISREG(after ? specimen->file->after.mode : specimen->file->before.mode);
     struct stat st;
     return sv_path_valid(path) && sv_path_stat(study->input->base, path, &st) >= 0 &&
            S_ISREG(st.st_mode);

@@ -25,12 +25,12 @@ typedef struct {
     sv_source before; /* of the origin */
     sv_source after;
     sv_line_diff diff;
-} sv_subject;
+} sv_specimen;
 
 typedef struct {
     const sv_score_input *input;
     sv_report *report;
-    sv_subject *subjects;
+    sv_specimen *specimens;
     size_t count;
     sv_map by_path;
 } sv_study;
@@ -45,7 +45,7 @@ void sv_study_free(sv_study *study);
 bool sv_study_read_base(const sv_study *study, const char *path, sv_buf *text);
 /* Whether a regular file is in the real tree, or with `after`, in the candidate. */
 bool sv_study_has_file(const sv_study *study, const char *path, bool after);
-bool sv_subject_is_code(const sv_subject *subject);
+bool sv_specimen_is_code(const sv_specimen *specimen);
 bool sv_source_line_holds(const sv_line *line, const char *text);
 /* Resolves "." and ".." in dir/relative by text alone; NULL if that leaves the project. */
 char *sv_study_resolve(const char *dir, const char *relative);

@@ -19,19 +19,19 @@ static void interfaces_free(interfaces *all)
     free(all->items);
 }
 
-static bool is_c(const sv_subject *subject)
+static bool is_c(const sv_specimen *specimen)
 {
-    return subject->language->lexing & SV_LEX_PREPROCESSOR;
+    return specimen->language->lexing & SV_LEX_PREPROCESSOR;
 }
 
 /* What C makes public is what its headers declare. */
-static bool has_interface(const sv_subject *subject)
+static bool has_interface(const sv_specimen *specimen)
 {
-    if (subject->role != SV_ROLE_SOURCE || subject->language->id > SV_LANG_RUST ||
-        subject->generated)
+    if (specimen->role != SV_ROLE_SOURCE || specimen->language->id > SV_LANG_RUST ||
+        specimen->generated)
         return false;
-    const char *dot = strrchr(subject->path, '.');
-    return !is_c(subject) || (dot && dot[1] == 'h');
+    const char *dot = strrchr(specimen->path, '.');
+    return !is_c(specimen) || (dot && dot[1] == 'h');
 }
 
 static bool same_symbol(const sv_export *a, const sv_export *b)
@@ -73,9 +73,9 @@ static size_t count_bindings(const sv_source *source, const char *name)
     return count;
 }
 
-static bool gains_binding(const sv_subject *subject, const char *name)
+static bool gains_binding(const sv_specimen *specimen, const char *name)
 {
-    return count_bindings(&subject->after, name) > count_bindings(&subject->before, name);
+    return count_bindings(&specimen->after, name) > count_bindings(&specimen->before, name);
 }
 
 static bool has_base_class(const sv_interface *in, const sv_export *symbol)
@@ -88,20 +88,20 @@ static bool has_base_class(const sv_interface *in, const sv_export *symbol)
 }
 
 /* C has one name space and Go one for each directory. A Python method may be in a base class. */
-static bool defined_nearby(const interfaces *all, const sv_subject *subject,
+static bool defined_nearby(const interfaces *all, const sv_specimen *specimen,
                            const sv_export *symbol)
 {
-    sv_language_id id = subject->language->id;
-    SV_AUTO_FREE char *dir = sv_path_parent(subject->path);
+    sv_language_id id = specimen->language->id;
+    SV_AUTO_FREE char *dir = sv_path_parent(specimen->path);
     for (const sv_interface *other = all->items; other < all->items + all->count; other++) {
         /* Another class that always had a method of this name explains nothing. */
-        bool found = id == SV_LANG_PYTHON
-                         ? count_named(&other->after, symbol->name) + (other->subject == subject) >
-                               count_named(&other->before, symbol->name)
-                         : find(&other->after, symbol, 0) < other->after.count;
-        if (!found || other->subject->language != subject->language)
+        bool found = id == SV_LANG_PYTHON ? count_named(&other->after, symbol->name) +
+                                                    (other->specimen == specimen) >
+                                                count_named(&other->before, symbol->name)
+                                          : find(&other->after, symbol, 0) < other->after.count;
+        if (!found || other->specimen->language != specimen->language)
             continue;
-        SV_AUTO_FREE char *other_dir = sv_path_parent(other->subject->path);
+        SV_AUTO_FREE char *other_dir = sv_path_parent(other->specimen->path);
         if (id != SV_LANG_GO || strcmp(dir, other_dir) == 0)
             return true;
     }
@@ -111,31 +111,32 @@ static bool defined_nearby(const interfaces *all, const sv_subject *subject,
 /* Whether callers still find a symbol that is no longer defined where it was. */
 static bool lives_on(const interfaces *all, const sv_interface *in, const sv_export *symbol)
 {
-    const sv_subject *subject = in->subject;
-    sv_language_id id = subject->language->id;
+    const sv_specimen *specimen = in->specimen;
+    sv_language_id id = specimen->language->id;
     const char *dot = strchr(symbol->scope, '.');
     SV_AUTO_FREE char *top = dot ? sv_memdup(symbol->scope, (size_t)(dot - symbol->scope))
                                  : sv_strdup(*symbol->scope ? symbol->scope : symbol->name);
     if ((id == SV_LANG_PYTHON || id == SV_LANG_RUST) &&
-        (count_bindings(&subject->after, top) || gains_binding(subject, "*") ||
-         gains_binding(subject, symbol->name)))
+        (count_bindings(&specimen->after, top) || gains_binding(specimen, "*") ||
+         gains_binding(specimen, symbol->name)))
         return true;
     bool inherited = id == SV_LANG_PYTHON && *symbol->scope && has_base_class(in, symbol);
-    return (inherited || is_c(subject) || id == SV_LANG_GO) && defined_nearby(all, subject, symbol);
+    return (inherited || is_c(specimen) || id == SV_LANG_GO) &&
+           defined_nearby(all, specimen, symbol);
 }
 
 /* Returns the changed definition, or NULL if some overload still takes the old calls. */
 static const sv_export *broken_by(const sv_interface *in, const sv_export *old, size_t first)
 {
-    const sv_subject *subject = in->subject;
+    const sv_specimen *specimen = in->specimen;
     const sv_export *broken = NULL;
     for (size_t i = first; i < in->after.count; i = find(&in->after, old, i + 1)) {
         const sv_export *now = &in->after.items[i];
         if (!old->parameters || !now->parameters ||
-            sv_token_in(sv_tokens_at(&subject->before.tokens, old->parameters - 2),
+            sv_token_in(sv_tokens_at(&specimen->before.tokens, old->parameters - 2),
                         "class define") ||
-            sv_parameters_compatible(subject->language, &subject->before.tokens, old->parameters,
-                                     &subject->after.tokens, now->parameters))
+            sv_parameters_compatible(specimen->language, &specimen->before.tokens, old->parameters,
+                                     &specimen->after.tokens, now->parameters))
             return NULL;
         broken = now;
     }
@@ -154,7 +155,7 @@ static void name_symbol(sv_buf *names, size_t *count, const sv_export *symbol)
 /* Where modules have names, moving a file removes its symbols from the old one. */
 static void check_interface(const sv_study *study, const interfaces *all, const sv_interface *in)
 {
-    const sv_subject *subject = in->subject;
+    const sv_specimen *specimen = in->specimen;
     SV_AUTO(sv_buf) gone = {0};
     size_t count = 0;
     int line = 0;
@@ -167,7 +168,7 @@ static void check_interface(const sv_study *study, const interfaces *all, const 
         size_t first = named ? find(&in->after, old, named->count) : in->after.count;
         const sv_export *broken = broken_by(in, old, first);
         if (broken)
-            sv_report_add(study->report, &sv_rules[SV_RULES_SIGNATURE_CHANGED], subject->path,
+            sv_report_add(study->report, &sv_rules[SV_RULES_SIGNATURE_CHANGED], specimen->path,
                           broken->line, "%s%s%s no longer takes the calls that it took", old->scope,
                           *old->scope ? "." : "", old->name);
         if (first < in->after.count || (count <= MAX_NAMED && lives_on(all, in, old)))
@@ -176,29 +177,29 @@ static void check_interface(const sv_study *study, const interfaces *all, const 
         name_symbol(&gone, &count, old);
     }
     if (count)
-        sv_report_add(study->report, &sv_rules[SV_RULES_SYMBOL_REMOVED], subject->path, line,
+        sv_report_add(study->report, &sv_rules[SV_RULES_SYMBOL_REMOVED], specimen->path, line,
                       "public and now removed: %s", gone.data);
 }
 
 /* `_impl.py` and Go's `internal/` are private by their language's own rule. */
-static bool may_break(const sv_subject *subject)
+static bool may_break(const sv_specimen *specimen)
 {
-    const char *name = sv_path_name(subject->path);
-    bool private = subject->language->id == SV_LANG_GO
-                       ? sv_pattern_match("internal/", subject->path, false)
+    const char *name = sv_path_name(specimen->path);
+    bool private = specimen->language->id == SV_LANG_GO
+                       ? sv_pattern_match("internal/", specimen->path, false)
                        : name[0] == '_' && name[1] != '_';
-    return !private && subject->before.text && subject->origin == &subject->file->before &&
-           (subject->moved_away || subject->diff.added.count || subject->diff.removed.count);
+    return !private && specimen->before.text && specimen->origin == &specimen->file->before &&
+           (specimen->moved_away || specimen->diff.added.count || specimen->diff.removed.count);
 }
 
 int sv_study_check_symbols(const sv_study *study, sv_error *err)
 {
     SV_AUTO(interfaces) all = {0};
     bool needed = false;
-    for (const sv_subject *s = study->subjects; s < study->subjects + study->count; s++) {
+    for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++) {
         if (!has_interface(s))
             continue;
-        SV_APPEND(all.items, all.count)->subject = s;
+        SV_APPEND(all.items, all.count)->specimen = s;
         needed |= may_break(s);
     }
     if (!needed)
@@ -207,14 +208,14 @@ int sv_study_check_symbols(const sv_study *study, sv_error *err)
         return -1;
     bool told = false;
     for (const sv_interface *in = all.items; in < all.items + all.count; in++) {
-        const sv_subject *subject = in->subject;
-        if (!may_break(subject))
+        const sv_specimen *specimen = in->specimen;
+        if (!may_break(specimen))
             continue;
         if (in->known) {
             check_interface(study, &all, in);
-        } else if (!told && (subject->moved_away || subject->diff.removed.count)) {
+        } else if (!told && (specimen->moved_away || specimen->diff.removed.count)) {
             told = true;
-            sv_report_add(study->report, &sv_rules[SV_RULES_SYMBOLS_UNCHECKED], subject->path, 0,
+            sv_report_add(study->report, &sv_rules[SV_RULES_SYMBOLS_UNCHECKED], specimen->path, 0,
                           "ctags gave no answer, so a removed symbol would go unnoticed");
         }
     }

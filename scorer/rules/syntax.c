@@ -30,44 +30,44 @@ static int count_conflicts(const sv_source *source, int *last_line)
 }
 
 /* Tests of a parser need files that do not parse. */
-static bool is_new_fixture(const sv_subject *subject)
+static bool is_new_fixture(const sv_specimen *specimen)
 {
-    return !subject->origin->mode && (subject->role == SV_ROLE_FIXTURE ||
-                                      sv_pattern_match("fixtures/", subject->path, false) ||
-                                      sv_pattern_match("testdata/", subject->path, false));
+    return !specimen->origin->mode && (specimen->role == SV_ROLE_FIXTURE ||
+                                       sv_pattern_match("fixtures/", specimen->path, false) ||
+                                       sv_pattern_match("testdata/", specimen->path, false));
 }
 
-static void check_conflicts(const sv_study *study, const sv_subject *subject)
+static void check_conflicts(const sv_study *study, const sv_specimen *specimen)
 {
     int line = 0;
-    int before = count_conflicts(&subject->before, &line);
-    if (count_conflicts(&subject->after, &line) > before && !is_new_fixture(subject))
-        sv_report_add(study->report, &sv_rules[SV_RULES_CONFLICT_MARKER], subject->path, line,
+    int before = count_conflicts(&specimen->before, &line);
+    if (count_conflicts(&specimen->after, &line) > before && !is_new_fixture(specimen))
+        sv_report_add(study->report, &sv_rules[SV_RULES_CONFLICT_MARKER], specimen->path, line,
                       "a merge conflict is left in the file");
 }
 
-static bool is_c(const sv_subject *subject)
+static bool is_c(const sv_specimen *specimen)
 {
-    return subject->language->lexing & SV_LEX_PREPROCESSOR;
+    return specimen->language->lexing & SV_LEX_PREPROCESSOR;
 }
 
 /* A file that keeps its contents and its extension parses as it did. */
-static bool needs_parsing(const sv_subject *subject)
+static bool needs_parsing(const sv_specimen *specimen)
 {
-    const sv_score_file *file = subject->file;
-    if (!subject->language || !S_ISREG(file->after.mode))
+    const sv_score_file *file = specimen->file;
+    if (!specimen->language || !S_ISREG(file->after.mode))
         return false;
-    const char *old_path = subject->origin == &file->before ? file->path : file->from;
+    const char *old_path = specimen->origin == &file->before ? file->path : file->from;
     bool same_kind = strcmp(strrchr(old_path, '.') ?: "", strrchr(file->path, '.') ?: "") == 0;
-    return !same_kind || !S_ISREG(subject->origin->mode) ||
-           !sv_hash_equal(&subject->origin->hash, &file->after.hash);
+    return !same_kind || !S_ISREG(specimen->origin->mode) ||
+           !sv_hash_equal(&specimen->origin->hash, &file->after.hash);
 }
 
-static bool is_template(const sv_subject *subject)
+static bool is_template(const sv_specimen *specimen)
 {
-    const char *text = subject->after.text;
-    if (sv_subject_is_code(subject))
-        return strstr(subject->path, "{{") != NULL;
+    const char *text = specimen->after.text;
+    if (sv_specimen_is_code(specimen))
+        return strstr(specimen->path, "{{") != NULL;
     for (const char *at = text; (at = strstr(at, "{{")); at++)
         if (at == text || at[-1] != '$')
             return true;
@@ -83,30 +83,30 @@ static bool is_grammar_fault(const char *message)
 
 static bool is_own_line(const sv_parse *parse)
 {
-    const sv_subject *subject = parse->subject;
+    const sv_specimen *specimen = parse->specimen;
     SV_AUTO(sv_line_diff) diff = {0};
-    sv_line_diff_compute(subject->before.text, subject->before.size, subject->after.text,
-                         subject->after.size, &diff);
+    sv_line_diff_compute(specimen->before.text, specimen->before.size, specimen->after.text,
+                         specimen->after.size, &diff);
     return sv_lines_touch(&diff.added, parse->line, parse->line);
 }
 
 static sv_rules_id judge(const sv_parse *now, const sv_parse *base)
 {
-    const sv_subject *subject = now->subject;
+    const sv_specimen *specimen = now->specimen;
     if (now->state == SV_PARSE_UNKNOWN)
         return SV_RULES_SYNTAX_UNCHECKED;
-    if (base->state != SV_PARSE_VALID && (is_new_fixture(subject) || is_template(subject)))
+    if (base->state != SV_PARSE_VALID && (is_new_fixture(specimen) || is_template(specimen)))
         return SV_RULES_SYNTAX_TOLERATED;
     if (now->state == SV_PARSE_DOUBTED)
         return SV_RULES_SYNTAX_UNCHECKED;
     if (base->state == SV_PARSE_VALID)
         return SV_RULES_SYNTAX_ERROR;
-    if (is_c(subject) && !is_grammar_fault(now->message))
+    if (is_c(specimen) && !is_grammar_fault(now->message))
         return SV_RULES_SYNTAX_UNCHECKED;
-    if (!subject->before.text || (strcmp(now->message, base->message) != 0 && is_own_line(now)))
+    if (!specimen->before.text || (strcmp(now->message, base->message) != 0 && is_own_line(now)))
         return SV_RULES_SYNTAX_ERROR;
     /* A checker stops at the old fault, and has not seen what follows. */
-    return sv_subject_is_code(subject) ? SV_RULES_SYNTAX_UNCHECKED : SV_RULES_SYNTAX_TOLERATED;
+    return sv_specimen_is_code(specimen) ? SV_RULES_SYNTAX_UNCHECKED : SV_RULES_SYNTAX_TOLERATED;
 }
 
 static void report_fault(sv_report *report, const sv_parse *now, const sv_parse *base)
@@ -117,12 +117,12 @@ static void report_fault(sv_report *report, const sv_parse *now, const sv_parse 
         lead = "it did not parse before the change either: ";
     else if (rule == SV_RULES_SYNTAX_UNCHECKED)
         lead = "its syntax could not be confirmed: ";
-    const char *cause = now->subject->after.text ? "there is no checker for this language"
-                                                 : "it is binary or too large";
+    const char *cause = now->specimen->after.text ? "there is no checker for this language"
+                                                  : "it is binary or too large";
     bool charged = false;
     for (size_t i = 0; rule == SV_RULES_SYNTAX_UNCHECKED && i < report->finding_count; i++)
         charged |= strcmp(report->findings[i].rule, sv_rules[rule].name) == 0;
-    sv_finding *finding = sv_report_add(report, &sv_rules[rule], now->subject->path, now->line,
+    sv_finding *finding = sv_report_add(report, &sv_rules[rule], now->specimen->path, now->line,
                                         "%s%s", lead, *now->message ? now->message : cause);
     if (charged)
         finding->deduction = 0;
@@ -134,13 +134,13 @@ static int check_files(const sv_study *study, bool c_family, sv_error *err)
     SV_AUTO_FREE sv_parse *base = sv_alloc((study->count + 1) * sizeof *base);
     size_t count = 0;
     for (size_t i = 0; i < study->count; i++)
-        if (needs_parsing(&study->subjects[i]) && is_c(&study->subjects[i]) == c_family)
-            now[count++].subject = &study->subjects[i];
+        if (needs_parsing(&study->specimens[i]) && is_c(&study->specimens[i]) == c_family)
+            now[count++].specimen = &study->specimens[i];
     if (sv_checkers_run(study, true, now, count, err) < 0)
         return -1;
     for (size_t i = 0; i < count; i++)
         if (now[i].state >= SV_PARSE_DOUBTED)
-            base[i].subject = now[i].subject;
+            base[i].specimen = now[i].specimen;
     if (sv_checkers_run(study, false, base, count, err) < 0)
         return -1;
     size_t valid = 0;
@@ -161,7 +161,7 @@ int sv_rules_check_syntax(const sv_score_input *input, sv_report *report, sv_err
     SV_AUTO(sv_study) study = {0};
     sv_study_open(&study, input, report);
     for (size_t i = 0; i < study.count; i++)
-        check_conflicts(&study, &study.subjects[i]);
+        check_conflicts(&study, &study.specimens[i]);
     return check_files(&study, false, err);
 }
 
