@@ -109,9 +109,9 @@ char *sv_outcome_gist(const char *text)
     static const char *const telling[] = {
         "^(?:E +|# )?([\\w.]*(?:Error|Exception)\\b(?: \\[\\w+\\])?: .*)",
         "\\A(assert .*)",
-        "^ *(expected: .*\\n *actual: .*)",
+        "^ *(expected: (?:\\|-\\n)?.*\\n *actual: (?:\\|-\\n)?.*)",
         "^ *error: \\|-?\\n *(.*)",
-        "^ *(.*(?:\\berror\\b|not found|No module named|[Aa]ssert|panicked).*)",
+        "^ *+(?!at )(.*(?:\\berror\\b|not found|No module named|[Aa]ssert|panicked).*)",
         "(\\S.*)\\s*\\z",
     };
     for (size_t i = 0; i < SV_COUNT(telling); i++) {
@@ -119,7 +119,7 @@ char *sv_outcome_gist(const char *text)
         if (!line)
             continue;
         sv_buf gist = {0};
-        SV_AUTO(sv_scan) words = sv_scan_start("\\S+", line, strlen(line));
+        SV_AUTO(sv_scan) words = sv_scan_start("(?<!\\S)(?!\\|-)\\S+", line, strlen(line));
         while (sv_scan_next(&words) && gist.size + words.end - words.start < MAX_GIST)
             sv_buf_printf(&gist, "%s%.*s", gist.size ? " " : "", (int)(words.end - words.start),
                           line + words.start);
