@@ -37,18 +37,27 @@ const sv_option sv_global_options[] = {
     {0},
 };
 
-int sv_command_find(const char *name, const sv_command **command, sv_error *err)
+/* Names with the same first letter go first, to win ties: "umount" does not mean "mount". */
+static const char *nearest_command(const char *word)
 {
     const char *names[SV_COUNT(sv_commands)];
     size_t count = 0;
-    for (; sv_commands[count]; count++) {
-        names[count] = sv_commands[count]->name;
-        if (strcmp(name, names[count]) == 0) {
-            *command = sv_commands[count];
+    for (int same_start = 1; same_start >= 0; same_start--)
+        for (const sv_command *const *command = sv_commands; *command; command++)
+            if (((*command)->name[0] == word[0]) == same_start)
+                names[count++] = (*command)->name;
+    return sv_text_nearest(word, names, count);
+}
+
+int sv_command_find(const char *name, const sv_command **command, sv_error *err)
+{
+    for (size_t i = 0; sv_commands[i]; i++) {
+        if (strcmp(name, sv_commands[i]->name) == 0) {
+            *command = sv_commands[i];
             return 0;
         }
     }
-    const char *nearest = sv_text_nearest(name, names, count);
+    const char *nearest = nearest_command(name);
     sv_error_set(err, SV_EXIT_USAGE, "'%s' is not a command", name);
     if (nearest)
         return sv_error_remedy(err, "did you mean `sentvibe %s`?", nearest);
