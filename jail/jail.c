@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "jail/inside.h"
+#include "lib/process.h"
 
 /* As fork. Unlike unshare, this makes the child itself pid 1 of the new namespace. */
 static pid_t fork_into_namespaces(bool network)
@@ -116,6 +117,6 @@ void sv_jail_free(sv_jail *jail)
     /* First, since a FUSE descriptor that still waits in the channel keeps its mount hanging. */
     sv_fd_close(&jail->channel);
     sv_fd_close(&jail->terminal);
-    (void)TEMP_FAILURE_RETRY(waitpid(jail->init, NULL, 0));
+    sv_process_wait(jail->init);
     jail->init = 0;
 }

@@ -226,15 +226,32 @@ static int not_placed(const sv_place *place, int errnum, sv_error *err)
     return -1;
 }
 
-/* Last, because other places may need mount points inside a cover. */
-static int seal_covers(const building *work, sv_error *err)
+/* A cover becomes read-only last, because other places may need mount points inside it. A view is
+ * asked once for its root's owner, which until then is nobody that may write. */
+static int finish_place(const building *work, const sv_place *place)
+{
+    if (place->kind != SV_PLACE_HIDDEN && place->kind != SV_PLACE_VIEW)
+        return 0;
+    struct stat st;
+    SV_AUTO_CLOSE int top = open_path(work, place->path);
+    if (place->kind == SV_PLACE_HIDDEN)
+        return is_directory(top) ? restrict_mount(top, 0, MOUNT_ATTR_RDONLY) : 0;
+    if (top < 0)
+        return top;
+    return fstat(top, &st) < 0 ? -errno : 0;
+}
+
+static int mount_layout(const building *work, sv_error *err)
 {
     const sv_layout *layout = work->inside->spec->layout;
     for (size_t i = 0; i < layout->count; i++) {
-        if (layout->places[i].kind != SV_PLACE_HIDDEN)
-            continue;
-        SV_AUTO_CLOSE int cover = open_path(work, layout->places[i].path);
-        int result = is_directory(cover) ? restrict_mount(cover, 0, MOUNT_ATTR_RDONLY) : 0;
+        int result = mount_place(work, i);
+        sv_fd_close(&work->sources[i]);
+        if (result < 0)
+            return not_placed(&layout->places[i], result, err);
+    }
+    for (size_t i = 0; i < layout->count; i++) {
+        int result = finish_place(work, &layout->places[i]);
         if (result < 0)
             return not_placed(&layout->places[i], result, err);
     }
@@ -244,7 +261,7 @@ static int seal_covers(const building *work, sv_error *err)
 int sv_places_mount(const sv_inside *inside, sv_error *err)
 {
     const sv_layout *layout = inside->spec->layout;
-    SV_AUTO_FREE int *sources = sv_realloc(NULL, layout->count, sizeof *sources);
+    SV_AUTO_FREE int *sources = sv_alloc(layout->count * sizeof *sources);
     SV_AUTO_CLOSE int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
     building work = {.inside = inside, .root = root, .sources = sources};
 
@@ -257,13 +274,5 @@ int sv_places_mount(const sv_inside *inside, sv_error *err)
         result = restrict_mount(root, AT_RECURSIVE, INERT | MOUNT_ATTR_RDONLY);
     if (result < 0)
         return sv_confine_refused(-result, "make the host read-only", err);
-    if (mount_proc(&work, err) < 0)
-        return -1;
-    for (size_t i = 0; i < layout->count; i++) {
-        result = mount_place(&work, i);
-        sv_fd_close(&sources[i]);
-        if (result < 0)
-            return not_placed(&layout->places[i], result, err);
-    }
-    return seal_covers(&work, err);
+    return mount_proc(&work, err) < 0 ? -1 : mount_layout(&work, err);
 }

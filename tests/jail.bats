@@ -322,7 +322,8 @@ EOF
 }
 
 @test "where the jail cannot be built the command does not run" {
-    run with_own_mounts 'mount -t tmpfs none /dev; sentvibe run -- touch ran'
+    run with_own_mounts 'touch ~/null; mount --bind /dev/null ~/null; mount --rbind ~ /dev
+        sentvibe run -- touch ran'
     assert_status 125
     assert_contains "$output" /dev/fuse
     assert_contains "$output" modprobe

@@ -126,8 +126,9 @@ EOF
     assert_status 1
     run sentvibe unmount
     assert_status 1
-    run limited unshare --map-root-user --mount \
-        sh -ec 'mount -t tmpfs none /dev; sentvibe mount "$1"' sh "$MNT"
+    run limited unshare --map-root-user --mount sh -ec '
+        touch ~/null; mount --bind /dev/null ~/null; mount --rbind ~ /dev
+        sentvibe mount "$1"' sh "$MNT"
     assert_status 125
     assert_contains "$output" modprobe
 }

@@ -4,8 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +12,7 @@
 #include "gate/session/mountpoint.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "lib/process.h"
 
 /* In the sandbox's directory. The supervisor holds a record lock on it during the walk, which
  * tells others its pid and cannot outlive it. */
@@ -143,38 +142,30 @@ static int supervise(supervisor *self, sv_error *err)
     return SV_MIN(result, sv_session_clear_stale(self->sandbox, result < 0 ? &later : err));
 }
 
-/* A daemon must not hold its caller's pipes open, or a script that reads them never ends. */
-static void close_inherited(const sv_sandbox *sandbox, int report)
-{
-    const sv_project *project = sandbox->project;
-    int highest = SV_MAX(SV_MAX(project->fd, project->state_fd), SV_MAX(sandbox->fd, report));
-    int null = open("/dev/null", O_RDWR);
-    for (int fd = 0; fd <= highest; fd++) {
-        if (fd == project->fd || fd == project->state_fd || fd == sandbox->fd || fd == report)
-            continue;
-        if (fd <= STDERR_FILENO)
-            dup2(null, fd);
-        else
-            close(fd);
-    }
-    syscall(SYS_close_range, highest + 1, ~0U, 0);
-}
-
 /* Reports an sv_error, whose status is SV_EXIT_YES once the view is ready. */
-static _Noreturn void be_daemon(supervisor *self, int report)
+static _Noreturn void be_daemon(supervisor self, int report)
 {
-    sv_error err = {0};
-    pid_t pid = setsid() < 0 || chdir("/") < 0 ? -1 : fork();
-    if (pid > 0)
+    sv_project project = *self.sandbox->project;
+    sv_sandbox sandbox = *self.sandbox;
+    int kept[] = {project.fd, project.state_fd, sandbox.fd, report};
+    pid_t pid = sv_process_detach(kept, SV_COUNT(kept)) < 0 ? -1 : fork();
+    if (pid != 0)
         _exit(0);
-    close_inherited(self->sandbox, report);
+    project.fd = kept[0];
+    project.state_fd = kept[1];
+    sandbox.fd = kept[2];
+    report = kept[3];
+    sandbox.project = &project;
+    self.sandbox = &sandbox;
+
+    sv_error err = {0};
     (void)signal(SIGPIPE, SIG_IGN);
-    int result = pid < 0 ? sv_error_errno(&err, errno, "cannot start a daemon") : start(self, &err);
+    int result = start(&self, &err);
     if (result == 0)
         err.status = SV_EXIT_YES;
     sv_fd_write(report, &err, sizeof err);
     close(report);
-    _exit(result < 0 || supervise(self, &err) < 0 ? SV_EXIT_FAILED : 0);
+    _exit(result < 0 || supervise(&self, &err) < 0 ? SV_EXIT_FAILED : 0);
 }
 
 static int start_daemon(supervisor *self, sv_error *err)
@@ -185,13 +176,13 @@ static int start_daemon(supervisor *self, sv_error *err)
     SV_AUTO_CLOSE int reports = ends[0];
     pid_t pid = fork();
     if (pid == 0)
-        be_daemon(self, ends[1]);
+        be_daemon(*self, ends[1]);
     sv_fd_close(&ends[1]);
     if (pid < 0)
         return sv_error_errno(err, errno, "cannot start a daemon");
-    (void)TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+    sv_process_wait(pid);
     if (sv_fd_read(reports, err, sizeof *err) != (ssize_t)sizeof *err)
-        return sv_error_set(err, SV_EXIT_FAILED, "the view's supervisor was killed");
+        return sv_error_set(err, SV_EXIT_FAILED, "the view's supervisor could not start");
     return err->status == SV_EXIT_YES ? 0 : -1;
 }
 
