@@ -1,0 +1,52 @@
+#!/usr/bin/env bats
+# The rules that read source, with their checkers in the real jail. tests/unit/rules.c has each
+# rule's hits and near misses.
+
+load helpers
+
+score_after() {
+    sentvibe run --no-gate -- sh -c "$1"
+    run --separate-stderr sentvibe score --json
+}
+
+@test "each checker finds its error, and passes the file beside it" {
+    score_after '
+        printf "x = 1\n" >good.py;             printf "x = 1\nreturn\n" >bad.py
+        printf "export let a;\n" >good.js;     printf "export let a;\nlet (;\n" >bad.js
+        printf "let a = <b/>;\n" >good.jsx;    printf "\nlet a = <b>{+}</b>;\n" >bad.jsx
+        printf "echo a\n" >good.sh;            printf "echo a\nfi\n" >bad.sh
+        printf "{}\n" >good.json;              printf "{\n,}\n" >bad.json'
+    assert_status 1
+    assert_json '.score <= 49'
+    assert_json '[.findings[] | select(.component == "syntaxValidation") | "\(.rule) \(.path):\(.line)"] | sort ==
+        (["js", "json", "jsx", "py", "sh"] | map("syntax-error bad.\(.):2"))'
+}
+
+@test "C is checked with the project's headers" {
+    printf 'typedef int count;\n' >count.h
+    printf '#include "count.h"\ncount a;\n' | tee good.c >bad.c
+    score_after 'echo "count b;" >>good.c; echo "count b" >>bad.c'
+    assert_json '[.findings[] | select(.component == "syntaxValidation") | [.rule, .path]] ==
+        [["syntax-error", "bad.c"]]'
+}
+
+@test "the project's files cannot switch a checker off" {
+    mkdir .ctags.d
+    printf -- '--languages=-all\n' >.ctags.d/off.ctags
+    printf 'raise SystemExit\n' >py_compile.py
+    printf 'def kept(): pass\ndef gone(): pass\n' >lib.py
+    score_after 'echo "def kept(): pass" >lib.py; echo "(" >bad.py'
+    assert_json 'any(.findings[]; .rule == "symbol-removed" and (.message | endswith(": gone")))'
+    assert_json 'any(.findings[]; .rule == "syntax-error" and .path == "bad.py")'
+}
+
+@test "a change cannot remove the decision that it contradicts" {
+    sentvibe memory add --forbid 'simply' --in '*.md' 'Nothing is simple'
+    score_after 'echo "simply run it" >guide.md; rm .sentvibe/memory.json'
+    assert_json 'any(.findings[]; .rule == "decision-contradicted" and .path == "guide.md")'
+    assert_json 'any(.findings[]; .rule == "steering-path")'
+}
+
+@test "as an ordinary user" {
+    rerun_file_as_user 'checker'
+}
