@@ -123,7 +123,9 @@ static int collect(void *paths, const sv_walk_entry *entry)
 static sv_path_state look(int root, const char *path, bool hash, struct stat *st)
 {
     *st = (struct stat){0};
-    if (sv_path_stat(root, path, st) < 0)
+    int result = sv_path_stat(root, path, st);
+    require(result == 0 || result == -ENOENT, path);
+    if (result < 0)
         return (sv_path_state){0};
     sv_path_state state = {.mode = st->st_mode, .hashed = hash && !S_ISDIR(st->st_mode)};
     require(!state.hashed || sv_place_hash(root, path, st, &state.hash) == 0, path);
