@@ -49,26 +49,17 @@ static int hash_real(int root, const char *path, struct stat *st, sv_hash *hash)
     return result;
 }
 
-static int read_real(const sv_candidate *candidate, const char *path, struct stat *st,
-                     sv_side *side, sv_error *err)
+/* Leaves *st zeroed, and succeeds, where there is nothing. */
+static int read_real(int root, const char *path, struct stat *st, sv_side *side)
 {
-    int root = candidate->sandbox->project->fd;
-    *side = (sv_side){0};
     int result = sv_path_stat(root, path, st);
     if (result == 0 && has_bytes(st->st_mode))
         result = hash_real(root, path, st, &side->hash);
-    if (result == -ENOENT) {
+    if (result == -ENOENT)
         *st = (struct stat){0};
-        return 0;
-    }
-    if (result < 0) {
-        sv_error_errno(err, result, "cannot read %s in the real tree", path);
-        return sv_error_remedy(err, "make it readable, or drop the change to it with "
-                                    "`sentvibe discard`");
-    }
     side->mode = st->st_mode;
     side->size = has_bytes(st->st_mode) ? (uint64_t)st->st_size : 0;
-    return 0;
+    return result == -ENOENT ? 0 : result;
 }
 
 /* Contents that the journal did not keep leave the hash zero, which equals no real one. */
@@ -205,12 +196,17 @@ static mode_t landing_mode(mode_t real, mode_t wanted)
 int sv_merge_entry(const sv_candidate *candidate, sv_entry *entry, sv_error *err)
 {
     const sv_change *change = entry->change;
-    struct stat st;
-    if (read_real(candidate, entry->path, &st, &entry->before, err) < 0)
-        return -1;
     int result = read_version(candidate, &change->now, &entry->after);
     if (result < 0)
         return journal_unreadable(entry->path, result, err);
+    struct stat st = {0};
+    result = read_real(candidate->sandbox->project->fd, entry->path, &st, &entry->before);
+    if (result == -EACCES) {
+        entry->conflict = "you may not read it in the real tree";
+        return 0;
+    }
+    if (result < 0)
+        return sv_error_errno(err, result, "cannot read %s in the real tree", entry->path);
 
     /* Kept contents outrank the identity, which misses a save within one tick of the clock. */
     sv_side base;

@@ -147,3 +147,17 @@ load gate
     assert_equal "$(tree_checksum)" "$before"
     assert_equal "$(pending)" "added d/new,deleted old"
 }
+
+@test "a real file that cannot be read is a conflict, and the rest can still land" {
+    if is_root; then
+        rerun_as_user
+        return
+    fi
+    echo x >locked
+    mount_view
+    in_view 'rm locked; echo x >other'
+    chmod 0 locked
+    assert_equal "$(conflicts)" locked
+    force_promote other
+    [[ -e locked && -e other ]]
+}
