@@ -56,14 +56,15 @@ int sv_notes_mark_start(const sv_sandbox *sandbox, bool clean, sv_error *err)
                       : 0;
 }
 
-static char *inode_key(uint64_t ino)
+static int64_t nanoseconds(struct timespec time)
 {
-    return sv_format("%" PRIu64, ino);
+    return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-bool sv_notes_was_edited(const sv_notes *notes, uint64_t ino)
+/* A base is known by its ctime, because the journal drops the inode number of a fresh one. */
+bool sv_notes_was_edited(const sv_notes *notes, const sv_version *base)
 {
-    SV_AUTO_FREE char *key = inode_key(ino);
+    SV_AUTO_FREE char *key = sv_format("%" PRId64, nanoseconds(base->ctime));
     return sv_map_find(&notes->edited, key) != NULL;
 }
 
@@ -72,15 +73,10 @@ static void observe_base(sv_notes *notes, const sv_record *record)
     size_t count = notes->start_count;
     while (count && notes->starts[count - 1] > record->time)
         count--;
-    int64_t changed = record->ctime.tv_sec * 1000000000LL + record->ctime.tv_nsec;
-    bool edited = count && changed > notes->starts[count - 1];
-    if (!edited && !notes->edited.table.count)
+    if (!count || nanoseconds(record->ctime) <= notes->starts[count - 1])
         return;
-    SV_AUTO_FREE char *key = inode_key(record->ino);
-    if (edited)
-        sv_map_insert(&notes->edited, key);
-    else if (sv_map_find(&notes->edited, key))
-        sv_map_remove(&notes->edited, key);
+    SV_AUTO_FREE char *key = sv_format("%" PRId64, nanoseconds(record->ctime));
+    sv_map_insert(&notes->edited, key);
 }
 
 static int observe(void *context, SV_UNUSED const sv_journal *journal, const sv_record *record,

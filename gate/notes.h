@@ -2,7 +2,7 @@
  * and from the sandbox's marks, which say when it was mounted and on which branch. */
 #pragma once
 
-#include "journal/journal.h"
+#include "journal/changes.h"
 #include "lib/json.h"
 #include "lib/sandbox.h"
 #include "lib/table.h"
@@ -28,9 +28,8 @@ typedef struct sv_notes {
 int sv_notes_read(const sv_sandbox *sandbox, sv_notes *notes, sv_journal **journal, sv_error *err);
 void sv_notes_free(sv_notes *notes);
 
-/* Whether the real file with this inode number was edited while the view was mounted, before the
- * sandbox first touched it. */
-bool sv_notes_was_edited(const sv_notes *notes, uint64_t ino);
+/* Whether a real file was edited while the view was mounted, before it became this base. */
+bool sv_notes_was_edited(const sv_notes *notes, const sv_version *base);
 
 /* Marks that the view is about to be mounted, or that a promotion just ended. `clean` says that
  * nothing is pending. */

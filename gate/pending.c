@@ -7,6 +7,7 @@
 #include "gate/notes.h"
 #include "gate/repository.h"
 #include "lib/path.h"
+#include "lib/text.h"
 
 int sv_pending_read(const sv_gate *gate, const sv_strings *paths, sv_pending *pending,
                     sv_error *err)
@@ -117,12 +118,11 @@ static void release_unchanged(const sv_candidate *candidate, edit_list *edits)
     }
 }
 
-static bool real_is_newer(const sv_candidate *candidate, const sv_change *change)
+static bool changed_since(const sv_candidate *candidate, const char *path, struct timespec time)
 {
     struct stat st;
-    return sv_path_stat(candidate->sandbox->project->fd, change->path, &st) == 0 &&
-           !S_ISDIR(st.st_mode) &&
-           (!change->base.mode || !sv_version_same_file(&change->base, &st));
+    return sv_path_stat(candidate->sandbox->project->fd, path, &st) == 0 && !S_ISDIR(st.st_mode) &&
+           sv_time_compare(st.st_ctim, time) > 0;
 }
 
 /* Mixing two installations of a dependency folder would break both, so it yields as a whole. */
@@ -139,7 +139,8 @@ static void yield_group(const sv_candidate *candidate, const char *root, size_t 
         if (candidate->fates[*at] != SV_FATE_LEFT || S_ISDIR(change->now.mode))
             continue;
         only_deletes &= !change->now.mode;
-        if (real_is_newer(candidate, change))
+        if (changed_since(candidate, change->path,
+                          change->now.mode ? change->now.ctime : change->base.ctime))
             discard(edits, change->path);
     }
     if (only_deletes || (edits->count > first_edit && sv_litter_matches(root, true))) {
@@ -168,12 +169,10 @@ static size_t files_left_in_git(const sv_candidate *candidate)
  * agent's next commit revert the person's. */
 static bool has_only_stale_index(const sv_candidate *candidate)
 {
-    struct stat st;
     sv_change change;
     return files_left_in_git(candidate) == 1 &&
            sv_changes_find(candidate->journal, ".git/index", &change) &&
-           sv_path_stat(candidate->sandbox->project->fd, ".git/index", &st) == 0 &&
-           !sv_version_same_file(&change.base, &st);
+           changed_since(candidate, ".git/index", change.base.ctime);
 }
 
 static int refresh_git(const sv_gate *gate, const sv_candidate *candidate, edit_list *edits,

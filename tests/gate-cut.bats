@@ -184,3 +184,14 @@ litter lib/__pycache__ 1,ignored logs/x.log 1,ignored out 2,special p 1,ignored 
     run --separate-stderr in_run 'git log -1 --format=%s'
     assert_equal "$output" start
 }
+
+@test "with work pending, an index that was only refreshed follows a person's commit" {
+    echo 1 | tee f >g
+    git_init
+    in_run 'echo 2 >f; touch g; git update-index -q --refresh || true'
+    assert_equal "$(left_behind)" "git .git 1"
+    echo 2 >g
+    git commit -qam person
+    run --separate-stderr in_run 'git status --porcelain'
+    assert_equal "$output" " M f"
+}

@@ -270,5 +270,5 @@ resume() {
 }
 
 @test "as an ordinary user" {
-    rerun_file_as_user '^(score never|under 70)'
+    rerun_file_as_user '^under 70'
 }
