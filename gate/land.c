@@ -45,7 +45,7 @@ static int mend_tree(sv_promotion *promotion, sv_promotion_outcome *outcome,
                      const sv_listener *listener, sv_error *err)
 {
     if (sv_promotion_recover(promotion, outcome, err) < 0)
-        return sv_error_context(err, "cannot finish an interrupted promotion");
+        return -1;
     if (outcome->result == SV_PROMOTION_COMPLETED)
         sv_listener_notice(listener, "completed a promotion that was interrupted");
     if (outcome->result == SV_PROMOTION_ROLLED_BACK)
@@ -120,7 +120,7 @@ static sv_plan_entry plan_entry(const sv_entry *entry)
         .mode = entry->after.mode,
         .target = S_ISLNK(entry->after.mode) ? now->target : NULL,
         .same_contents = only_mode,
-        .link = as_in_view && !only_mode ? entry->change->node : 0,
+        .link = as_in_view ? entry->change->node : 0,
         .source = entry,
     };
 }

@@ -136,6 +136,15 @@ static int merge_files(const sv_candidate *candidate, sv_entry *entry, sv_error 
     return 0;
 }
 
+/* The sandbox changed only the permissions, which goes with any contents, text or not. */
+static int take_real_contents(const sv_candidate *candidate, sv_entry *entry, sv_error *err)
+{
+    entry->merged = true;
+    entry->after.size = entry->before.size;
+    entry->after.hash = entry->before.hash;
+    return sv_candidate_read_before(candidate, entry, &entry->merged_text, err);
+}
+
 static const char *overlap(const sv_side *base, const sv_side *real, const sv_side *now)
 {
     if (!base->mode)
@@ -161,6 +170,8 @@ static int merge_parts(const sv_candidate *candidate, sv_entry *entry, const sv_
 
     if (entry->conflict || same_contents(real, base) || same_contents(real, after))
         return 0;
+    if (same_contents(after, base) && real->size <= MAX_MERGED_FILE)
+        return take_real_contents(candidate, entry, err);
     if (S_ISREG(after->mode))
         return merge_files(candidate, entry, err);
     entry->conflict = "both sides changed where it points";

@@ -97,6 +97,17 @@ int sv_pending_discard(const sv_gate *gate, const sv_pending *pending, sv_error 
     return sv_cut_covers(candidate, ".git") ? sv_git_drop_outside_view(gate->sandbox, err) : 0;
 }
 
+/* A remount has to show the times and hard links that the agent left, though they are no change to
+ * promote. Once the real file has moved on, following it matters more. */
+static bool differs_unseen(const sv_candidate *candidate, const sv_change *change)
+{
+    struct stat st;
+    bool times_were_set = sv_time_compare(change->now.mtime, change->now.ctime) != 0;
+    return change->seq && change->now.mode && (candidate->count || times_were_set) &&
+           sv_path_stat(candidate->sandbox->project->fd, change->path, &st) == 0 &&
+           sv_time_compare(change->base.ctime, st.st_ctim) == 0;
+}
+
 /* A path that was touched and left as it was must follow the real tree again. */
 static void release_unchanged(const sv_candidate *candidate, edit_list *edits)
 {
@@ -110,7 +121,8 @@ static void release_unchanged(const sv_candidate *candidate, edit_list *edits)
         /* A directory cannot go before what is in it, and asking would cost every run a sync. */
         bool holds_more = at + 1 != released && sv_path_beneath(change[1].path, change->path);
         bool part_of_deletion = !change->now.mode && candidate->count;
-        if (candidate->fates[at] == SV_FATE_ENTRY || holds_more || part_of_deletion)
+        if (candidate->fates[at] == SV_FATE_ENTRY || holds_more || part_of_deletion ||
+            differs_unseen(candidate, change))
             continue;
         *SV_APPEND(edits->items, edits->count) =
             (sv_edit){.kind = SV_EDIT_RELEASE, .path = change->path, .seq = candidate->seq};

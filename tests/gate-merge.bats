@@ -7,22 +7,24 @@ load gate
 @test "moves, swaps, retypes and links land as the view has them" {
     mkdir d again to-file
     for name in d/f again/old a b to-dir to-file/f linked; do echo "$name" >"$name"; done
+    ln linked linked-too
     mount_view
-    in_view 'mv d e; rm -r again; mkdir again; touch again/new; mv a t; mv b a; mv t b
+    in_view 'chmod +x linked; mv d e; rm -r again; mkdir again; touch again/new; mv a t; mv b a; mv t b
         rm -r to-dir to-file; mkdir -m 700 to-dir; echo x | tee to-dir/f to-file
         echo x >one; ln one two; echo x >setuid; chmod 755 setuid'
     tree_listing "$MNT" >"$TEST_DIR/wanted"
     chmod u+s "$MNT/setuid"
     force_promote
     tree_listing | diff "$TEST_DIR/wanted" -
-    [[ one -ef two ]]
+    [[ one -ef two && linked -ef linked-too ]]
     assert_equal "$(pending)" ""
     echo person >a
     wait_until grep -q person "$MNT/a"
 }
 
 @test "edits to separate lines merge, and so do contents and permissions" {
-    seq 20 | tee f g >same
+    seq 20 | tee f same >g
+    printf '\0\n' >>g
     mount_view
     in_view 'sed -i 2s/.*/agent/ f same; chmod +x g'
     sed -i 19s/.*/person/ f g
