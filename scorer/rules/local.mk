@@ -23,4 +23,3 @@ libsentvibe_a_SOURCES += \
 check_PROGRAMS += tests/unit/rules
 TESTS += tests/unit/rules
 tests_unit_rules_SOURCES = tests/unit/rules.c tests/unit/scene.c tests/unit/scene.h
-EXTRA_DIST += docs/rules.md
