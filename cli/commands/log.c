@@ -124,12 +124,22 @@ static bool wait_for_more(void)
     return poll(&output, 1, FOLLOW_INTERVAL_MS) <= 0;
 }
 
-static int follow(sv_journal *journal, log_filter *filter, sv_error *err)
+static int read_more(const sv_call *call, sv_journal **journal, log_filter *filter, sv_error *err)
+{
+    if (sv_journal_seq(*journal))
+        return sv_journal_read_more(*journal, SV_JOURNAL_END, show_record, filter, err);
+    /* It may not have existed until now. */
+    sv_journal_free(journal);
+    return sv_journal_read(call->sandbox.fd, SV_SANDBOX_JOURNAL, SV_JOURNAL_END, show_record,
+                           filter, journal, err);
+}
+
+static int follow(const sv_call *call, sv_journal **journal, log_filter *filter, sv_error *err)
 {
     while (sv_output_flush(err) == 0) {
         if (!wait_for_more())
             return SV_EXIT_YES;
-        if (sv_journal_read_more(journal, SV_JOURNAL_END, show_record, filter, err) < 0)
+        if (read_more(call, journal, filter, err) < 0)
             break;
     }
     return -1;
@@ -144,7 +154,7 @@ static int show_log(sv_call *call, sv_error *err)
     sv_call_try_recovery(call);
     if (sv_control_snapshot(&call->sandbox, show_record, &filter, &journal, err) < 0)
         return -1;
-    return sv_option_given(call, "follow") ? follow(journal, &filter, err) : SV_EXIT_YES;
+    return sv_option_given(call, "follow") ? follow(call, &journal, &filter, err) : SV_EXIT_YES;
 }
 
 static const sv_option options[] = {
