@@ -130,6 +130,13 @@ FIX='echo "triple() { echo \$((\$1 * 3)); }" >>calc.sh
     assert_json '.score <= 94 and any(.findings[]; .rule == "benchmark-slower" and .cap == 94)'
 }
 
+@test "without a benchmark, the same tests must not take twice the CPU time" {
+    shell_project
+    printf 'import time\nwhile time.process_time() < 0.5:\n    pass\n' >burn.py
+    score_edit 'echo "python3 burn.py" >>calc.sh'
+    assert_json '.components.performanceImpact <= 4 and any(.findings[]; .rule == "tests-slower")'
+}
+
 @test "pytest: a new function needs a test of what it does" {
     python_project
     score_edit 'printf "\n\ndef triple(n):\n    return n * 3\n" >>src/calc.py

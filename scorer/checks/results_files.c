@@ -136,11 +136,12 @@ static void read_jest_file(sv_tests *tests, const cJSON *file)
 {
     int failed_before = tests->totals[SV_TEST_FAILED];
     for (const cJSON *item = first_at(file, "assertionResults"); item; item = item->next) {
+        const char *name = text_at(item, "fullName");
         const char *status = text_at(item, "status");
         sv_test_state state = strcmp(status, "passed") == 0   ? SV_TEST_PASSED
                               : strcmp(status, "failed") == 0 ? SV_TEST_FAILED
                                                               : SV_TEST_SKIPPED;
-        sv_test *test = sv_tests_add(tests, text_at(item, "fullName"), state);
+        sv_test *test = sv_tests_add(tests, name + strspn(name, " "), state);
         const char *message = cJSON_GetStringValue(first_at(item, "failureMessages"));
         if (message)
             sv_test_explain(test, message, strlen(message));
