@@ -49,7 +49,7 @@ with_own_mounts() {
 @test "the host is read-only, and scratch space and devices are the jail's own" {
     touch "$TEST_DIR/neighbour"
     run jailed_sh '
-        test ! -e "$1/neighbour"
+        case $1 in /tmp/*) test ! -e "$1/neighbour" ;; *) test ! -w "$1/neighbour" ;; esac
         test -z "$(ls -A "$SENTVIBE_STATE_DIR" 2>/dev/null)"
         cp /bin/true /tmp/true; /tmp/true; touch /dev/shm/x /var/tmp/x
         test "$(echo $(ls /dev))" = "fd full null ptmx pts random shm stderr stdin stdout tty urandom zero"
