@@ -146,6 +146,17 @@ litter lib/__pycache__ 1,ignored logs/x.log 1,ignored out 2,special p 1,ignored 
     assert_equal "$(find "$STATE" -path '*/scratch/*' -o -name work)" ""
 }
 
+@test "a damaged sandbox can still be listed and removed" {
+    in_run 'echo x >f'
+    for file in "$STATE"/projects/*/sandboxes/default/journal/records*; do
+        printf damage | dd of="$file" bs=1 seek=100 conv=notrunc status=none
+    done
+    run --separate-stderr sentvibe list --json
+    assert_json '.sandboxes[0].fault != null'
+    sentvibe remove --yes default
+    assert_equal "$(pending)" ""
+}
+
 @test "left-behind files yield to newer real ones at the next run" {
     echo out >.gitignore
     mkdir -p out node_modules

@@ -18,6 +18,10 @@ checked_project() {
     configure '{"checks": {"unit": "grep -q good value"}}'
 }
 
+waits_for() {
+    grep -q -- "-> FLOCK .* $gate [^ ]*:$(stat -c %i "$1") " /proc/locks
+}
+
 # Starts the gate and stops it once it has cut its candidate and walked the real tree: it needs a
 # scratch directory to score, and waits for the lock that this holds on their parent.
 start_paused() {
@@ -27,7 +31,7 @@ start_paused() {
     flock "$pause"
     "$SENTVIBE" "$@" >"$TEST_DIR/out" 2>"$TEST_DIR/err" 3>&- {pause}<&- &
     gate=$!
-    wait_until grep -q -- "-> FLOCK .* $gate " /proc/locks
+    wait_until waits_for "$scratch"
 }
 
 resume() {
@@ -160,6 +164,36 @@ resume() {
     assert_json '.promoted and .changes[0].merged'
     assert_equal "$(sed -n '2p;19p' NOTES.md)" $'agent\nperson'
     assert_json 'map(.candidate) | unique | length == 2' "$(records verdict)"
+}
+
+@test "a real tree that keeps changing is scored three times, and then the change is held" {
+    mount_view
+    in_view 'echo Words. >NOTES.md'
+    sentvibe submit
+    in_view 'echo More. >>NOTES.md'
+    # Each scoring ends at the promotion lock, and waits there while the tree changes under it.
+    lock=$(echo "$STATE"/projects/*)/promotion/lock
+    scratch=${lock%/promotion/lock}/scratch
+    exec {promoting}<"$lock"
+    flock "$promoting"
+    "$SENTVIBE" submit --json >"$TEST_DIR/out" 2>/dev/null 3>&- {promoting}<&- &
+    gate=$!
+    exec {pause}<"$scratch"
+    for round in 1 2 3; do
+        wait_until waits_for "$lock"
+        echo "$round" >>busy.md
+        flock "$pause"
+        flock -u "$promoting"
+        ((round < 3)) || break
+        wait_until waits_for "$scratch"
+        flock "$promoting"
+        flock -u "$pause"
+    done
+    resume
+    assert_status 1
+    assert_json '.score >= 95 and .promoted == false and (.reason | contains("changed each time"))'
+    assert_json 'length == 4' "$(records verdict)"
+    assert_equal "$(cat NOTES.md)" Words.
 }
 
 @test "an approval is void only when one of its own paths changed" {
