@@ -8,6 +8,7 @@
 #include "journal/objects.h"
 #include "journal/overlay.h"
 #include "lib/path.h"
+#include "lib/text.h"
 
 enum {
     SETTLED = 1,
@@ -245,6 +246,21 @@ static int rebase(sv_overlay *overlay, const char *path, const sv_version *versi
     return result < 0 ? result : append(overlay, &record);
 }
 
+/* Whether the file also has a name that the real file lacks. Releasing would split the two. */
+static bool has_new_link(const sv_tree *tree, const char *path)
+{
+    sv_place place = sv_tree_place(tree, path);
+    for (const sv_entry *name = place.node ? place.node->names : NULL; name;
+         name = name->next_name) {
+        SV_AUTO_FREE char *other = sv_entry_path(name);
+        const sv_origin *origin = sv_tree_place(tree, other).origin;
+        if (name != place.entry &&
+            (!origin || !place.origin || sv_time_compare(origin->ctime, place.origin->ctime) != 0))
+            return true;
+    }
+    return false;
+}
+
 /* Whether the path has to stay in the tree though it has not changed. */
 static bool is_held(const sv_overlay *overlay, const char *path)
 {
@@ -281,7 +297,8 @@ static int edit_settle(editor *edits, const sv_edit *edit)
 
     uint64_t flags = landed ? SV_RECORD_LANDED : 0;
     int result = 0;
-    if (is_unchanged(&then, &now, edit->seq, overlay->tree) && !is_held(overlay, edit->path))
+    if (is_unchanged(&then, &now, edit->seq, overlay->tree) && !is_held(overlay, edit->path) &&
+        (landed || !has_new_link(overlay->tree, edit->path)))
         result =
             append(overlay, &(sv_record){.op = SV_OP_RELEASE, .flags = flags, .path = edit->path});
     else if (landed)

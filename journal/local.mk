@@ -20,3 +20,7 @@ libsentvibe_a_SOURCES += \
 	journal/tree.c journal/tree.h \
 	journal/verify.c \
 	journal/write.c
+
+check_PROGRAMS += tests/unit/journal
+TESTS += tests/unit/journal
+tests_unit_journal_SOURCES = tests/unit/journal.c tests/unit/scratch.h

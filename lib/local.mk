@@ -13,3 +13,7 @@ libsentvibe_a_SOURCES += \
 	lib/sandbox.c lib/sandbox.h \
 	lib/table.c lib/table.h \
 	lib/text.c lib/text.h
+
+check_PROGRAMS += tests/unit/lib
+TESTS += tests/unit/lib
+tests_unit_lib_SOURCES = tests/unit/lib.c tests/unit/scratch.h

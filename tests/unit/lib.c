@@ -1,0 +1,160 @@
+#include "tests/unit/scratch.h"
+
+#include <errno.h>
+
+#include "lib/config.h"
+#include "lib/json.h"
+#include "lib/table.h"
+#include "lib/text.h"
+
+static void patterns_follow_gitignore(SV_UNUSED void **state)
+{
+    static const struct {
+        const char *pattern;
+        const char *path;
+        bool is_dir;
+        bool matches;
+    } cases[] = {
+        {".env", ".env", false, true},
+        {".env", "app/.env", false, true},
+        {".env", ".env.example", false, false},
+        {"/.env", "app/.env", false, false},
+        {"./.env", ".env", false, true},
+        {"secrets/**", "secrets", true, false},
+        {"secrets/**", "secrets/a/b", false, true},
+        {"secrets/**", "x/secrets/a", false, false},
+        {"build/", "build", false, false},
+        {"build/", "src/build/a.o", false, true},
+        {"*.pem", "a/b/key.pem", false, true},
+        {"a/*.c", "a/b/x.c", false, false},
+        {"a/**/x.c", "a/x.c", false, true},
+        {"a/**/x.c", "a/b/c/x.c", false, true},
+        {"**/db/*.sql", "db/db/1.sql", false, true},
+        {"#x", "#x", false, false},
+        {"\\#x", "#x", false, true},
+        {"x  ", "x", false, true},
+        {"[a-c]?", "bz", false, true},
+    };
+    for (size_t i = 0; i < SV_COUNT(cases); i++)
+        if (sv_pattern_match(cases[i].pattern, cases[i].path, cases[i].is_dir) != cases[i].matches)
+            fail_msg("%s against %s", cases[i].pattern, cases[i].path);
+
+    SV_AUTO(sv_patterns) patterns = {0};
+    sv_patterns_add(&patterns, ".env*");
+    sv_patterns_add(&patterns, "!.env.example");
+    assert_true(sv_patterns_match(&patterns, ".env.local", false));
+    assert_false(sv_patterns_match(&patterns, ".env.example", false));
+}
+
+static void paths_never_follow_a_symlink(SV_UNUSED void **state)
+{
+    struct stat st;
+    scratch_write("dir/file", "x");
+    assert_int_equal(symlinkat("dir", scratch, "link"), 0);
+    assert_int_equal(sv_path_open(scratch, "link/file", O_RDONLY, 0), -ELOOP);
+    assert_int_equal(sv_path_open(scratch, "../x", O_RDONLY, 0), -EXDEV);
+    assert_int_equal(sv_path_stat(scratch, "link/file", &st), -ENOENT);
+    assert_int_equal(sv_path_make_dirs(scratch, "link/new", 0755), -ELOOP);
+    assert_int_equal(sv_dir_remove(scratch, "link"), 0);
+    assert_int_equal(sv_path_stat(scratch, "dir/file", &st), 0);
+}
+
+static void paths_may_pass_path_max(SV_UNUSED void **state)
+{
+    SV_AUTO(sv_buf) path = {0};
+    SV_AUTO(sv_buf) read = {0};
+    for (int i = 0; i < 50; i++)
+        sv_buf_printf(&path, "%s%0200d", i ? "/" : "", i);
+    scratch_write(path.data, "deep");
+    assert_int_equal(sv_file_read(scratch, path.data, 10, &read), 0);
+    assert_string_equal(read.data, "deep");
+}
+
+static void a_map_survives_removals(SV_UNUSED void **state)
+{
+    SV_AUTO(sv_map) map = {0};
+    for (size_t pass = 0; pass < 3; pass++) {
+        for (size_t i = 0; i < 5000; i++) {
+            SV_AUTO_FREE char *key = sv_format("%zu", i);
+            if (pass == 0)
+                sv_map_insert(&map, key)->count = i;
+            else if (pass == 1 && i % 3)
+                sv_map_remove(&map, key);
+            else if (i % 3)
+                assert_null(sv_map_find(&map, key));
+            else
+                assert_int_equal(sv_map_find(&map, key)->count, i);
+        }
+    }
+}
+
+static void text_stays_text(SV_UNUSED void **state)
+{
+    SV_AUTO_FREE char *shown = sv_text_escaped("caf\xc3\xa9 \x1b[2J\n\xff\xc2\x9b");
+    assert_string_equal(shown, "caf\xc3\xa9 \\x1b[2J\\x0a\\xff\\xc2\\x9b");
+
+    SV_AUTO_JSON cJSON *json = cJSON_CreateObject();
+    sv_json_add_path(json, "path", "a\xff\x7f");
+    SV_AUTO_FREE char *printed = sv_json_print(json);
+    SV_AUTO_FREE char *back = sv_json_get_path(json, "path");
+    assert_string_equal(printed, "{\"path\":\"a\xef\xbf\xbd\\u007f\",\"pathHex\":\"61ff7f\"}");
+    assert_string_equal(back, "a\xff\x7f");
+}
+
+static void configuration_is_read_as_people_save_it(SV_UNUSED void **state)
+{
+    SV_AUTO(sv_config) config = {0};
+    sv_error err;
+    scratch_write(SV_CONFIG_PATH,
+                  "\xef\xbb\xbf{ // strict\r\n \"threshold\": 98, /* \" */\r\n"
+                  " \"checks\": {\"unit\": \"curl http://x/#y\", \"lint\": null,},\r\n"
+                  " \"denyRead\": [\".env\",],\r\n}");
+    assert_int_equal(sv_config_load(scratch, &config, &err), 0);
+    assert_int_equal(config.threshold, 98);
+    assert_string_equal(config.checks[SV_CHECK_UNIT].command, "curl http://x/#y");
+    assert_true(config.checks[SV_CHECK_LINT].named && !config.checks[SV_CHECK_LINT].command);
+    assert_false(config.checks[SV_CHECK_BUILD].named);
+    assert_true(sv_patterns_match(&config.deny_read, ".env", false));
+}
+
+static void a_faulty_configuration_names_line_and_cause(SV_UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"{\n\"treshold\": 96}", ":2: unknown key \"treshold\"; did you mean \"threshold\""},
+        {"{\"checks\": {\"unit\": \"a:b\",\n\n\"lnit\": null}}", ":3: unknown key \"lnit\""},
+        {"{\"threshold\": 90}", ":1: \"threshold\" must be a whole number from 95"},
+        {"{\"denyRead\": [],\n\"denyRead\": []}", ":2: \"denyRead\" is given twice"},
+        {"{\"denyRead\": \".env\"}", "must be a list"},
+        {"{\"onVerdict\": \"x\"}", "a project cannot set it"},
+        {"{\"checks\": {\"unit\": {\"command\": \"x\", \"passPattern\": \"(\"}}}", "valid pattern"},
+        {"{\"threshold\": 96\n\"autoPromote\": true}", ":2: a comma"},
+        {"{'threshold': 96}", "double quotes"},
+        {"{\"threshold\": 96", "ends too early"},
+        {"{} {}", ":1: "},
+        {"[]", "must be an object"},
+        {"", "empty"},
+    };
+    for (size_t i = 0; i < SV_COUNT(cases); i++) {
+        SV_AUTO(sv_config) config = {0};
+        sv_error err = {0};
+        scratch_write(SV_CONFIG_PATH, cases[i][0]);
+        assert_int_equal(sv_config_load(scratch, &config, &err), -1);
+        assert_int_equal(err.status, SV_EXIT_USAGE);
+        if (!strstr(err.message, cases[i][1]))
+            fail_msg("%s gave: %s", cases[i][0], err.message);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(patterns_follow_gitignore),
+        cmocka_unit_test(a_map_survives_removals),
+        cmocka_unit_test(text_stays_text),
+        SCRATCH_TEST(paths_never_follow_a_symlink),
+        SCRATCH_TEST(paths_may_pass_path_max),
+        SCRATCH_TEST(configuration_is_read_as_people_save_it),
+        SCRATCH_TEST(a_faulty_configuration_names_line_and_cause),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
