@@ -78,11 +78,12 @@ sv_finding *sv_report_add(sv_report *report, const sv_rule *rule, const char *pa
 
 void sv_finding_suggest(sv_finding *finding, const char *format, ...)
 {
-    SV_AUTO_FREE char *old = finding->suggestion;
+    char *old = finding->suggestion;
     va_list args;
     va_start(args, format);
     finding->suggestion = format_list(format, args);
     va_end(args);
+    free(old);
 }
 
 void sv_report_praise(sv_report *report, const char *format, ...)

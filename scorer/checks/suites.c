@@ -92,18 +92,20 @@ static void report_tests(sv_exam *exam, const sv_suite *suite, const sv_outcome 
             ->deduction = SV_MIN(points, (int)SV_MIN(failed - MAX_NAMED, 100U) * FAILURE_COST);
 }
 
+static const sv_rule *rule_for_run(const sv_outcome *outcome, const sv_outcome *base)
+{
+    if (outcome->job.ending == SV_JOB_TIMED_OUT)
+        return &runner_timed_out;
+    if (outcome->job.exit_code == 0 && !outcome->missed_pattern)
+        return &no_result;
+    if (!sv_outcome_finished(outcome))
+        return &runner_crashed;
+    return outcome->tests.count == 0 && base->tests.count > 0 ? &no_result : &test_failed;
+}
+
 static void report_run(sv_exam *exam, const sv_suite *suite, const sv_outcome *outcome)
 {
-    const sv_rule *rule = &test_failed;
-    if (outcome->job.ending == SV_JOB_TIMED_OUT)
-        rule = &runner_timed_out;
-    else if (outcome->job.exit_code == 0 && !outcome->missed_pattern)
-        rule = &no_result;
-    else if (!sv_outcome_finished(outcome))
-        rule = &runner_crashed;
-    else if (outcome->tests.count == 0 && suite->base.tests.count > 0)
-        rule = &no_result;
-
+    const sv_rule *rule = rule_for_run(outcome, &suite->base);
     int line;
     SV_AUTO_FREE char *path = sv_exam_locate(exam, outcome->text, &line);
     SV_AUTO_FREE char *ending = sv_outcome_describe(outcome);
