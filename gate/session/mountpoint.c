@@ -62,24 +62,24 @@ static void read_complaint(int fd, char text[COMPLAINT_SIZE])
     text[strcspn(text, "\n")] = '\0';
 }
 
-/* The session is only a way to mount. Destroying it leaves the mount, which the server adopts. */
+/* The session is only a way to mount: the server adopts its descriptor. libfuse can free a mounted
+ * session only by unmounting it, so it stays for the life of the process, which mounts once. */
 static int mount_with_libfuse(const char *point, const char *options)
 {
     static const struct fuse_lowlevel_ops no_operations;
     const char *words[] = {SV_MOUNT_SUBTYPE, "-o", options, NULL};
     struct fuse_args args = FUSE_ARGS_INIT(3, (char **)words);
-    struct fuse_session *session =
-        fuse_session_new(&args, &no_operations, sizeof no_operations, NULL);
+    static struct fuse_session *volatile session;
+    session = fuse_session_new(&args, &no_operations, sizeof no_operations, NULL);
     fuse_opt_free_args(&args);
     if (!session)
         return -1;
-    int fuse = -1;
-    if (fuse_session_mount(session, point) == 0) {
-        fuse = fcntl(fuse_session_fd(session), F_DUPFD_CLOEXEC, 0);
-        if (fuse < 0)
-            fuse_session_unmount(session);
+    if (fuse_session_mount(session, point) != 0) {
+        fuse_session_destroy(session);
+        return -1;
     }
-    fuse_session_destroy(session);
+    int fuse = fuse_session_fd(session);
+    fcntl(fuse, F_SETFD, FD_CLOEXEC);
     return fuse;
 }
 
