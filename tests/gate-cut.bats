@@ -60,6 +60,8 @@ litter lib/__pycache__ 1,ignored logs/x.log 1,ignored out 2,special p 1,ignored 
 
 @test "ignore rules are read as people and git save them, and a FIFO is refused" {
     git_init
+    # libgit2 1.5 leaks its own PCRE2 match data when it reads extensions.
+    export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
     git config core.repositoryFormatVersion 1
     git config extensions.worktreeConfig true
     echo '*.private' >.git/info/exclude
