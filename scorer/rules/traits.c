@@ -82,7 +82,8 @@ static void see_quotes(const viewer *v, const sv_token *token, const sv_token *l
     if (token->kind != SV_TOKEN_STRING || token->size < 2 ||
         (v->language->id != SV_LANG_PYTHON && !is_script(v->language)))
         return;
-    bool attribute = is_script(v->language) && last->text + 1 == token->text && *last->text == '=';
+    bool attribute =
+        is_script(v->language) && sv_token_is(last, "=") && last->text + 1 == token->text;
     if ((*token->text == '"' || *token->text == '\'') && !attribute &&
         strcspn(token->text + 1, "'\"") == token->size - 2)
         see(v, SV_TRAIT_QUOTES, *token->text == '"', token->line, NULL);

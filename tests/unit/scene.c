@@ -108,7 +108,7 @@ static int run(void *context, sv_workspace *w, const sv_job *job, sv_job_result 
     must(waitpid(child, &status, 0));
     add_replaced(&result->output, sv_buf_text(&output), job->exchange, SV_JOB_EXCHANGE);
     /* esbuild names files relative to its working directory. */
-    if (strcmp(job->argv[0], "esbuild") == 0) {
+    if (argv.items && strcmp(argv.items[0], "esbuild") == 0) {
         sv_buf_free(&result->output);
         add_replaced(&result->output, sv_buf_text(&output), job->exchange + strlen(s->root) + 1,
                      sv_path_name(SV_JOB_EXCHANGE));
