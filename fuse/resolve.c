@@ -189,8 +189,7 @@ int sv_resolve_name(sv_view *view, sv_vnode *parent, int real_dir, const char *n
     bool plain_real = result == 0 && !found.node && S_ISREG(found.st.st_mode);
     sv_retry *retry =
         plain_real && real_dir == SV_ANY_DIR ? retry_of(view, sv_request_thread()) : NULL;
-    SV_AUTO_CLOSE int fd =
-        retry && !retry->held ? sv_file_open(view->overlay->real, path, &found.st) : -1;
+    SV_AUTO_CLOSE int fd = retry ? sv_file_open(view->overlay->real, path, &found.st) : -1;
     bool is_new;
     sv_vnode *vnode = name_vnode(view, parent, name, result == 0 ? &found : NULL, &is_new);
     if (!vnode)
@@ -198,8 +197,12 @@ int sv_resolve_name(sv_view *view, sv_vnode *parent, int real_dir, const char *n
     if (retry && fd >= 0) {
         if (vnode->fd < 0)
             vnode->fd = sv_fd_steal(&fd);
+        /* The kernel looks twice: to check its entry, and to replace it. */
+        sv_vnode *earlier = retry->held;
         vnode->opens++;
         retry->held = vnode;
+        if (earlier)
+            sv_resolve_close(view, earlier, false);
     }
     /* What was read before the watch began could have changed unseen. */
     if (S_ISDIR(vnode->mode) && (is_new || vnode->watch == SV_WATCH_FAILED) &&

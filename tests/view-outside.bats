@@ -19,7 +19,7 @@ follow_edits() {
     "$@"
     (
         cd "$PROJECT/d" || exit
-        echo two 1<>inplace
+        echo two | dd of=inplace conv=notrunc status=none
         echo "a longer one" >draft && mv draft renamed
         rm deleted
         echo new >created
@@ -28,6 +28,7 @@ follow_edits() {
         mv sub moved
     )
     [[ -z ${stopped:-} ]] || kill -CONT "$stopped"
+    cd "$MNT" || return
 
     wait_until holds d/inplace two
     wait_until holds d/renamed "a longer one"
@@ -48,14 +49,13 @@ follow_edits() {
 }
 
 overflow_the_queue() {
+    cd "$PROJECT" && touch noise1 noise2 || return
     stopped=$(server_pid)
     kill -STOP "$stopped"
-    cd "$PROJECT" && touch noise1 noise2 || return
     python <<'END'
 for i in range(int(open("/proc/sys/fs/inotify/max_queued_events").read()) + 2):
     os.utime("noise1" if i % 2 else "noise2")
 END
-    cd "$TEST_DIR" && ln -s "$MNT/d" d
 }
 
 @test "every kind of edit shows after the inotify queue has overflowed" {
