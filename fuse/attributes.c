@@ -74,7 +74,9 @@ static int set_attributes(sv_view *view, sv_vnode *vnode, const struct stat *wan
     size_t count = result == 0 ? plan_changes(&old, wanted, sets, records) : 0;
     for (size_t i = 0; result == 0 && i < count; i++) {
         records[i].node = id;
-        result = sv_overlay_append(view->overlay, &records[i]);
+        result = records[i].op == SV_OP_TRUNCATE
+                     ? sv_overlay_truncate(view->overlay, node, records[i].size)
+                     : sv_overlay_append(view->overlay, &records[i]);
     }
     return result;
 }

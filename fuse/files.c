@@ -23,22 +23,24 @@ static void choose_caching(const sv_view *view, const sv_vnode *vnode, struct fu
     file->fh = (access != O_RDONLY ? HANDLE_WRITES : 0U) | (file->direct_io ? HANDLE_DIRECT : 0U);
 }
 
-static int truncate_on_open(sv_view *view, sv_vnode *vnode, uid_t caller)
+/* A file is pinned when it is opened for writing. At its first write would be too late: a mapped
+ * page from before a person's edit would be laid over a base from after it, and a file that a
+ * person had moved meanwhile would have no path to be pinned at. */
+static int prepare_writing(sv_view *view, sv_vnode *vnode, bool truncates, uid_t caller)
 {
     sv_node *node = NULL;
-    int result = SV_RESTARTING(sv_resolve_pin(view, vnode, SV_PIN_FOR_TRUNCATION, &node));
-    if (result < 0 || !node)
+    sv_pin_use use = truncates ? SV_PIN_FOR_TRUNCATION : SV_PIN_WHOLE;
+    int result = SV_RESTARTING(sv_resolve_pin(view, vnode, use, &node));
+    if (result < 0 || !node || !truncates)
         return result;
+    result = sv_overlay_truncate(view->overlay, node, 0);
     uint32_t privileges = node->mode & (S_ISUID | (node->mode & S_IXGRP ? S_ISGID : 0));
-    if (privileges && caller != 0) {
-        result = sv_overlay_append(
-            view->overlay,
-            &(sv_record){.op = SV_OP_CHMOD, .node = node->id, .mode = node->mode & ~privileges});
-        sv_notify_attributes(view, vnode);
-    }
-    if (result < 0)
+    if (result < 0 || !privileges || caller == 0)
         return result;
-    return sv_overlay_append(view->overlay, &(sv_record){.op = SV_OP_TRUNCATE, .node = node->id});
+    sv_notify_attributes(view, vnode);
+    return sv_overlay_append(
+        view->overlay,
+        &(sv_record){.op = SV_OP_CHMOD, .node = node->id, .mode = node->mode & ~privileges});
 }
 
 static void on_open(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *file)
@@ -57,7 +59,8 @@ static void on_open(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *file)
         return;
     }
     vnode->readable |= reads;
-    result = truncates ? truncate_on_open(view, vnode, fuse_req_ctx(req)->uid) : 0;
+    if (writes || truncates)
+        result = prepare_writing(view, vnode, truncates, fuse_req_ctx(req)->uid);
     choose_caching(view, vnode, file);
     if (result < 0)
         fuse_reply_err(req, -result);
@@ -157,15 +160,10 @@ static void on_write(fuse_req_t req, fuse_ino_t ino, const char *bytes, size_t s
 {
     sv_view *view = sv_request_view(req);
     sv_vnode *vnode = sv_view_vnode(view, ino);
-    sv_node *node = NULL;
-    int result = SV_RESTARTING(sv_resolve_pin(view, vnode, SV_PIN_WHOLE, &node));
-    if (result < 0 || !node) {
-        fuse_reply_err(req, -result);
-        return;
-    }
+    sv_node *node = vnode->node;
     /* The kernel's idea of the end can be from before a person's edit. */
     uint64_t at = (file->flags & O_APPEND) && !file->writepage ? node->size : (uint64_t)offset;
-    result = sv_overlay_write(view->overlay, node, bytes, size, at);
+    int result = sv_overlay_write(view->overlay, node, bytes, size, at);
     if (at != (uint64_t)offset || ((file->fh & HANDLE_DIRECT) && vnode->opens > 1))
         sv_notify_contents(view, vnode);
     if (result < 0)
@@ -182,22 +180,18 @@ static void on_fsync(fuse_req_t req, SV_UNUSED fuse_ino_t ino, SV_UNUSED int dat
 }
 
 /* No space is set aside, since every write is appended anyway. */
-static int allocate(sv_view *view, sv_vnode *vnode, int mode, uint64_t at, uint64_t size)
+static int allocate(sv_view *view, sv_node *node, int mode, uint64_t at, uint64_t size)
 {
     int clears = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_ZERO_RANGE;
     if (mode & ~(clears | FALLOC_FL_KEEP_SIZE))
         return -EOPNOTSUPP;
-    sv_node *node = NULL;
-    int result = SV_RESTARTING(sv_resolve_pin(view, vnode, SV_PIN_WHOLE, &node));
-    if (result < 0 || !node)
-        return result;
+    int result = 0;
     if (mode & clears)
         result = sv_overlay_append(
             view->overlay,
             &(sv_record){.op = SV_OP_PUNCH, .node = node->id, .offset = at, .size = size});
     if (result == 0 && !(mode & FALLOC_FL_KEEP_SIZE) && at + size > node->size)
-        result = sv_overlay_append(
-            view->overlay, &(sv_record){.op = SV_OP_TRUNCATE, .node = node->id, .size = at + size});
+        result = sv_overlay_truncate(view->overlay, node, at + size);
     return result;
 }
 
@@ -205,8 +199,8 @@ static void on_fallocate(fuse_req_t req, fuse_ino_t ino, int mode, off_t at, off
                          SV_UNUSED struct fuse_file_info *file)
 {
     sv_view *view = sv_request_view(req);
-    fuse_reply_err(req,
-                   -allocate(view, sv_view_vnode(view, ino), mode, (uint64_t)at, (uint64_t)size));
+    fuse_reply_err(
+        req, -allocate(view, sv_view_vnode(view, ino)->node, mode, (uint64_t)at, (uint64_t)size));
 }
 
 static void on_ioctl(fuse_req_t req, SV_UNUSED fuse_ino_t ino, SV_UNUSED unsigned command,

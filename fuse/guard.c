@@ -37,18 +37,42 @@ int sv_guard_path(sv_view *view, const char *path, bool is_dir, unsigned access,
     return 0;
 }
 
+/* A pinned file answers for the real file's names too, which a discard can part it from. */
+static int list_names(sv_view *view, const sv_node *node, sv_strings *names)
+{
+    int result = 0;
+    for (const sv_entry *entry = node->names; result == 0 && entry; entry = entry->next_name) {
+        struct stat real;
+        char *path = sv_entry_path(entry);
+        sv_strings_take(names, path);
+        if (sv_overlay_stat_real(view->overlay, path, &real) == 0 && real.st_ino == node->ino)
+            result = sv_overlay_real_names(view->overlay, &real, names);
+    }
+    return result;
+}
+
 static int guard_file(sv_view *view, const char *path, const sv_found *found, unsigned access,
                       const char *what)
 {
     SV_AUTO(sv_strings) names = {0};
-    sv_strings_add(&names, path);
-    for (const sv_entry *entry = found->node ? found->node->names : NULL; entry;
-         entry = entry->next_name)
-        sv_strings_take(&names, sv_entry_path(entry));
-    int result = found->node ? 0 : sv_overlay_real_names(view->overlay, &found->st, &names);
+    if (path)
+        sv_strings_add(&names, path);
+    int result = found->node ? list_names(view, found->node, &names)
+                             : sv_overlay_real_names(view->overlay, &found->st, &names);
     for (size_t i = 0; result == 0 && i < names.count; i++)
         result = sv_guard_path(view, names.items[i], S_ISDIR(found->st.st_mode), access, what);
     return result;
+}
+
+/* A file without a name that the kernel knows can still be reached through a descriptor. */
+static int guard_unnamed(sv_view *view, const sv_vnode *vnode, unsigned access, const char *what)
+{
+    if (vnode->node && vnode->node->names)
+        return guard_file(view, NULL, &(sv_found){.node = vnode->node}, access, what);
+    if (vnode->stale)
+        return sv_resolve_stale(view);
+    bool first_read = !vnode->readable && guarded(view, access & SV_GUARD_READ);
+    return first_read ? refuse(view, NULL, "denyRead", what) : 0;
 }
 
 int sv_guard_vnode(sv_view *view, const sv_vnode *vnode, unsigned access, const char *what)
@@ -56,24 +80,24 @@ int sv_guard_vnode(sv_view *view, const sv_vnode *vnode, unsigned access, const 
     if (!guarded(view, access))
         return 0;
     SV_AUTO_FREE char *path = sv_vnode_path(&view->vnodes, vnode, NULL);
-    /* A removed file can still be opened through /proc, and no rule can be asked about it. */
     if (!path)
-        return vnode->stale ? sv_resolve_stale(view)
-               : vnode->readable || !guarded(view, access & SV_GUARD_READ)
-                   ? 0
-                   : refuse(view, NULL, "denyRead", what);
+        return guard_unnamed(view, vnode, access, what);
     sv_found found;
-    if (sv_overlay_find(view->overlay, path, &found) < 0)
-        return sv_guard_path(view, path, S_ISDIR(vnode->mode), access, what);
+    int result = sv_overlay_find(view->overlay, path, &found);
+    if (result < 0)
+        return result == -ENOENT ? sv_guard_path(view, path, S_ISDIR(vnode->mode), access, what)
+                                 : result;
     return guard_file(view, path, &found, access, what);
 }
 
 int sv_guard_removal(sv_view *view, const char *path, const char *what)
 {
     sv_found found;
-    if (!guarded(view, SV_GUARD_READ | SV_GUARD_WRITE) ||
-        sv_overlay_find(view->overlay, path, &found) < 0)
-        return 0;
+    int result = guarded(view, SV_GUARD_READ | SV_GUARD_WRITE)
+                     ? sv_overlay_find(view->overlay, path, &found)
+                     : -ENOENT;
+    if (result < 0)
+        return result == -ENOENT ? 0 : result;
     bool is_dir = S_ISDIR(found.st.st_mode);
     /* Without this name, the file's other names would be free to read. */
     unsigned access = SV_GUARD_WRITE | (!is_dir && found.st.st_nlink > 1 ? SV_GUARD_READ : 0U);
@@ -83,12 +107,14 @@ int sv_guard_removal(sv_view *view, const char *path, const char *what)
 int sv_guard_move(sv_view *view, const char *from, const char *to)
 {
     sv_found found;
-    if (!guarded(view, SV_GUARD_READ | SV_GUARD_WRITE) ||
-        sv_overlay_find(view->overlay, from, &found) < 0)
-        return 0;
+    int result = guarded(view, SV_GUARD_READ | SV_GUARD_WRITE)
+                     ? sv_overlay_find(view->overlay, from, &found)
+                     : -ENOENT;
+    if (result < 0)
+        return result == -ENOENT ? 0 : result;
     bool is_dir = S_ISDIR(found.st.st_mode);
     SV_AUTO(sv_strings) names = {0};
-    int result = sv_guard_path(view, from, is_dir, SV_GUARD_READ | SV_GUARD_WRITE, "rename");
+    result = guard_file(view, from, &found, SV_GUARD_READ | SV_GUARD_WRITE, "rename");
     if (result == 0)
         result = sv_guard_path(view, to, is_dir, SV_GUARD_WRITE, "rename");
     if (result == 0 && is_dir)

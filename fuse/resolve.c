@@ -234,13 +234,13 @@ void sv_resolve_made(sv_view *view, sv_vnode *parent, const char *name, sv_node 
     fill_entry(view, parent, vnode, &found, entry);
 }
 
-/* Resolves the vnode's own path. Returns whether that still means the vnode. */
-static bool find_self(sv_view *view, sv_vnode *vnode, const char *path, sv_found *found)
+/* Resolves the vnode's own path. Returns -ENOENT if that no longer means the vnode. */
+static int find_self(sv_view *view, sv_vnode *vnode, const char *path, sv_found *found)
 {
-    if (!path)
-        return false;
-    bool exists = sv_overlay_find(view->overlay, path, found) == 0;
-    return vnode->names ? sv_resolve_confirm(view, vnode->names, exists ? found : NULL) : exists;
+    int result = path ? sv_overlay_find(view->overlay, path, found) : -ENOENT;
+    if (!path || !vnode->names || (result < 0 && result != -ENOENT))
+        return result;
+    return sv_resolve_confirm(view, vnode->names, result == 0 ? found : NULL) ? 0 : -ENOENT;
 }
 
 int sv_resolve_attributes(sv_view *view, sv_vnode *vnode, struct stat *st)
@@ -256,7 +256,10 @@ int sv_resolve_attributes(sv_view *view, sv_vnode *vnode, struct stat *st)
             found.st.st_nlink = 0;
     } else {
         SV_AUTO_FREE char *path = sv_vnode_path(&view->vnodes, vnode, NULL);
-        if (!find_self(view, vnode, path, &found)) {
+        int result = find_self(view, vnode, path, &found);
+        if (result < 0 && result != -ENOENT)
+            return result;
+        if (result < 0) {
             if (S_ISREG(vnode->mode) || S_ISLNK(vnode->mode))
                 return sv_resolve_stale(view);
             /* It is gone, but can still be a working directory or an open FIFO. */
@@ -352,17 +355,23 @@ int sv_resolve_pin(sv_view *view, sv_vnode *vnode, sv_pin_use use, sv_node **nod
         return 0;
     SV_AUTO_FREE char *path = sv_vnode_path(&view->vnodes, vnode, NULL);
     sv_found found;
-    if (path && find_self(view, vnode, path, &found)) {
+    int result = find_self(view, vnode, path, &found);
+    if (result == 0) {
         pinning = vnode;
-        int result = sv_overlay_pin(view->overlay, path, use, node);
+        result = sv_overlay_pin(view->overlay, path, use, node);
         pinning = NULL;
         if (result < 0 || S_ISDIR(vnode->mode) || vnode->node)
             return result;
+    } else if (result != -ENOENT) {
+        return result;
     }
+    /* A file that a person moved still has a name, where the change would have to show. */
+    if (vnode->stale && (vnode->fd < 0 || fstat(vnode->fd, &found.st) < 0 || found.st.st_nlink))
+        return sv_resolve_stale(view);
     if (vnode->fd < 0)
-        return vnode->stale ? sv_resolve_stale(view) : -ENOENT;
+        return -ENOENT;
     /* The file is open and its name is gone, so, as on a disk, changes reach only its readers. */
-    int result = sv_overlay_pin_unnamed(view->overlay, vnode->fd, node);
+    result = sv_overlay_pin_unnamed(view->overlay, vnode->fd, node);
     if (result == 0)
         sv_vnode_bind(&view->vnodes, vnode, *node);
     return result;

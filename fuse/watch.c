@@ -73,8 +73,13 @@ static void recheck_name(sv_view *view, sv_vname *vname, bool deep)
     sv_vnode *vnode = vname->vnode;
     SV_AUTO_FREE char *path = sv_vnode_path(&view->vnodes, vname->parent, vname->name);
     sv_found found;
-    bool exists = path && sv_overlay_find(view->overlay, path, &found) == 0;
-    if (!sv_resolve_confirm(view, vname, exists ? &found : NULL) || !S_ISDIR(vnode->mode))
+    int result = path ? sv_overlay_find(view->overlay, path, &found) : -ENOENT;
+    if (result < 0 && result != -ENOENT) {
+        /* It cannot be told now, so the kernel has to ask again. */
+        sv_notify_entry(view, vname->parent, vname->name);
+        return;
+    }
+    if (!sv_resolve_confirm(view, vname, result == 0 ? &found : NULL) || !S_ISDIR(vnode->mode))
         return;
     if (sv_watch_directory(view, vnode, path) || deep)
         recheck_directory(view, vnode);

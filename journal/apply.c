@@ -257,6 +257,8 @@ static void commit_pin(sv_tree *tree, const sv_record *record, const sv_step *st
     node->mtime = record->mtime;
     node->ctime = record->ctime;
     node->links = S_ISDIR(node->mode) ? 0 : (uint32_t)SV_MIN(record->links, INT_MAX);
+    if (record->flags & SV_RECORD_NO_CONTENT)
+        touch_content(node, record);
     if (!step->parent)
         return;
     adopt(node, set_origin_in(tree, step->parent, record->name, record));

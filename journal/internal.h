@@ -9,6 +9,8 @@
 
 /* The writer holds a lock on this file, and keeps it non-empty until it has sealed its work. */
 #define SV_LOCK_FILE "lock"
+/* It locks the first byte to be the writer, and this one too once it has dropped any torn tail. */
+#define SV_LOCK_READY_BYTE 1
 
 struct sv_journal {
     int dir;     /* or -1 */

@@ -72,7 +72,7 @@ int sv_journal_open_records(sv_journal *journal, sv_error *err)
 /* A live writer has already dropped any torn tail, and its data is in the page cache. */
 static bool another_writes(const sv_journal *journal)
 {
-    struct flock range = {.l_type = F_RDLCK};
+    struct flock range = {.l_type = F_RDLCK, .l_start = SV_LOCK_READY_BYTE, .l_len = 1};
     if (journal->lock >= 0)
         return false;
     SV_AUTO_CLOSE int fd = openat(journal->dir, SV_LOCK_FILE, O_RDONLY | O_CLOEXEC);

@@ -77,26 +77,24 @@ static void count_entry(void *count, SV_UNUSED const char *name, SV_UNUSED unsig
     ++*(size_t *)count;
 }
 
-static int prepare_dir_removal(sv_overlay *overlay, const char *path, const sv_found *found)
+static int check_removal(sv_overlay *overlay, const char *path, const sv_found *found, bool is_dir)
 {
+    if (S_ISDIR(found->st.st_mode) != is_dir)
+        return is_dir ? -ENOTDIR : -EISDIR;
     size_t count = 0;
-    int result = sv_overlay_list(overlay, path, count_entry, &count);
-    if (result < 0 || count)
-        return result < 0 ? result : -ENOTEMPTY;
-    return found->node ? sv_overlay_claim_dir(overlay, path) : 0;
+    int result = is_dir ? sv_overlay_list(overlay, path, count_entry, &count) : 0;
+    return result == 0 && count ? -ENOTEMPTY : result;
 }
 
 /* Gets path ready to be removed by `record`: as a node, or described in the record itself. */
 static int prepare_removal(sv_overlay *overlay, const char *path, const sv_found *found,
-                           bool is_dir, sv_record *record, char **target)
+                           sv_record *record, char **target)
 {
-    if (S_ISDIR(found->st.st_mode) != is_dir)
-        return is_dir ? -ENOTDIR : -EISDIR;
-    int result = is_dir ? prepare_dir_removal(overlay, path, found) : 0;
-    if (result < 0 || found->node)
-        return result;
+    const sv_node *pinned = sv_tree_place(overlay->tree, path).node;
+    if (pinned)
+        return S_ISDIR(pinned->mode) ? sv_overlay_claim_dir(overlay, path) : 0;
     SV_AUTO(sv_strings) names = {0};
-    result = sv_overlay_real_names(overlay, &found->st, &names);
+    int result = sv_overlay_real_names(overlay, &found->st, &names);
     if (result < 0)
         return result;
     /* The names that stay have to show the new link count. */
@@ -113,48 +111,65 @@ int sv_overlay_remove(sv_overlay *overlay, const char *path, bool is_dir)
     sv_found found;
     int result = sv_overlay_find(overlay, path, &found);
     if (result == 0)
-        result = prepare_removal(overlay, path, &found, is_dir, &record, &target);
+        result = check_removal(overlay, path, &found, is_dir);
+    if (result == 0)
+        result = prepare_removal(overlay, path, &found, &record, &target);
     if (result == 0)
         result = locate(overlay, path, &record.parent, &record.name);
     return result < 0 ? result : sv_overlay_append(overlay, &record);
 }
 
-int sv_overlay_rename(sv_overlay *overlay, const char *from, const char *to, unsigned flags)
+/* Everything that can refuse a rename, before anything is pinned for it. Returns 1 if there is
+ * something at the target. */
+static int check_rename(sv_overlay *overlay, const char *from, const char *to, unsigned flags,
+                        sv_found *victim)
 {
-    if (flags & ~(unsigned)(RENAME_NOREPLACE | RENAME_EXCHANGE))
-        return -EINVAL;
     sv_found source;
-    sv_found victim;
-    int result = sv_overlay_find(overlay, from, &source);
-    if (result == 0)
-        result = sv_overlay_pin_tree(overlay, from);
+    bool known = !(flags & ~(unsigned)(RENAME_NOREPLACE | RENAME_EXCHANGE));
+    int result = known ? sv_overlay_find(overlay, from, &source) : -EINVAL;
     if (result < 0)
         return result;
-    source.node = sv_tree_place(overlay->tree, from).node;
-    if (!source.node)
-        return -ENOENT;
-
-    sv_record record = {.op = SV_OP_RENAME};
-    SV_AUTO_FREE char *target = NULL;
-    result = sv_overlay_find(overlay, to, &victim);
-    if (result == 0 && (flags & RENAME_NOREPLACE))
+    result = sv_overlay_find(overlay, to, victim);
+    if (result < 0)
+        return result == -ENOENT && !(flags & RENAME_EXCHANGE) ? 0 : result;
+    if (flags & RENAME_NOREPLACE)
         return -EEXIST;
-    if (result == 0 && victim.node == source.node)
-        return 0;
-    if (result == 0 && (flags & RENAME_EXCHANGE)) {
-        record.flags = SV_RECORD_EXCHANGE;
-        result = sv_overlay_pin_tree(overlay, to);
-    } else if (result == 0) {
-        result =
-            prepare_removal(overlay, to, &victim, S_ISDIR(source.node->mode), &record, &target);
-    } else if (result == -ENOENT && !(flags & RENAME_EXCHANGE)) {
-        result = 0;
-    }
+    if (!(flags & RENAME_EXCHANGE))
+        result = check_removal(overlay, to, victim, S_ISDIR(source.st.st_mode));
+    return result < 0 ? result : 1;
+}
+
+int sv_overlay_rename(sv_overlay *overlay, const char *from, const char *to, unsigned flags)
+{
+    sv_found victim;
+    int replaces = check_rename(overlay, from, to, flags, &victim);
+    int result = replaces < 0 ? replaces : sv_overlay_pin_tree(overlay, from);
+    if (result < 0)
+        return result;
+    const sv_node *moved = sv_tree_place(overlay->tree, from).node;
+    if (!moved || moved == sv_tree_place(overlay->tree, to).node)
+        return moved ? 0 : -ENOENT;
+
+    sv_record record = {.op = SV_OP_RENAME,
+                        .flags = flags & RENAME_EXCHANGE ? SV_RECORD_EXCHANGE : 0};
+    SV_AUTO_FREE char *target = NULL;
+    if (replaces)
+        result = record.flags ? sv_overlay_pin_tree(overlay, to)
+                              : prepare_removal(overlay, to, &victim, &record, &target);
     if (result == 0)
         result = locate(overlay, from, &record.parent, &record.name);
     if (result == 0)
         result = locate(overlay, to, &record.to_parent, &record.to_name);
     return result < 0 ? result : sv_overlay_append(overlay, &record);
+}
+
+int sv_overlay_truncate(sv_overlay *overlay, sv_node *node, uint64_t size)
+{
+    /* A pin without contents has already emptied the file, so the operation can no longer fail. */
+    bool done = !size && !node->size && node->seq == node->id;
+    int result = sv_overlay_append(
+        overlay, &(sv_record){.op = SV_OP_TRUNCATE, .node = node->id, .size = size});
+    return done ? 0 : result;
 }
 
 int sv_overlay_write(sv_overlay *overlay, sv_node *node, const void *bytes, size_t size,

@@ -290,14 +290,18 @@ sv_unsynced sv_objects_take_unsynced(sv_objects *objects)
 int sv_unsynced_sync(sv_unsynced *unsynced)
 {
     SV_AUTO_FREE uint64_t *ids = SV_STEAL(unsynced->ids);
-    if (unsynced->count > MOST_SINGLE_SYNCS)
-        return syncfs(unsynced->dir) < 0 ? -errno : 0;
-    for (size_t i = 0; i < unsynced->count; i++) {
-        SV_AUTO_CLOSE int fd = openat(unsynced->dir, name_of(ids[i]).text, O_RDONLY | O_CLOEXEC);
-        if (fd < 0 || fdatasync(fd) < 0)
+    size_t count = unsynced->count;
+    for (size_t i = 0; count && i <= count; i++) {
+        object_name name = i < count ? name_of(ids[i]) : (object_name){SV_OBJECTS_DIR};
+        SV_AUTO_CLOSE int fd =
+            count > MOST_SINGLE_SYNCS ? -1 : openat(unsynced->dir, name.text, O_RDONLY | O_CLOEXEC);
+        /* This needs no descriptor, so running out of them does not fail a sync. */
+        if (fd < 0)
+            return syncfs(unsynced->dir) < 0 ? -errno : 0;
+        if ((i < count ? fdatasync(fd) : fsync(fd)) < 0)
             return -errno;
     }
-    return unsynced->count ? sv_dir_sync(unsynced->dir, SV_OBJECTS_DIR) : 0;
+    return 0;
 }
 
 static int compare_numbers(uint64_t a, uint64_t b)

@@ -100,7 +100,8 @@ int sv_overlay_describe_base(sv_overlay *overlay, const char *path, const struct
                              sv_record *record, char **target);
 /* Stores all of a file, for a record to name. It never yields. */
 int sv_overlay_store_file(sv_overlay *overlay, int fd, sv_data *data);
-/* Gives the directory node at path a base, if a real directory has appeared there since. */
+/* Before the directory node at path is moved or removed: brings its base up to the real directory,
+ * which may have appeared or changed its mode since. */
 int sv_overlay_claim_dir(sv_overlay *overlay, const char *path);
 
 /* Changing: journal/mutate.c. */
@@ -123,5 +124,6 @@ int sv_overlay_link(sv_overlay *overlay, sv_node *node, const char *path);
 int sv_overlay_remove(sv_overlay *overlay, const char *path, bool is_dir);
 /* `flags` as for renameat2. */
 int sv_overlay_rename(sv_overlay *overlay, const char *from, const char *to, unsigned flags);
+int sv_overlay_truncate(sv_overlay *overlay, sv_node *node, uint64_t size);
 int sv_overlay_write(sv_overlay *overlay, sv_node *node, const void *bytes, size_t size,
                      uint64_t offset);

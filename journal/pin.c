@@ -230,14 +230,21 @@ int sv_overlay_pin_unnamed(sv_overlay *overlay, int fd, sv_node **node)
 
 int sv_overlay_claim_dir(sv_overlay *overlay, const char *path)
 {
-    const sv_origin *origin = sv_tree_place(overlay->tree, path).origin;
-    struct stat st;
-    if ((origin && origin->mode) || sv_overlay_stat_real(overlay, path, &st) < 0 ||
-        !S_ISDIR(st.st_mode))
+    sv_place place = sv_tree_place(overlay->tree, path);
+    struct stat st = {0};
+    int result = sv_overlay_stat_real(overlay, path, &st);
+    if (result < 0 || !S_ISDIR(st.st_mode))
+        return result == -ENOENT ? 0 : result;
+    bool follows = place.origin && place.node->origin == place.origin && !place.node->own_mode;
+    if (place.origin && place.origin->mode && !(follows && place.origin->mode != st.st_mode))
         return 0;
+    if (follows)
+        result = sv_overlay_append(
+            overlay,
+            &(sv_record){.op = SV_OP_CHMOD, .node = place.node->id, .mode = st.st_mode & 07777});
     sv_record record = {.op = SV_OP_BASE, .path = path};
     sv_record_set_stat(&record, &st);
-    return sv_overlay_append(overlay, &record);
+    return result < 0 ? result : sv_overlay_append(overlay, &record);
 }
 
 static int pin_beneath(sv_overlay *overlay, const char *path, uint64_t yield_at)

@@ -20,7 +20,7 @@ int sv_journal_lock(int parent, const char *name, sv_error *err)
     SV_AUTO_CLOSE int fd = openat(parent, path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
         return sv_error_errno(err, errno, "cannot open the journal's lock");
-    if (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
+    if (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK, .l_len = 1}) == 0)
         return sv_fd_steal(&fd);
     if (errno != EAGAIN && errno != EACCES)
         return sv_error_errno(err, errno, "cannot lock the journal");
@@ -54,6 +54,9 @@ static int start_appending(sv_journal *journal)
     if ((uint64_t)st.st_size > journal->end.offset &&
         (ftruncate(journal->records, (off_t)journal->end.offset) < 0 ||
          fdatasync(journal->records) < 0))
+        return -errno;
+    if (fcntl(journal->lock, F_OFD_SETLK,
+              &(struct flock){.l_type = F_WRLCK, .l_start = SV_LOCK_READY_BYTE, .l_len = 1}) < 0)
         return -errno;
     keep_reserve(journal);
     journal->opened_at = journal->end.seq;
@@ -142,7 +145,7 @@ static int sync_files(sv_journal *journal, sv_unsynced *objects)
     if (result < 0 || journal->named_durably)
         return result;
     SV_AUTO_CLOSE int parent = openat(journal->dir, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (parent < 0 || fsync(journal->dir) < 0 || fsync(parent) < 0)
+    if (fsync(journal->dir) < 0 || (parent < 0 ? syncfs(journal->dir) : fsync(parent)) < 0)
         return -errno;
     journal->named_durably = true;
     return 0;

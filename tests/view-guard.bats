@@ -24,8 +24,10 @@ assert_denied() {
 
 @test "denyRead holds for the file under any name, and leaves listings alone" {
     assert_denied 'cat .env' 'cat app/.env' 'cat alias-env' 'cat link-env' 'cat <>.env' \
-        'ln .env x' 'ln alias-env x' 'mv .env x' 'mv app other' 'rm .env'
+        'ln .env x' 'ln alias-env x' 'mv .env x' 'mv app other' 'rm .env' 'mv alias-env x'
     limited chmod 600 alias-env
+    assert_denied 'cat alias-env'
+    sentvibe discard --yes .env
     assert_denied 'cat alias-env'
     limited ls -lA . app
     assert_holds secrets/key token
@@ -49,6 +51,11 @@ END
         'mv secrets/key x' 'mv plain secrets/key' 'mv secrets open'
     run sentvibe status --json
     assert_json '.changes == []'
+}
+
+@test "denyWrite holds through a descriptor whose own name is gone" {
+    assert_denied 'exec 5<alias-key && rm alias-key && echo x >>/proc/self/fd/5'
+    assert_holds secrets/key token
 }
 
 @test "a refusal is journaled with its rule and its process" {

@@ -83,17 +83,59 @@ while os.pread(5, 9, 0) != b\"six\\n\": pass"
     done
 }
 
-@test "an append goes after what a person wrote" {
+@test "an append goes after what a person has just written" {
     echo old >f
     enter_view
-    assert_holds f old
     python <<'END'
-fd = os.open("f", os.O_WRONLY | os.O_APPEND)
+assert open("f").read() == "old\n"
 with open(R + "/f", "w") as real:
     real.write("much longer\n")
-os.write(fd, b"added\n")
+with open("f", "a") as viewed:
+    viewed.write("added\n")
+assert open("f").read() == "much longer\nadded\n"
 END
-    wait_until holds f $'much longer\nadded'
+}
+
+@test "a mapped store does not take out a person's later edit to the same page" {
+    seq 1 9 >f
+    enter_view
+    python <<'END'
+import mmap
+memory = mmap.mmap(os.open("f", os.O_RDWR), 0)
+memory[:1] = b"A"
+os.pwrite(os.open(R + "/f", os.O_WRONLY), b"P", 16)
+memory.close()
+END
+    sentvibe promote --yes --force --reason merge
+    assert_equal "$(tr -d '\n' <"$PROJECT/f")" A2345678P
+}
+
+@test "writes to an open file are kept when a person moves its directory" {
+    mkdir d && echo old >d/log
+    enter_view
+    python <<'END'
+fd = os.open("d/log", os.O_WRONLY | os.O_APPEND)
+os.rename(R + "/d", R + "/e")
+while not os.path.exists("e"):
+    pass
+os.write(fd, b"new\n")
+END
+    assert_holds d/log $'old\nnew'
+}
+
+@test "a rename that fails pins nothing, and one that works takes a person's chmod along" {
+    mkdir d e && echo old | tee d/f >e/f
+    enter_view
+    run ! python <<<'os.rename("d", "e")'
+    echo new >"$PROJECT/d/f"
+    wait_until holds d/f new
+    limited touch d/g
+    chmod 700 "$PROJECT/d"
+    limited mv d moved
+    remount
+    stat_is moved %a 700
+    run sentvibe status --json
+    assert_json '.changes | all(.conflict | not)'
 }
 
 @test "a touched file is pinned, and status shows that both sides changed it" {

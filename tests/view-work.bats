@@ -11,6 +11,7 @@ load view
     local before
     before=$(tree_checksum)
     enter_view
+    # shellcheck disable=SC2016 # for the inner shell
     limited sh -ec '
         test -z "$(git status --porcelain)"
         git switch -qc topic && echo topic >g && git add g && git commit -qm topic

@@ -200,6 +200,23 @@ END
     assert_contains "$(sentvibe diff)" $' one\n+two'
 }
 
+@test "a server that ran out of descriptors for a while syncs again afterwards" {
+    enter_view
+    python "$(server_pid)" <<'END'
+import resource
+server, fd = int(sys.argv[2]), os.open("f", os.O_WRONLY | os.O_CREAT)
+os.write(fd, b"one")
+limits = resource.prlimit(server, resource.RLIMIT_NOFILE)
+resource.prlimit(server, resource.RLIMIT_NOFILE, (3, limits[1]))
+os.fsync(fd)
+resource.prlimit(server, resource.RLIMIT_NOFILE, limits)
+os.write(fd, b"two")
+os.fsync(fd)
+END
+    kill_and_remount
+    assert_holds f onetwo
+}
+
 @test "sandboxes over one project work at once and see nothing of each other" {
     echo real >f
     mkdir "$TEST_DIR/other"

@@ -111,7 +111,7 @@ static int add_refusals(scmp_filter_ctx filter)
     if (result < 0)
         return result;
     /* Others can set a file's flags through a read-only descriptor. */
-    return seccomp_rule_add(filter, refuse, SCMP_SYS(ioctl), 1, SCMP_A1(SCMP_CMP_NE, FICLONE));
+    return seccomp_rule_add(filter, refuse, SCMP_SYS(ioctl), 1, SCMP_A1(SCMP_CMP_NE, FICLONE, 0));
 }
 
 static int confine_calls(void)

@@ -19,6 +19,7 @@
 
 /* A client that stalls must not keep the others out for good. */
 #define CLIENT_PATIENCE_SECONDS 30
+#define ACCEPT_PAUSE_MS 50
 
 typedef struct {
     sv_server_options options;
@@ -137,8 +138,11 @@ static int start_view(server *self, int fuse, sv_error *err)
 static void answer(server *self)
 {
     SV_AUTO_CLOSE int client = accept4(self->listener, NULL, NULL, SOCK_CLOEXEC);
-    if (client < 0)
+    if (client < 0) {
+        /* Out of descriptors: the client waits until the agent closes a file. */
+        poll(NULL, 0, ACCEPT_PAUSE_MS);
         return;
+    }
     const struct timeval patience = {CLIENT_PATIENCE_SECONDS, 0};
     setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     SV_AUTO(sv_wire_request) request = {0};

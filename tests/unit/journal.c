@@ -290,6 +290,19 @@ static void a_scrubbed_journal_keeps_no_old_contents(SV_UNUSED void **state)
     assert_change(&self, "login", NULL, "new-token");
 }
 
+static void a_pin_that_empties_a_file_is_a_change_by_itself(SV_UNUSED void **state)
+{
+    SV_AUTO(session) self = {0};
+    sv_node *node;
+    sv_change change;
+    scratch_write("real/node_modules/f", "not kept");
+    session_open(&self);
+    assert_int_equal(sv_overlay_pin(&self.overlay, "node_modules/f", SV_PIN_FOR_TRUNCATION, &node),
+                     0);
+    assert_true(sv_changes_find(self.journal, "node_modules/f", &change));
+    assert_true(change.seq && change.base.size == 8 && change.now.size == 0);
+}
+
 static bool refused(int result)
 {
     return result < 0 && (errno == EPERM || errno == EACCES);
@@ -330,6 +343,7 @@ int main(void)
         SCRATCH_TEST(records_that_do_not_fit_are_refused),
         SCRATCH_TEST(settling_keeps_what_was_written_after_the_cut),
         SCRATCH_TEST(a_scrubbed_journal_keeps_no_old_contents),
+        SCRATCH_TEST(a_pin_that_empties_a_file_is_a_change_by_itself),
         SCRATCH_TEST(the_server_cannot_change_the_real_tree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
