@@ -18,7 +18,7 @@ static const char *type_name(mode_t mode)
     return S_ISDIR(mode) ? "directory" : S_ISLNK(mode) ? "symlink" : "file";
 }
 
-static void print_entry(FILE *out, const sv_entry *entry)
+static void print_entry(FILE *out, const sv_candidate_entry *entry)
 {
     mode_t before = entry->before.mode;
     mode_t after = entry->after.mode;
@@ -37,7 +37,7 @@ static void print_entry(FILE *out, const sv_entry *entry)
     sv_print_newline(out);
 }
 
-static bool always_named(const sv_entry *entry)
+static bool always_named(const sv_candidate_entry *entry)
 {
     return entry->conflict || entry->kind == SV_KIND_DELETED || entry->kind == SV_KIND_TYPE;
 }
@@ -55,7 +55,7 @@ void sv_changes_print(FILE *out, const sv_candidate *candidate, sv_listing listi
     if (candidate->count)
         sv_print_line(out, SV_BOLD, "Changes (%zu)", candidate->listed);
     for (size_t i = 0; i < candidate->count; i++) {
-        const sv_entry *entry = &candidate->entries[i];
+        const sv_candidate_entry *entry = &candidate->entries[i];
         if (entry->implied && !entry->conflict)
             continue;
         if (always_named(entry) || ++ordinary <= limit)

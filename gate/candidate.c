@@ -30,7 +30,7 @@ static sv_hash hash_entries(const sv_candidate *candidate)
     sv_hasher_start(&hasher);
     sv_hasher_add_text(&hasher, "sentvibe candidate 1");
     for (size_t i = 0; i < candidate->count; i++) {
-        const sv_entry *entry = &candidate->entries[i];
+        const sv_candidate_entry *entry = &candidate->entries[i];
         sv_hasher_add_text(&hasher, entry->path);
         sv_hasher_add_text(&hasher, entry->from ? entry->from : "");
         sv_hasher_add_number(&hasher, entry->conflict != NULL);
@@ -112,17 +112,18 @@ void sv_candidate_free(sv_candidate *candidate)
 
 static int compare_entry(const void *path, const void *entry)
 {
-    return sv_path_compare(path, ((const sv_entry *)entry)->path);
+    return sv_path_compare(path, ((const sv_candidate_entry *)entry)->path);
 }
 
-sv_entry *sv_candidate_find(const sv_candidate *candidate, const char *path)
+sv_candidate_entry *sv_candidate_find(const sv_candidate *candidate, const char *path)
 {
     if (!candidate->count)
         return NULL;
-    return bsearch(path, candidate->entries, candidate->count, sizeof(sv_entry), compare_entry);
+    return bsearch(path, candidate->entries, candidate->count, sizeof(sv_candidate_entry),
+                   compare_entry);
 }
 
-void sv_entry_describe(const sv_entry *entry, cJSON *object)
+void sv_candidate_entry_describe(const sv_candidate_entry *entry, cJSON *object)
 {
     sv_json_add_path(object, "path", entry->path);
     sv_json_add_text(object, "kind", sv_kind_name(entry->kind));
@@ -140,7 +141,7 @@ void sv_candidate_describe(const sv_candidate *candidate, cJSON *object)
     cJSON *changes = cJSON_AddArrayToObject(object, "changes");
     for (size_t i = 0; i < candidate->count; i++)
         if (!candidate->entries[i].implied)
-            sv_entry_describe(&candidate->entries[i], sv_json_append_object(changes));
+            sv_candidate_entry_describe(&candidate->entries[i], sv_json_append_object(changes));
 
     cJSON *list = cJSON_AddArrayToObject(object, "leftBehind");
     for (size_t i = 0; i < candidate->left_behind_count; i++) {

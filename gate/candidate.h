@@ -41,7 +41,7 @@ typedef struct {
     /* The rest is the gate's own. */
     const sv_change *change;
     sv_buf merged_text;
-} sv_entry;
+} sv_candidate_entry;
 
 /* Something in the view that no promotion takes along: one file, or a whole directory. */
 typedef struct {
@@ -55,7 +55,7 @@ typedef struct sv_ignore sv_ignore;
 typedef struct {
     sv_hash hash; /* of every entry's path and both its sides */
     uint64_t seq;
-    sv_entry *entries; /* in tree order */
+    sv_candidate_entry *entries; /* in tree order */
     size_t count;
     size_t listed; /* entries that are not implied */
     size_t conflicts;
@@ -80,16 +80,16 @@ int sv_candidate_cut(const sv_sandbox *sandbox, const sv_strings *paths, sv_cand
 void sv_candidate_free(sv_candidate *candidate);
 
 /* The entry for path, or NULL. */
-sv_entry *sv_candidate_find(const sv_candidate *candidate, const char *path);
+sv_candidate_entry *sv_candidate_find(const sv_candidate *candidate, const char *path);
 
 /* Append a file's bytes or a symlink's target. A real file that is no longer the one that was cut
  * is SV_EXIT_CONFLICT. */
-int sv_candidate_read_before(const sv_candidate *candidate, const sv_entry *entry, sv_buf *out,
-                             sv_error *err);
-int sv_candidate_read_after(const sv_candidate *candidate, const sv_entry *entry, sv_buf *out,
-                            sv_error *err);
+int sv_candidate_read_before(const sv_candidate *candidate, const sv_candidate_entry *entry,
+                             sv_buf *out, sv_error *err);
+int sv_candidate_read_after(const sv_candidate *candidate, const sv_candidate_entry *entry,
+                            sv_buf *out, sv_error *err);
 
 /* Adds path, kind, from, conflict, and conflictReason and merged where they apply. */
-void sv_entry_describe(const sv_entry *entry, cJSON *object);
+void sv_candidate_entry_describe(const sv_candidate_entry *entry, cJSON *object);
 /* Adds "changes" and "leftBehind". */
 void sv_candidate_describe(const sv_candidate *candidate, cJSON *object);

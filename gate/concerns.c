@@ -124,8 +124,8 @@ static int quote_lines(const version *subject, const version *fewer, const versi
 /* A file that a person edited while the view was mounted, before the agent wrote it, may have been
  * written from an earlier read. The person's lines are those that differ from git's index; without
  * one, any line may be theirs. */
-static int check_stale(const sv_candidate *candidate, const sv_entry *entry, sv_concerns *concerns,
-                       sv_error *err)
+static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *entry,
+                       sv_concerns *concerns, sv_error *err)
 {
     SV_AUTO(version) indexed = {0};
     SV_AUTO(version) real = {0};
@@ -154,7 +154,7 @@ static int check_stale(const sv_candidate *candidate, const sv_entry *entry, sv_
     return 0;
 }
 
-static bool may_be_stale(const sv_candidate *candidate, const sv_entry *entry)
+static bool may_be_stale(const sv_candidate *candidate, const sv_candidate_entry *entry)
 {
     return entry->kind == SV_KIND_MODIFIED && S_ISREG(entry->after.mode) &&
            SV_MAX(entry->before.size, entry->after.size) <= SV_SCORE_MAX_FILE &&

@@ -18,7 +18,7 @@ static const char *const reasons[] = {
 };
 
 typedef struct slot {
-    sv_entry entry;
+    sv_candidate_entry entry;
     sv_fate fate;
     sv_stays stays;
     struct slot *parent;
@@ -129,7 +129,7 @@ static int classify(const cutter *cut, slot *it, sv_error *err)
 
 static void pair_rename(const cutter *cut, slot *it)
 {
-    const sv_entry *entry = &it->entry;
+    const sv_candidate_entry *entry = &it->entry;
     if (it->fate != SV_FATE_ENTRY || entry->conflict || entry->before.mode ||
         S_ISDIR(entry->after.mode) || !entry->change->from)
         return;
@@ -163,9 +163,9 @@ static void narrow(const cutter *cut)
 }
 
 /* A directory that the sandbox only passed through, or left behind, may be needed after all. */
-static int require_directory(const cutter *cut, slot *dir, sv_entry *child, sv_error *err)
+static int require_directory(const cutter *cut, slot *dir, sv_candidate_entry *child, sv_error *err)
 {
-    sv_entry *entry = &dir->entry;
+    sv_candidate_entry *entry = &dir->entry;
     if (dir->stays && dir->fate != SV_FATE_ENTRY && sv_merge_entry(cut->candidate, entry, err) < 0)
         return -1;
     if (S_ISDIR(entry->before.mode))
@@ -200,7 +200,7 @@ static int would_be_empty(const cutter *cut, const char *path, bool *empty, sv_e
 /* Whether a directory comes or goes depends on what is in it. */
 static int decide_directory(const cutter *cut, slot *it, sv_error *err)
 {
-    sv_entry *entry = &it->entry;
+    sv_candidate_entry *entry = &it->entry;
     if (it->fate != SV_FATE_ENTRY || entry->conflict)
         return 0;
     if (!entry->before.mode && it->holds_left && !it->holds_entry)
@@ -234,7 +234,7 @@ static int decide_directories(const cutter *cut, sv_error *err)
     return 0;
 }
 
-static sv_kind kind_of(const sv_entry *entry)
+static sv_kind kind_of(const sv_candidate_entry *entry)
 {
     if (!entry->after.mode)
         return SV_KIND_DELETED;
@@ -247,7 +247,7 @@ static sv_kind kind_of(const sv_entry *entry)
 
 static void add_entry(sv_candidate *candidate, slot *it)
 {
-    sv_entry *entry = SV_APPEND(candidate->entries, candidate->count);
+    sv_candidate_entry *entry = SV_APPEND(candidate->entries, candidate->count);
     *entry = it->entry;
     it->entry.merged_text = (sv_buf){0};
     bool renamed = it->partner && !entry->conflict && !it->partner->entry.conflict;

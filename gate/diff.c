@@ -177,10 +177,11 @@ static int add_patch(writer *write, const half *old, const half *new, bool same,
     return add_body(write, old, new, binary, err);
 }
 
-static int write_entry(const sv_candidate *candidate, const sv_entry *entry, writer *write,
-                       sv_error *err)
+static int write_entry(const sv_candidate *candidate, const sv_candidate_entry *entry,
+                       writer *write, sv_error *err)
 {
-    const sv_entry *source = entry->from ? sv_candidate_find(candidate, entry->from) : entry;
+    const sv_candidate_entry *source =
+        entry->from ? sv_candidate_find(candidate, entry->from) : entry;
     SV_AUTO(half) old = {.path = source->path, .mode = git_mode(source->before.mode)};
     SV_AUTO(half) new = {.path = entry->path, .mode = git_mode(entry->after.mode)};
     bool retyped = old.mode && new.mode && ((old.mode ^ new.mode) & S_IFMT);
@@ -204,7 +205,7 @@ int sv_diff_each(const sv_candidate *candidate, sv_diff_style style, sv_diff_vis
 {
     int result = 0;
     for (size_t i = 0; i < candidate->count && result == 0; i++) {
-        const sv_entry *entry = &candidate->entries[i];
+        const sv_candidate_entry *entry = &candidate->entries[i];
         if (entry->implied || (!git_mode(entry->before.mode) && !git_mode(entry->after.mode)))
             continue;
         writer write = {.style = style, .file.entry = entry};
@@ -229,7 +230,7 @@ static int describe_file(void *context, const sv_diff_file *file, SV_UNUSED sv_e
 {
     json_totals *totals = context;
     cJSON *object = sv_json_append_object(totals->files);
-    sv_entry_describe(file->entry, object);
+    sv_candidate_entry_describe(file->entry, object);
     cJSON_AddNumberToObject(object, "added", (double)file->added);
     cJSON_AddNumberToObject(object, "removed", (double)file->removed);
     cJSON_AddBoolToObject(object, "binary", file->binary);

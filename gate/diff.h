@@ -8,7 +8,7 @@
 #include "gate/candidate.h"
 
 typedef struct {
-    const sv_entry *entry;
+    const sv_candidate_entry *entry;
     const char *patch; /* raw bytes: escape them for a terminal */
     size_t patch_size;
     size_t added; /* lines */

@@ -88,7 +88,7 @@ typedef struct {
 static int fill(void *context, const sv_plan_entry *planned, int fd)
 {
     const lander *self = context;
-    const sv_entry *entry = planned->source;
+    const sv_candidate_entry *entry = planned->source;
     if (entry->merged)
         return sv_fd_write(fd, sv_buf_text(&entry->merged_text), entry->merged_text.size);
     return sv_version_copy(self->candidate->journal, &entry->change->now, fd);
@@ -103,7 +103,7 @@ static void show_progress(void *context, size_t done, size_t total)
     sv_listener_progress(self->listener, "promoting: %zu%%", self->shown);
 }
 
-static sv_plan_entry plan_entry(const sv_entry *entry)
+static sv_plan_entry plan_entry(const sv_candidate_entry *entry)
 {
     const sv_side *before = &entry->before;
     const sv_version *now = &entry->change->now;

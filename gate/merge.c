@@ -84,8 +84,8 @@ static git_merge_file_input merge_input(const sv_buf *text)
         .version = GIT_MERGE_FILE_INPUT_VERSION, .ptr = sv_buf_text(text), .size = text->size};
 }
 
-static int merge_texts(sv_entry *entry, const sv_buf *base, const sv_buf *real, const sv_buf *now,
-                       sv_error *err)
+static int merge_texts(sv_candidate_entry *entry, const sv_buf *base, const sv_buf *real,
+                       const sv_buf *now, sv_error *err)
 {
     git_merge_file_input inputs[] = {merge_input(base), merge_input(real), merge_input(now)};
     git_merge_file_result result = {0};
@@ -110,7 +110,7 @@ static bool is_binary(const sv_buf *text)
     return sv_text_is_binary(sv_buf_text(text), text->size);
 }
 
-static int merge_files(const sv_candidate *candidate, sv_entry *entry, sv_error *err)
+static int merge_files(const sv_candidate *candidate, sv_candidate_entry *entry, sv_error *err)
 {
     const sv_change *change = entry->change;
     if (SV_MAX(SV_MAX(change->base.size, change->now.size), entry->before.size) > MAX_MERGED_FILE) {
@@ -137,7 +137,8 @@ static int merge_files(const sv_candidate *candidate, sv_entry *entry, sv_error 
 }
 
 /* The sandbox changed only the permissions, which goes with any contents, text or not. */
-static int take_real_contents(const sv_candidate *candidate, sv_entry *entry, sv_error *err)
+static int take_real_contents(const sv_candidate *candidate, sv_candidate_entry *entry,
+                              sv_error *err)
 {
     entry->merged = true;
     entry->after.size = entry->before.size;
@@ -157,8 +158,8 @@ static const char *overlap(const sv_side *base, const sv_side *real, const sv_si
 }
 
 /* Both sides changed the path, and kept its type. */
-static int merge_parts(const sv_candidate *candidate, sv_entry *entry, const sv_side *base,
-                       sv_error *err)
+static int merge_parts(const sv_candidate *candidate, sv_candidate_entry *entry,
+                       const sv_side *base, sv_error *err)
 {
     const sv_side *real = &entry->before;
     sv_side *after = &entry->after;
@@ -178,8 +179,8 @@ static int merge_parts(const sv_candidate *candidate, sv_entry *entry, const sv_
     return 0;
 }
 
-static int merge_sides(const sv_candidate *candidate, sv_entry *entry, const sv_side *base,
-                       sv_error *err)
+static int merge_sides(const sv_candidate *candidate, sv_candidate_entry *entry,
+                       const sv_side *base, sv_error *err)
 {
     const sv_side *real = &entry->before;
     sv_side *now = &entry->after;
@@ -204,7 +205,7 @@ static mode_t landing_mode(mode_t real, mode_t wanted)
     return type_of(wanted) | permissions_of(wanted) | kept;
 }
 
-int sv_merge_entry(const sv_candidate *candidate, sv_entry *entry, sv_error *err)
+int sv_merge_entry(const sv_candidate *candidate, sv_candidate_entry *entry, sv_error *err)
 {
     const sv_change *change = entry->change;
     int result = read_version(candidate, &change->now, &entry->after);
@@ -233,7 +234,7 @@ int sv_merge_entry(const sv_candidate *candidate, sv_entry *entry, sv_error *err
     return 0;
 }
 
-static int read_real_bytes(int root, const sv_entry *entry, sv_buf *out)
+static int read_real_bytes(int root, const sv_candidate_entry *entry, sv_buf *out)
 {
     if (S_ISREG(entry->before.mode))
         return sv_file_read(root, entry->path, entry->before.size, out);
@@ -244,8 +245,8 @@ static int read_real_bytes(int root, const sv_entry *entry, sv_buf *out)
     return result;
 }
 
-int sv_candidate_read_before(const sv_candidate *candidate, const sv_entry *entry, sv_buf *out,
-                             sv_error *err)
+int sv_candidate_read_before(const sv_candidate *candidate, const sv_candidate_entry *entry,
+                             sv_buf *out, sv_error *err)
 {
     if (!has_bytes(entry->before.mode))
         return 0;
@@ -261,8 +262,8 @@ int sv_candidate_read_before(const sv_candidate *candidate, const sv_entry *entr
     return sv_error_remedy(err, "try again");
 }
 
-int sv_candidate_read_after(const sv_candidate *candidate, const sv_entry *entry, sv_buf *out,
-                            sv_error *err)
+int sv_candidate_read_after(const sv_candidate *candidate, const sv_candidate_entry *entry,
+                            sv_buf *out, sv_error *err)
 {
     int result = 0;
     if (entry->merged)

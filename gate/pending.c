@@ -65,7 +65,7 @@ static void discard(edit_list *edits, const char *path)
 }
 
 /* Whether a new directory holds nothing but what is being discarded. */
-static bool would_be_emptied(const sv_candidate *candidate, const sv_entry *dir)
+static bool would_be_emptied(const sv_candidate *candidate, const sv_candidate_entry *dir)
 {
     const sv_changes *changes = &candidate->changes;
     for (size_t i = (size_t)(dir->change - changes->items) + 1;
@@ -86,7 +86,7 @@ int sv_pending_discard(const sv_gate *gate, const sv_pending *pending, sv_error 
         discard(&edits, candidate->paths.items[i]);
     /* A rename goes as a whole, and a new directory with the last file in it. */
     for (size_t i = candidate->count; i-- > 0;) {
-        const sv_entry *entry = &candidate->entries[i];
+        const sv_candidate_entry *entry = &candidate->entries[i];
         if (!sv_cut_covers(candidate, entry->path) &&
             (!S_ISDIR(entry->after.mode) ||
              (!entry->before.mode && would_be_emptied(candidate, entry))))

@@ -38,10 +38,10 @@ static void describe_promotion(const sv_verdict *verdict, const sv_approval *app
     cJSON *changes = cJSON_AddArrayToObject(note, "changes");
     size_t bytes = 0;
     for (size_t i = 0; i < candidate->count && bytes < MAX_NOTE_PATH_BYTES; i++) {
-        const sv_entry *entry = &candidate->entries[i];
+        const sv_candidate_entry *entry = &candidate->entries[i];
         if (entry->implied)
             continue;
-        sv_entry_describe(entry, sv_json_append_object(changes));
+        sv_candidate_entry_describe(entry, sv_json_append_object(changes));
         bytes += strlen(entry->path) + (entry->from ? strlen(entry->from) : 0) + 16;
     }
 }
@@ -68,7 +68,7 @@ char *sv_receipt_write(const sv_verdict *verdict, const sv_approval *approval)
     cJSON *paths = cJSON_AddArrayToObject(receipt, "paths");
     for (size_t i = 0; i < count; i++) {
         const char *path = candidate->changes.items[finished[i]].path;
-        const sv_entry *entry = sv_candidate_find(candidate, path);
+        const sv_candidate_entry *entry = sv_candidate_find(candidate, path);
         cJSON *item = sv_json_append_object(paths);
         sv_json_add_path(item, "path", path);
         if (entry) {

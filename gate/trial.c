@@ -6,9 +6,9 @@
 #include "gate/session/workspace.h"
 #include "lib/path.h"
 
-typedef int (*side_reader)(const sv_candidate *, const sv_entry *, sv_buf *, sv_error *);
+typedef int (*side_reader)(const sv_candidate *, const sv_candidate_entry *, sv_buf *, sv_error *);
 
-static int load_side(const sv_candidate *candidate, const sv_entry *entry, bool after,
+static int load_side(const sv_candidate *candidate, const sv_candidate_entry *entry, bool after,
                      sv_trial_files *files, sv_score_side *out, sv_error *err)
 {
     const sv_side *side = after ? &entry->after : &entry->before;
@@ -29,7 +29,7 @@ int sv_trial_files_load(const sv_candidate *candidate, sv_trial_files *files, sv
 {
     *files = (sv_trial_files){0};
     for (size_t i = 0; i < candidate->count; i++) {
-        const sv_entry *entry = &candidate->entries[i];
+        const sv_candidate_entry *entry = &candidate->entries[i];
         sv_score_file *file = SV_APPEND(files->items, files->count);
         *file = (sv_score_file){.path = entry->path, .from = entry->from};
         if (load_side(candidate, entry, false, files, &file->before, err) < 0 ||
@@ -72,7 +72,7 @@ static int open_workspace(void *context, sv_workspace **workspace, sv_error *err
 /* Contents too large to load reach a workspace through a file. */
 static int spill(const trial *self, size_t index, sv_strings *spilled, sv_error *err)
 {
-    const sv_entry *entry = &self->candidate->entries[index];
+    const sv_candidate_entry *entry = &self->candidate->entries[index];
     sv_strings_take(spilled, sv_format("%s/large-%zu", self->scratch->path, index));
     const char *name = sv_path_name(spilled->items[spilled->count - 1]);
     SV_AUTO_CLOSE int fd = sv_path_open(self->scratch->fd, name, O_RDWR | O_CREAT | O_TRUNC, 0600);
@@ -84,7 +84,7 @@ static int spill(const trial *self, size_t index, sv_strings *spilled, sv_error 
 static int plan_put(const trial *self, size_t index, sv_edit *edit, sv_strings *spilled,
                     sv_error *err)
 {
-    const sv_entry *entry = &self->candidate->entries[index];
+    const sv_candidate_entry *entry = &self->candidate->entries[index];
     const sv_score_side *after = &self->files[index].after;
     *edit = (sv_edit){.kind = SV_EDIT_PUT, .path = entry->path, .mode = after->mode};
     if (S_ISDIR(after->mode))

@@ -138,7 +138,7 @@ static int refuse_conflicts(const sv_candidate *candidate, sv_error *err)
     SV_AUTO(sv_buf) names = {0};
     size_t named = 0;
     for (size_t i = 0; i < candidate->count && names.size < MAX_NAMED_BYTES; i++) {
-        const sv_entry *entry = &candidate->entries[i];
+        const sv_candidate_entry *entry = &candidate->entries[i];
         if (entry->conflict)
             sv_buf_printf(&names, "%s%s (%s)", named++ ? ", " : "", entry->path, entry->conflict);
     }

@@ -5,10 +5,11 @@
 
 #include "lib/path.h"
 
-sv_place *sv_layout_add(sv_layout *layout, sv_place_kind kind, const char *path, const char *source)
+sv_layout_place *sv_layout_add(sv_layout *layout, sv_layout_kind kind, const char *path,
+                               const char *source)
 {
-    sv_place *place = SV_APPEND(layout->places, layout->count);
-    *place = (sv_place){.kind = kind, .path = sv_strdup(path), .source = sv_strdup(source)};
+    sv_layout_place *place = SV_APPEND(layout->places, layout->count);
+    *place = (sv_layout_place){.kind = kind, .path = sv_strdup(path), .source = sv_strdup(source)};
     return place;
 }
 
@@ -22,7 +23,7 @@ void sv_layout_show(sv_layout *layout, const char *name)
         sv_layout_add(layout, SV_PLACE_LINK, name, path);
 }
 
-static void place_free(sv_place *place)
+static void place_free(sv_layout_place *place)
 {
     free(place->path);
     free(place->source);
@@ -31,14 +32,14 @@ static void place_free(sv_place *place)
 
 static int compare_places(const void *left, const void *right)
 {
-    const sv_place *a = left;
-    const sv_place *b = right;
+    const sv_layout_place *a = left;
+    const sv_layout_place *b = right;
     int order = sv_path_compare(a->path, b->path);
     return order ? order : (int)b->kind - (int)a->kind;
 }
 
 /* The innermost of the places kept so far that holds path. */
-static sv_place *find_holder(const sv_layout *kept, const char *path)
+static sv_layout_place *find_holder(const sv_layout *kept, const char *path)
 {
     for (size_t i = kept->count; i-- > 0;)
         if (sv_path_beneath(path, kept->places[i].path))
@@ -54,7 +55,8 @@ static bool is_beneath_any(const char *path, const sv_strings *directories)
     return false;
 }
 
-static bool takes_effect(const sv_place *place, const sv_place *holder, const sv_strings *hidden)
+static bool takes_effect(const sv_layout_place *place, const sv_layout_place *holder,
+                         const sv_strings *hidden)
 {
     if (strcmp(place->path, holder ? holder->path : "/") == 0)
         return false;
@@ -73,7 +75,7 @@ static bool takes_effect(const sv_place *place, const sv_place *holder, const sv
 
 /* A mount inside a view is no cover: the kernel drops it when its directory is invalidated, and a
  * renamed parent shows what lay under it in the next run. So the view itself leaves that out. */
-static bool is_left_out_of_view(const sv_place *place)
+static bool is_left_out_of_view(const sv_layout_place *place)
 {
     struct stat st;
     if (place->kind == SV_PLACE_WRITE)
@@ -81,7 +83,7 @@ static bool is_left_out_of_view(const sv_place *place)
     return place->kind == SV_PLACE_HIDDEN || place->kind == SV_PLACE_VIEW;
 }
 
-static void leave_out(sv_place *view, const char *path)
+static void leave_out(sv_layout_place *view, const char *path)
 {
     const char *relative = sv_path_beneath(path, view->path);
     if (*relative && !is_beneath_any(relative, &view->hidden))
@@ -95,8 +97,8 @@ void sv_layout_settle(sv_layout *layout)
     if (layout->count)
         qsort(layout->places, layout->count, sizeof *layout->places, compare_places);
     for (size_t i = 0; i < layout->count; i++) {
-        sv_place *place = &layout->places[i];
-        sv_place *holder = find_holder(&kept, place->path);
+        sv_layout_place *place = &layout->places[i];
+        sv_layout_place *holder = find_holder(&kept, place->path);
         if (holder && holder->kind == SV_PLACE_VIEW && is_left_out_of_view(place))
             leave_out(holder, place->path);
         if (place->kind == SV_PLACE_HIDDEN)

@@ -16,24 +16,24 @@ typedef enum {
     SV_PLACE_DEVICE,  /* the host's device node */
     SV_PLACE_WRITE,   /* the host's `source`, writable */
     SV_PLACE_VIEW,    /* a FUSE mount named `source`, which the caller serves */
-} sv_place_kind;
+} sv_layout_kind;
 
 typedef struct {
-    sv_place_kind kind;
+    sv_layout_kind kind;
     char *path;
     char *source;
     void *view;        /* the caller's */
     sv_strings hidden; /* once settled: what a view's server must leave out, relative to `path` */
-} sv_place;
+} sv_layout_place;
 
 typedef struct {
-    sv_place *places; /* once settled: each before those beneath it */
+    sv_layout_place *places; /* once settled: each before those beneath it */
     size_t count;
 } sv_layout;
 
 /* `source` may be NULL. The address is valid until the layout next changes. */
-sv_place *sv_layout_add(sv_layout *layout, sv_place_kind kind, const char *path,
-                        const char *source);
+sv_layout_place *sv_layout_add(sv_layout *layout, sv_layout_kind kind, const char *path,
+                               const char *source);
 /* Keeps a path readable by the name given, which may run through symlinks or not exist. */
 void sv_layout_show(sv_layout *layout, const char *name);
 /* Orders the places and drops those that would have no effect. */

@@ -63,7 +63,7 @@ static bool is_directory(int fd)
     return fstat(fd, &st) == 0 && S_ISDIR(st.st_mode);
 }
 
-static int open_source(const sv_place *place, int *source, sv_error *err)
+static int open_source(const sv_layout_place *place, int *source, sv_error *err)
 {
     switch (place->kind) {
     case SV_PLACE_VIEW: /* The kernel wants it opened in the user namespace that mounts it. */
@@ -112,7 +112,7 @@ static int open_target(const building *work, const char *path, bool directory)
                      : sv_path_open(work->root, path + 1, O_RDONLY | O_CREAT | O_EXCL, 0600);
 }
 
-static int place_link(const building *work, const sv_place *place)
+static int place_link(const building *work, const sv_layout_place *place)
 {
     int result = make_parents(work, place->path);
     return result == 0 && symlink(place->source, place->path) < 0 ? -errno : result;
@@ -151,7 +151,7 @@ static int place_tree(const building *work, const char *path, int tree)
 static int place_view(const building *work, size_t index)
 {
     const sv_inside *inside = work->inside;
-    const sv_place *place = &inside->spec->layout->places[index];
+    const sv_layout_place *place = &inside->spec->layout->places[index];
     int fuse = work->sources[index];
     SV_AUTO_FREE char *options =
         sv_format("fd=%d,rootmode=40000,user_id=%u,group_id=%u,default_permissions", fuse,
@@ -175,7 +175,7 @@ static int place_view(const building *work, size_t index)
 
 static int mount_place(const building *work, size_t index)
 {
-    const sv_place *place = &work->inside->spec->layout->places[index];
+    const sv_layout_place *place = &work->inside->spec->layout->places[index];
     switch (place->kind) {
     case SV_PLACE_LINK:
         return place_link(work, place);
@@ -217,7 +217,7 @@ static int mount_proc(const building *work, sv_error *err)
     return work->inside->uid == 0 ? protect_kernel_controls(work, err) : 0;
 }
 
-static int not_placed(const sv_place *place, int errnum, sv_error *err)
+static int not_placed(const sv_layout_place *place, int errnum, sv_error *err)
 {
     sv_error_errno(err, errnum, "cannot mount over %s", place->path);
     if (errnum == -ELOOP || errnum == -ENOTDIR)
@@ -228,7 +228,7 @@ static int not_placed(const sv_place *place, int errnum, sv_error *err)
 
 /* A cover becomes read-only last, because other places may need mount points inside it. A view is
  * asked once for its root's owner, which until then is nobody that may write. */
-static int finish_place(const building *work, const sv_place *place)
+static int finish_place(const building *work, const sv_layout_place *place)
 {
     if (place->kind != SV_PLACE_HIDDEN && place->kind != SV_PLACE_VIEW)
         return 0;

@@ -13,7 +13,7 @@
 #define PRIVATE "mode=700"
 
 static const struct {
-    sv_place_kind kind;
+    sv_layout_kind kind;
     const char *path;
     const char *source;
 } devices[] = {
