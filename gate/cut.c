@@ -70,15 +70,6 @@ static bool is_idle(const sv_change *change)
            (!change->now.mode || S_ISDIR(change->now.mode) || (!change->seq && !change->from));
 }
 
-/* A tracked file that moves with its directory must not be deleted here and left behind there. */
-static bool moved_while_tracked(const cutter *cut, const sv_change *change)
-{
-    const slot *old = change->from ? find(cut, change->from) : NULL;
-    return old && !old->entry.change->now.mode &&
-           strcmp(sv_path_name(change->from), sv_path_name(change->path)) == 0 &&
-           sv_ignore_tracks(cut->candidate->ignore, change->from);
-}
-
 static bool counts_anyway(const cutter *cut, const sv_change *change, sv_stays why)
 {
     mode_t mode = change->now.mode ? change->now.mode : change->base.mode;
@@ -86,8 +77,7 @@ static bool counts_anyway(const cutter *cut, const sv_change *change, sv_stays w
         return false;
     bool may_be_tracked =
         why == SV_STAYS_IGNORED && change->base.mode && sv_ignore_is_blind(cut->candidate->ignore);
-    return may_be_tracked || moved_while_tracked(cut, change) ||
-           sv_strings_contain(&cut->candidate->paths, change->path);
+    return may_be_tracked || sv_strings_contain(&cut->candidate->paths, change->path);
 }
 
 /* A path that changes type stays behind only if both its sides would, or if one is special. */
@@ -109,12 +99,31 @@ static int find_stays(const cutter *cut, const sv_change *change, sv_stays *why,
     return 0;
 }
 
+/* A file that moves to an ignored name must not be deleted here and left behind there. If its old
+ * name holds a file again, the new one is only an editor's backup. */
+static int follow_move(const cutter *cut, const sv_change *change, sv_stays *why, sv_error *err)
+{
+    const slot *old = change->from ? find(cut, change->from) : NULL;
+    if (!old || S_ISDIR(change->now.mode) || (*why != SV_STAYS_IGNORED && *why != SV_STAYS_LITTER))
+        return 0;
+    mode_t successor = old->entry.change->now.mode;
+    if (S_ISREG(successor))
+        return 0;
+    sv_stays was;
+    if (find_stays(cut, old->entry.change, &was, err) < 0)
+        return -1;
+    if (!was)
+        *why = SV_STAYS_NOT;
+    return 0;
+}
+
 static int classify(const cutter *cut, slot *it, sv_error *err)
 {
     const sv_change *change = it->entry.change;
     if (is_idle(change) && !S_ISDIR(change->now.mode))
         return 0;
-    if (find_stays(cut, change, &it->stays, err) < 0)
+    if (find_stays(cut, change, &it->stays, err) < 0 ||
+        follow_move(cut, change, &it->stays, err) < 0)
         return -1;
     if (it->stays) {
         it->fate = is_idle(change) ? SV_FATE_SAME : SV_FATE_LEFT;

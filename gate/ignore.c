@@ -165,11 +165,6 @@ static bool tracked(const sv_ignore *ignore, const char *path, bool is_dir)
     return (is_dir ? git_index_find_prefix : git_index_find)(&at, ignore->index, full) == 0;
 }
 
-bool sv_ignore_tracks(const sv_ignore *ignore, const char *path)
-{
-    return tracked(ignore, path, false);
-}
-
 bool sv_ignore_is_blind(const sv_ignore *ignore)
 {
     return ignore->blind;

@@ -26,9 +26,8 @@ void sv_ignore_free(sv_ignore *ignore);
  * does not, nor does a directory that holds one. */
 int sv_ignore_check(sv_ignore *ignore, const char *path, mode_t mode, sv_stays *why, sv_error *err);
 
-/* These two answer only once sv_ignore_check has given SV_STAYS_IGNORED or SV_STAYS_LITTER. */
-bool sv_ignore_tracks(const sv_ignore *ignore, const char *path);
-/* Whether there is an index that libgit2 cannot read, so that any real file may be tracked. */
+/* Whether there is an index that libgit2 cannot read, so that any real file may be tracked. It
+ * answers only once sv_ignore_check has given SV_STAYS_IGNORED or SV_STAYS_LITTER. */
 bool sv_ignore_is_blind(const sv_ignore *ignore);
 
 /* Whether the built-in table knows this path as a cache, a dependency folder or the like. */

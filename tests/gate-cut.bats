@@ -48,6 +48,19 @@ litter lib/__pycache__ 1,ignored logs/x.log 1,ignored out 2,special p 1,ignored 
     assert_equal "$(left_behind)" "ignored out/new 1"
 }
 
+@test "a file that moves to an ignored name arrives there, and an editor's backup does not" {
+    printf 'private/\n*.log\n' >.gitignore
+    mkdir d
+    for name in ideas draft edited linked d/f old.log; do echo "$name" >"$name"; done
+    in_run 'mkdir private; mv ideas d private; mv draft draft~; mv old.log new.log
+        mv linked private; ln -s private/linked linked; mv edited edited~; echo new >edited'
+    assert_equal "$(left_behind)" "litter edited~ 1,ignored new.log 1,ignored old.log 1"
+    force_promote
+    assert_equal "$(cat private/ideas private/d/f draft~ linked)" $'ideas\nd/f\ndraft\nlinked'
+    [[ ! -e ideas && ! -e d && ! -e edited~ && -e old.log ]]
+    assert_equal "$(pending)" ""
+}
+
 @test "a change cannot hide a file by ignoring it" {
     echo '*.log' >.gitignore
     mount_view
