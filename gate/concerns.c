@@ -158,7 +158,7 @@ static bool may_be_stale(const sv_candidate *candidate, const sv_candidate_entry
 {
     return entry->kind == SV_KIND_MODIFIED && S_ISREG(entry->after.mode) &&
            SV_MAX(entry->before.size, entry->after.size) <= SV_SCORE_MAX_FILE &&
-           sv_notes_was_edited(candidate->notes, &entry->change->base);
+           sv_notes_was_edited(candidate->notes, entry->change);
 }
 
 int sv_concerns_find(const sv_candidate *candidate, sv_concerns *concerns, sv_error *err)

@@ -35,11 +35,12 @@ static void read_marks(const sv_sandbox *sandbox, sv_notes *notes)
     notes->branch = sv_git_real_branch(sandbox->project, &notes->branch_since);
 }
 
-int sv_notes_mark_start(const sv_sandbox *sandbox, bool clean, sv_error *err)
+static int write_marks(const sv_sandbox *sandbox, bool starts_now, bool clean, sv_error *err)
 {
     SV_AUTO(sv_notes) notes = {0};
     read_marks(sandbox, &notes);
-    add_start(&notes, sv_time_now());
+    if (starts_now)
+        add_start(&notes, sv_time_now());
 
     SV_AUTO_JSON cJSON *marks = cJSON_CreateObject();
     const char *branch = clean ? notes.branch : notes.start_branch;
@@ -56,16 +57,54 @@ int sv_notes_mark_start(const sv_sandbox *sandbox, bool clean, sv_error *err)
                       : 0;
 }
 
+int sv_notes_mark_start(const sv_sandbox *sandbox, bool clean, sv_error *err)
+{
+    return write_marks(sandbox, true, clean, err);
+}
+
+int sv_notes_mark_clean(const sv_sandbox *sandbox, sv_error *err)
+{
+    return write_marks(sandbox, false, true, err);
+}
+
 static int64_t nanoseconds(struct timespec time)
 {
     return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
 /* A base is known by its ctime, because the journal drops the inode number of a fresh one. */
-bool sv_notes_was_edited(const sv_notes *notes, const sv_version *base)
+bool sv_notes_was_edited(const sv_notes *notes, const sv_change *change)
 {
-    SV_AUTO_FREE char *key = sv_format("%" PRId64, nanoseconds(base->ctime));
-    return sv_map_find(&notes->edited, key) != NULL;
+    int64_t changed = nanoseconds(change->base.ctime);
+    const int64_t *landed = sv_map_get(&notes->landed, change->path);
+    SV_AUTO_FREE char *key = sv_format("%" PRId64, changed);
+    return sv_map_find(&notes->edited, key) && !(landed && changed <= *landed);
+}
+
+static void observe_promotion(sv_notes *notes, const sv_record *record)
+{
+    free(notes->promotion);
+    notes->promotion = sv_strdup(record->text);
+    sv_map_free(&notes->merged);
+    notes->merged = (sv_map){0};
+    SV_AUTO_JSON cJSON *note = cJSON_Parse(record->text);
+    const cJSON *changes = cJSON_GetObjectItem(note, "changes");
+    for (const cJSON *item = changes ? changes->child : NULL; item; item = item->next) {
+        SV_AUTO_FREE char *path = sv_json_get_path(item, "path");
+        if (path && sv_json_get_bool(item, "merged"))
+            sv_map_insert(&notes->merged, path);
+    }
+}
+
+/* A merged file has a person's lines, which the agent may never have read. */
+static void observe_landing(sv_notes *notes, const sv_record *record)
+{
+    if (sv_map_find(&notes->merged, record->path))
+        return;
+    sv_map_entry *entry = sv_map_insert(&notes->landed, record->path);
+    if (!entry->value)
+        entry->value = sv_alloc(sizeof record->time);
+    *(int64_t *)entry->value = record->time;
 }
 
 static void observe_base(sv_notes *notes, const sv_record *record)
@@ -93,8 +132,9 @@ static int observe(void *context, SV_UNUSED const sv_journal *journal, const sv_
             notes->verdicts[i] = notes->verdicts[i - 1];
         notes->verdicts[0] = sv_strdup(record->text);
     } else if (record->op == SV_OP_PROMOTE) {
-        free(notes->promotion);
-        notes->promotion = sv_strdup(record->text);
+        observe_promotion(notes, record);
+    } else if ((record->flags & SV_RECORD_LANDED) && record->path) {
+        observe_landing(notes, record);
     }
     return 0;
 }
@@ -113,6 +153,11 @@ void sv_notes_free(sv_notes *notes)
     free(notes->promotion);
     free(notes->start_branch);
     free(notes->branch);
+    size_t cursor = 0;
+    for (sv_map_entry *entry; (entry = sv_map_next(&notes->landed, &cursor));)
+        free(entry->value);
+    sv_map_free(&notes->landed);
+    sv_map_free(&notes->merged);
     sv_map_free(&notes->edited);
     *notes = (sv_notes){0};
 }

@@ -14,9 +14,11 @@ typedef struct sv_notes {
     char *verdicts[SV_NOTES_VERDICTS]; /* the latest notes, newest first; NULL when fewer */
     char *promotion;                   /* the latest note of one, or NULL */
 
-    int64_t starts[SV_NOTES_STARTS]; /* when the view last met the real tree, oldest first */
+    int64_t starts[SV_NOTES_STARTS]; /* when the view was mounted, oldest first */
     size_t start_count;
     sv_map edited; /* real files that had changed since such a time when they were first touched */
+    sv_map landed; /* for each path, when the gate last put the sandbox's own version there */
+    sv_map merged; /* the paths that the latest promotion merged */
 
     char *start_branch;     /* the real tree's when nothing was last pending, or NULL */
     char *branch;           /* the real tree's now, or NULL */
@@ -28,9 +30,11 @@ typedef struct sv_notes {
 int sv_notes_read(const sv_sandbox *sandbox, sv_notes *notes, sv_journal **journal, sv_error *err);
 void sv_notes_free(sv_notes *notes);
 
-/* Whether a real file was edited while the view was mounted, before it became this base. */
-bool sv_notes_was_edited(const sv_notes *notes, const sv_version *base);
+/* Whether someone else edited a real file while the view was mounted, before it became the base of
+ * this change. */
+bool sv_notes_was_edited(const sv_notes *notes, const sv_change *change);
 
-/* Marks that the view is about to be mounted, or that a promotion just ended. `clean` says that
- * nothing is pending. */
+/* Marks that nothing is pending any more. */
+int sv_notes_mark_clean(const sv_sandbox *sandbox, sv_error *err);
+/* Marks that the view is about to be mounted. `clean` says that nothing is pending. */
 int sv_notes_mark_start(const sv_sandbox *sandbox, bool clean, sv_error *err);

@@ -165,7 +165,8 @@ static int journal_receipt(const sv_project *project, receipt *self, const char 
     size_t skip = *noted ? 1 : 0;
     if (sv_control_edit(&sandbox, self->edits + skip, self->edit_count - skip, err) < 0)
         return -1;
-    return sv_notes_mark_start(&sandbox, !recovered && sv_json_get_bool(self->json, "whole"), err);
+    bool clean = !recovered && sv_json_get_bool(self->json, "whole");
+    return clean ? sv_notes_mark_clean(&sandbox, err) : 0;
 }
 
 int sv_receipt_file(const sv_project *project, const sv_promotion_outcome *outcome,

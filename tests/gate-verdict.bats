@@ -267,6 +267,21 @@ resume() {
         [["stale.md", 21, 94]] and all(.findings[]; .path != "fresh.md")'
 }
 
+@test "a promotion in between excuses only the files that were the agent's alone" {
+    seq 20 | tee stale.md own.md >merged.md
+    git_init
+    mount_view
+    sleep 0.02 # file times move in ticks
+    in_view 'echo first | tee -a own.md >>merged.md'
+    sed -i '1i my line' stale.md merged.md
+    sentvibe submit
+    in_view '{ seq 20; echo second; } | tee stale.md own.md >merged.md'
+    run --separate-stderr sentvibe submit --json
+    assert_status 1
+    assert_json '[.findings[] | select(.rule == "stale-write") | .path] | sort ==
+        ["merged.md", "stale.md"]'
+}
+
 @test "the next command sweeps up after a killed gate" {
     checked_project
     configure '{"checks": {"unit": "sleep 600"}}'
