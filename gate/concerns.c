@@ -121,44 +121,64 @@ static int quote_lines(const version *subject, const version *fewer, const versi
     return first;
 }
 
+/* Returns the number of the first line that the change undoes, or 0, and says how in `effect`. */
+static int find_undone(version *indexed, version *real, version *after, bool known, sv_buf *effect)
+{
+    count_lines(indexed);
+    count_lines(real);
+    count_lines(after);
+    SV_AUTO(sv_buf) lines = {0};
+    int line = quote_lines(real, after, real, indexed, &lines);
+    const char *verb = known ? "takes out their" : "takes out what may be their";
+    if (!line) {
+        line = quote_lines(after, real, indexed, real, &lines);
+        verb = "puts back their deleted";
+    }
+    sv_buf_printf(effect, "%s lines: %s", verb, sv_buf_text(&lines));
+    return line;
+}
+
 /* A file that a person edited while the view was mounted, before the agent wrote it, may have been
- * written from an earlier read. The person's lines are those that differ from git's index; without
- * one, any line may be theirs. */
+ * written from an earlier read. And `git checkout .` or `git clean` takes along a person's
+ * uncommitted work, whenever it was done. The person's lines are those that differ from git's
+ * index; without one, any line may be theirs. */
 static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *entry,
                        sv_concerns *concerns, sv_error *err)
 {
+    bool edited = sv_notes_was_edited(candidate->notes, entry->change);
+    if (!edited && !sv_notes_git_removed(candidate->notes, entry->change))
+        return 0;
+    const char *cause = edited ? "a person edited this file while the agent was at work"
+                               : "git ran over what a person had not committed";
+    sv_concern concern = {.kind = SV_CONCERN_STALE_WRITE, .path = entry->path};
     SV_AUTO(version) indexed = {0};
-    SV_AUTO(version) real = {0};
-    SV_AUTO(version) after = {0};
-    if (sv_git_start(err) < 0 || sv_candidate_read_before(candidate, entry, &real.text, err) < 0 ||
-        sv_candidate_read_after(candidate, entry, &after.text, err) < 0)
+    if (sv_git_start(err) < 0)
         return -1;
     bool known = read_indexed(candidate->sandbox->project, entry->path, &indexed.text);
-    count_lines(&indexed);
-    count_lines(&real);
-    count_lines(&after);
-
-    SV_AUTO(sv_buf) lines = {0};
-    sv_concern concern = {.kind = SV_CONCERN_STALE_WRITE, .path = entry->path};
-    concern.line = quote_lines(&real, &after, &real, &indexed, &lines);
-    const char *effect = known ? "takes out their" : "takes out what may be their";
-    if (!concern.line) {
-        concern.line = quote_lines(&after, &real, &indexed, &real, &lines);
-        effect = "puts back their deleted";
+    if (!known && !entry->after.mode) {
+        add(concerns, concern, sv_format("%s, and the change deletes the only copy", cause));
+        return 0;
     }
+    if ((!known && !edited) || SV_MAX(entry->before.size, entry->after.size) > SV_SCORE_MAX_FILE)
+        return 0;
+
+    SV_AUTO(version) real = {0};
+    SV_AUTO(version) after = {0};
+    SV_AUTO(sv_buf) effect = {0};
+    if (sv_candidate_read_before(candidate, entry, &real.text, err) < 0 ||
+        sv_candidate_read_after(candidate, entry, &after.text, err) < 0)
+        return -1;
+    concern.line = find_undone(&indexed, &real, &after, known, &effect);
     if (concern.line)
-        add(concerns, concern,
-            sv_format("a person edited this file while the agent was at work, and the change %s "
-                      "lines: %s",
-                      effect, sv_buf_text(&lines)));
+        add(concerns, concern, sv_format("%s, and the change %s", cause, sv_buf_text(&effect)));
     return 0;
 }
 
-static bool may_be_stale(const sv_candidate *candidate, const sv_candidate_entry *entry)
+/* A deleted file that is implied is the old name of a rename. */
+static bool loses_contents(const sv_candidate_entry *entry)
 {
-    return entry->kind == SV_KIND_MODIFIED && S_ISREG(entry->after.mode) &&
-           SV_MAX(entry->before.size, entry->after.size) <= SV_SCORE_MAX_FILE &&
-           sv_notes_was_edited(candidate->notes, entry->change);
+    return S_ISREG(entry->before.mode) &&
+           (entry->kind == SV_KIND_MODIFIED || (entry->kind == SV_KIND_DELETED && !entry->implied));
 }
 
 int sv_concerns_find(const sv_candidate *candidate, sv_concerns *concerns, sv_error *err)
@@ -166,7 +186,7 @@ int sv_concerns_find(const sv_candidate *candidate, sv_concerns *concerns, sv_er
     *concerns = (sv_concerns){0};
     check_branch(candidate, concerns);
     for (size_t i = 0; i < candidate->count; i++)
-        if (may_be_stale(candidate, &candidate->entries[i]) &&
+        if (loses_contents(&candidate->entries[i]) &&
             check_stale(candidate, &candidate->entries[i], concerns, err) < 0)
             return -1;
     return 0;

@@ -5,7 +5,9 @@
 
 #include "gate/repository.h"
 #include "gate/server/control.h"
+#include "journal/tree.h"
 #include "lib/file.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 #define MARKS_FILE "marks.json"
@@ -81,6 +83,31 @@ bool sv_notes_was_edited(const sv_notes *notes, const sv_change *change)
     return sv_map_find(&notes->edited, key) && !(landed && changed <= *landed);
 }
 
+static char *base_key(const char *path, struct timespec ctime)
+{
+    return sv_format("%" PRId64 " %s", nanoseconds(ctime), path);
+}
+
+bool sv_notes_git_removed(const sv_notes *notes, const sv_change *change)
+{
+    SV_AUTO_FREE char *key = base_key(change->path, change->base.ctime);
+    return sv_map_find(&notes->removed_by_git, key) != NULL;
+}
+
+/* git unlinks a file to restore it, too. */
+static void observe_git_unlink(sv_notes *notes, const sv_journal *journal, const sv_record *record)
+{
+    const sv_node *dir = sv_tree_node(sv_journal_tree(journal), record->parent);
+    SV_AUTO_FREE char *parent = dir ? sv_node_path(dir) : NULL;
+    if (!parent || !record->name)
+        return;
+    sv_change change;
+    SV_AUTO_FREE char *path = sv_path_join(parent, record->name);
+    bool touched = sv_changes_find(journal, path, &change);
+    SV_AUTO_FREE char *key = base_key(path, touched ? change.base.ctime : record->ctime);
+    sv_map_insert(&notes->removed_by_git, key);
+}
+
 static void observe_promotion(sv_notes *notes, const sv_record *record)
 {
     free(notes->promotion);
@@ -118,7 +145,7 @@ static void observe_base(sv_notes *notes, const sv_record *record)
     sv_map_insert(&notes->edited, key);
 }
 
-static int observe(void *context, SV_UNUSED const sv_journal *journal, const sv_record *record,
+static int observe(void *context, const sv_journal *journal, const sv_record *record,
                    SV_UNUSED sv_error *err)
 {
     sv_notes *notes = context;
@@ -126,6 +153,8 @@ static int observe(void *context, SV_UNUSED const sv_journal *journal, const sv_
         notes->before_branch = record->seq;
     if ((record->op == SV_OP_PIN || (record->flags & SV_RECORD_BASE)) && S_ISREG(record->mode))
         observe_base(notes, record);
+    if (record->op == SV_OP_UNLINK && record->command && strcmp(record->command, "git") == 0)
+        observe_git_unlink(notes, journal, record);
     if (record->op == SV_OP_VERDICT) {
         free(notes->verdicts[SV_NOTES_VERDICTS - 1]);
         for (size_t i = SV_NOTES_VERDICTS - 1; i > 0; i--)
@@ -158,6 +187,7 @@ void sv_notes_free(sv_notes *notes)
         free(entry->value);
     sv_map_free(&notes->landed);
     sv_map_free(&notes->merged);
+    sv_map_free(&notes->removed_by_git);
     sv_map_free(&notes->edited);
     *notes = (sv_notes){0};
 }

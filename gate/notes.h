@@ -19,6 +19,7 @@ typedef struct sv_notes {
     sv_map edited; /* real files that had changed since such a time when they were first touched */
     sv_map landed; /* for each path, when the gate last put the sandbox's own version there */
     sv_map merged; /* the paths that the latest promotion merged */
+    sv_map removed_by_git;
 
     char *start_branch;     /* the real tree's when nothing was last pending, or NULL */
     char *branch;           /* the real tree's now, or NULL */
@@ -33,6 +34,8 @@ void sv_notes_free(sv_notes *notes);
 /* Whether someone else edited a real file while the view was mounted, before it became the base of
  * this change. */
 bool sv_notes_was_edited(const sv_notes *notes, const sv_change *change);
+/* Whether git, in the view, deleted or replaced the file since then. */
+bool sv_notes_git_removed(const sv_notes *notes, const sv_change *change);
 
 /* Marks that nothing is pending any more. */
 int sv_notes_mark_clean(const sv_sandbox *sandbox, sv_error *err);

@@ -282,6 +282,33 @@ resume() {
         ["merged.md", "stale.md"]'
 }
 
+@test "git in the view cannot wipe a person's uncommitted work by itself" {
+    mkdir d
+    seq 20 | tee d/dirty.md retried.md moved.md >clean.md
+    git_init
+    echo 'my line' | tee -a d/dirty.md retried.md >ideas.md
+    in_run 'echo attempt | tee -a retried.md >>clean.md; git checkout -q .; git clean -fdq
+        git rm -q clean.md; git mv moved.md there.md'
+    run --separate-stderr sentvibe submit --json
+    assert_status 1
+    assert_json '[.findings[] | select(.rule == "stale-write") | .path] | sort ==
+        ["d/dirty.md", "ideas.md", "retried.md"]'
+    sentvibe discard --yes
+    sentvibe run --gate-status -- sh -ec 'git stash -qu; git stash pop -q; echo more >>retried.md'
+    assert_equal "$(tail -n 2 retried.md)" $'my line\nmore'
+}
+
+@test "deleting a file that a person has just written waits" {
+    mount_view
+    sleep 0.02 # file times move in ticks
+    echo mine >ideas.md
+    wait_until test -e "$MNT/ideas.md"
+    in_view 'rm ideas.md'
+    run sentvibe submit
+    assert_status 1
+    assert_equal "$(cat ideas.md)" mine
+}
+
 @test "the next command sweeps up after a killed gate" {
     checked_project
     configure '{"checks": {"unit": "sleep 600"}}'
