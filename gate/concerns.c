@@ -20,7 +20,8 @@ static bool pending_before(const sv_candidate *candidate, uint64_t seq)
 {
     for (size_t i = 0; i < candidate->count; i++) {
         uint64_t changed = candidate->entries[i].change->seq;
-        if (changed && changed <= seq)
+        if ((changed && changed <= seq) ||
+            sv_map_find(&candidate->notes->carried, candidate->entries[i].path))
             return true;
     }
     return false;

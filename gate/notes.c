@@ -145,12 +145,39 @@ static void observe_base(sv_notes *notes, const sv_record *record)
     sv_map_insert(&notes->edited, key);
 }
 
+/* A path's own number moves on with each write, so it cannot show later what was pending now. */
+static void observe_switch(sv_notes *notes, const sv_journal *journal)
+{
+    if (!notes->branch || !notes->start_branch || strcmp(notes->branch, notes->start_branch) == 0)
+        return;
+    SV_AUTO(sv_changes) changes = {0};
+    sv_changes_list(journal, &changes);
+    for (size_t i = 0; i < changes.count; i++)
+        if (changes.items[i].seq)
+            sv_map_insert(&notes->carried, changes.items[i].path);
+}
+
+static void forget_carried(sv_notes *notes, const sv_record *record)
+{
+    const char *path = record->path ? record->path : "";
+    if (record->op == SV_OP_DISCARD && !*path) {
+        sv_map_free(&notes->carried);
+        notes->carried = (sv_map){0};
+    } else if (sv_map_find(&notes->carried, path)) {
+        sv_map_remove(&notes->carried, path);
+    }
+}
+
 static int observe(void *context, const sv_journal *journal, const sv_record *record,
                    SV_UNUSED sv_error *err)
 {
     sv_notes *notes = context;
     if (record->time < notes->branch_since)
         notes->before_branch = record->seq;
+    else if (record->seq == notes->before_branch + 1)
+        observe_switch(notes, journal);
+    if (record->op == SV_OP_DISCARD || record->op == SV_OP_RELEASE)
+        forget_carried(notes, record);
     if ((record->op == SV_OP_PIN || (record->flags & SV_RECORD_BASE)) && S_ISREG(record->mode))
         observe_base(notes, record);
     if (record->op == SV_OP_UNLINK && record->command && strcmp(record->command, "git") == 0)
@@ -188,6 +215,7 @@ void sv_notes_free(sv_notes *notes)
     sv_map_free(&notes->landed);
     sv_map_free(&notes->merged);
     sv_map_free(&notes->removed_by_git);
+    sv_map_free(&notes->carried);
     sv_map_free(&notes->edited);
     *notes = (sv_notes){0};
 }

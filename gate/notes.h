@@ -25,6 +25,7 @@ typedef struct sv_notes {
     char *branch;           /* the real tree's now, or NULL */
     int64_t branch_since;   /* and since when */
     uint64_t before_branch; /* the last record before that */
+    sv_map carried;         /* paths that were pending then, if the journal has gone on since */
 } sv_notes;
 
 /* Takes a snapshot of the journal. Both results can be freed after either outcome. */

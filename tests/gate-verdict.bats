@@ -309,6 +309,19 @@ resume() {
     assert_equal "$(cat ideas.md)" mine
 }
 
+@test "work that was pending at a branch switch still waits after more edits" {
+    echo Words. >NOTES.md
+    git_init
+    in_run 'echo First. >>NOTES.md'
+    sleep 0.02 # file times move in ticks
+    git switch -qc other
+    run sentvibe run --gate-status -- sh -c 'echo Second. >>NOTES.md'
+    assert_status 1
+    assert_contains "$output" "from main to other"
+    sentvibe discard --yes
+    sentvibe run --gate-status -- sh -c 'echo Third. >>NOTES.md'
+}
+
 @test "the next command sweeps up after a killed gate" {
     checked_project
     configure '{"checks": {"unit": "sleep 600"}}'
