@@ -99,6 +99,21 @@ resume() {
         "$(records promote)"
 }
 
+@test "a threshold above 95 holds a change that the default lets through" {
+    echo Old. >NOTES.md
+    sentvibe run --gate-status -- sh -c 'echo New. >NOTES.md'
+    configure '{"threshold": 100}'
+    in_run 'echo Old. >NOTES.md' # taking a promotion back costs a little
+    run --separate-stderr sentvibe submit --json
+    assert_status 1
+    assert_json '.score >= 95 and .score < 100 and .threshold == 100 and .outcome == "held" and
+        .action == "request-review" and (.reason | contains("threshold of 100"))'
+    assert_equal "$(cat NOTES.md)" New.
+    configure "{\"threshold\": $(jq .score <<<"$output")}"
+    sentvibe submit
+    assert_equal "$(cat NOTES.md)" Old.
+}
+
 @test "under 70 takes force and a reason, which the journal keeps" {
     checked_project
     mount_view
