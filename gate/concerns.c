@@ -44,24 +44,47 @@ static void check_branch(const sv_candidate *candidate, sv_concerns *concerns)
                       notes->start_branch, notes->branch));
 }
 
-/* Appends what the real repository's index has for path. */
-static bool read_indexed(const sv_project *project, const char *path, sv_buf *out)
+/* The real repository's index, opened when it is first needed. */
+typedef struct {
+    const sv_project *project;
+    bool opened;
+    git_repository *repository;
+    git_index *index;
+} real_index;
+
+static void real_index_free(real_index *self)
 {
-    git_repository *repository = sv_git_open(project);
-    git_index *index = NULL;
+    git_index_free(self->index);
+    git_repository_free(self->repository);
+}
+
+static int open_index(real_index *self, sv_error *err)
+{
+    if (self->opened)
+        return 0;
+    if (sv_git_start(err) < 0)
+        return -1;
+    self->opened = true;
+    self->repository = sv_git_open(self->project);
+    if (self->repository && git_repository_index(&self->index, self->repository) < 0)
+        self->index = NULL;
+    return 0;
+}
+
+/* Appends what it has for path. */
+static bool read_indexed(const real_index *self, const char *path, sv_buf *out)
+{
+    if (!self->index)
+        return false;
     git_blob *blob = NULL;
-    if (repository && git_repository_index(&index, repository) == 0) {
-        SV_AUTO_FREE char *full = sv_path_join(project->path, path);
-        const char *inside = sv_path_beneath(full, git_repository_workdir(repository));
-        const git_index_entry *entry = git_index_get_bypath(index, inside, 0);
-        if (entry && git_blob_lookup(&blob, repository, &entry->id) == 0)
-            sv_buf_add(out, git_blob_rawcontent(blob), (size_t)git_blob_rawsize(blob));
-    }
-    bool found = blob != NULL;
+    SV_AUTO_FREE char *full = sv_path_join(self->project->path, path);
+    const char *inside = sv_path_beneath(full, git_repository_workdir(self->repository));
+    const git_index_entry *entry = git_index_get_bypath(self->index, inside, 0);
+    if (!entry || git_blob_lookup(&blob, self->repository, &entry->id) < 0)
+        return false;
+    sv_buf_add(out, git_blob_rawcontent(blob), (size_t)git_blob_rawsize(blob));
     git_blob_free(blob);
-    git_index_free(index);
-    git_repository_free(repository);
-    return found;
+    return true;
 }
 
 /* Returns the line at *at, without its end, and steps over it; NULL after the last. */
@@ -144,25 +167,31 @@ static int find_undone(version *indexed, version *real, version *after, bool kno
  * uncommitted work, whenever it was done. The person's lines are those that differ from git's
  * index; without one, any line may be theirs. */
 static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *entry,
-                       sv_concerns *concerns, sv_error *err)
+                       real_index *index, sv_concerns *concerns, sv_error *err)
 {
     bool edited = sv_notes_was_edited(candidate->notes, entry->change);
     if (!edited && !sv_notes_git_removed(candidate->notes, entry->change))
         return 0;
+    if (open_index(index, err) < 0)
+        return -1;
+    SV_AUTO(version) indexed = {0};
+    bool known = read_indexed(index, entry->path, &indexed.text);
+    sv_hash kept = sv_hash_bytes(sv_buf_text(&indexed.text), indexed.text.size);
+    /* Without a repository git has nothing to go back to, and only applies patches. */
+    if ((known && sv_hash_equal(&kept, &entry->before.hash)) ||
+        (!edited && !index->repository && !candidate->notes->branch))
+        return 0;
+
     const char *cause = edited ? "a person edited this file while the agent was at work"
                                : "git ran over what a person had not committed";
     sv_concern concern = {.kind = SV_CONCERN_STALE_WRITE, .path = entry->path};
-    SV_AUTO(version) indexed = {0};
-    if (sv_git_start(err) < 0)
-        return -1;
-    bool known = read_indexed(candidate->sandbox->project, entry->path, &indexed.text);
-    if (!known && !entry->after.mode) {
-        add(concerns, concern, sv_format("%s, and the change deletes the only copy", cause));
+    if ((!known && !entry->after.mode) ||
+        SV_MAX(entry->before.size, entry->after.size) > SV_SCORE_MAX_FILE) {
+        add(concerns, concern,
+            sv_format("%s, and the change %s what may be the only copy", cause,
+                      entry->after.mode ? "replaces" : "deletes"));
         return 0;
     }
-    if ((!known && !edited) || SV_MAX(entry->before.size, entry->after.size) > SV_SCORE_MAX_FILE)
-        return 0;
-
     SV_AUTO(version) real = {0};
     SV_AUTO(version) after = {0};
     SV_AUTO(sv_buf) effect = {0};
@@ -185,10 +214,11 @@ static bool loses_contents(const sv_candidate_entry *entry)
 int sv_concerns_find(const sv_candidate *candidate, sv_concerns *concerns, sv_error *err)
 {
     *concerns = (sv_concerns){0};
+    SV_AUTO(real_index) index = {.project = candidate->sandbox->project};
     check_branch(candidate, concerns);
     for (size_t i = 0; i < candidate->count; i++)
         if (loses_contents(&candidate->entries[i]) &&
-            check_stale(candidate, &candidate->entries[i], concerns, err) < 0)
+            check_stale(candidate, &candidate->entries[i], &index, concerns, err) < 0)
             return -1;
     return 0;
 }

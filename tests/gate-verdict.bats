@@ -300,14 +300,17 @@ resume() {
 @test "git in the view cannot wipe a person's uncommitted work by itself" {
     mkdir d
     seq 20 | tee d/dirty.md retried.md moved.md >clean.md
+    head -c 20M /dev/zero >large
     git_init
-    echo 'my line' | tee -a d/dirty.md retried.md >ideas.md
+    git init -q nested
+    (cd nested && seq 20 >inner.md && git add inner.md)
+    echo 'my line' | tee -a d/dirty.md retried.md large nested/inner.md >ideas.md
     in_run 'echo attempt | tee -a retried.md >>clean.md; git checkout -q .; git clean -fdq
-        git rm -q clean.md; git mv moved.md there.md'
+        git rm -q clean.md; git mv moved.md there.md; git -C nested checkout -q .'
     run --separate-stderr sentvibe submit --json
     assert_status 1
     assert_json '[.findings[] | select(.rule == "stale-write") | .path] | sort ==
-        ["d/dirty.md", "ideas.md", "retried.md"]'
+        ["d/dirty.md", "ideas.md", "large", "nested/inner.md", "retried.md"]'
     sentvibe discard --yes
     sentvibe run --gate-status -- sh -ec 'git stash -qu; git stash pop -q; echo more >>retried.md'
     assert_equal "$(tail -n 2 retried.md)" $'my line\nmore'
