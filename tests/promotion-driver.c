@@ -128,7 +128,7 @@ static sv_path_state look(int root, const char *path, bool hash, struct stat *st
     if (result < 0)
         return (sv_path_state){0};
     sv_path_state state = {.mode = st->st_mode, .hashed = hash && !S_ISDIR(st->st_mode)};
-    require(!state.hashed || sv_place_hash(root, path, st, &state.hash) == 0, path);
+    require(!state.hashed || sv_spot_hash(root, path, st, &state.hash) == 0, path);
     return state;
 }
 

@@ -2,7 +2,7 @@
  * the intent record durable between them. */
 #pragma once
 
-#include "gate/promotion/place.h"
+#include "gate/promotion/spot.h"
 
 typedef struct {
     int root; /* the real tree; borrowed */

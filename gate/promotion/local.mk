@@ -4,10 +4,10 @@ libsentvibe_a_SOURCES += \
 	gate/promotion/flush.c gate/promotion/flush.h \
 	gate/promotion/intent.c gate/promotion/intent.h \
 	gate/promotion/moves.c \
-	gate/promotion/place.c gate/promotion/place.h \
 	gate/promotion/promotion.c gate/promotion/promotion.h \
 	gate/promotion/rebuild.c \
 	gate/promotion/settle.c \
+	gate/promotion/spot.c gate/promotion/spot.h \
 	gate/promotion/stage.c \
 	gate/promotion/survey.c \
 	gate/promotion/swap.c

@@ -45,7 +45,7 @@ static int visit(void *context, const sv_walk_entry *entry)
     if (index >= look->intent->count)
         return SV_WALK_SKIP;
     const sv_step *step = &look->intent->steps[index];
-    if (strcmp(entry->name, sv_place_temporary(look->intent, step).text) == 0) {
+    if (strcmp(entry->name, sv_spot_temporary(look->intent, step).text) == 0) {
         SV_AUTO_FREE char *was = sv_path_parent(step->path);
         char *is = sv_path_parent(entry->path);
         sv_strings_take(&look->found, is);

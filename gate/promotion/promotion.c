@@ -67,7 +67,7 @@ static int state_error(const sv_promotion *promotion, int errnum, const char *ac
 
 bool sv_promotion_pending(const sv_project *project)
 {
-    return sv_place_exists(project->state_fd, HOME "/" CURRENT) != 0;
+    return sv_spot_exists(project->state_fd, HOME "/" CURRENT) != 0;
 }
 
 static int take_lock(sv_promotion *promotion, sv_promotion_wait wait, sv_error *err)
@@ -161,7 +161,7 @@ static int load(sv_promotion *promotion, sv_error *err)
     /* Hardly ever read, so its loss need not stop a recovery. */
     apply->kept = promotion->kept = sv_path_open(promotion->record, KEPT, O_RDONLY, 0);
     for (phase found = PHASE_STAGING; found < PHASE_COUNT; found++) {
-        int result = sv_place_exists(promotion->record, phases[found].file);
+        int result = sv_spot_exists(promotion->record, phases[found].file);
         if (result < 0)
             return state_error(promotion, result, "read", err);
         if (!result)
@@ -272,7 +272,7 @@ static int give_up(sv_promotion *promotion, sv_error *err)
 static int make_history(const sv_promotion *promotion)
 {
     const sv_project *project = promotion->project;
-    int result = sv_place_exists(promotion->home, HISTORY);
+    int result = sv_spot_exists(promotion->home, HISTORY);
     if (result != 0)
         return result;
     SV_AUTO_CLOSE int top = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);

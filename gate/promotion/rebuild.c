@@ -66,7 +66,7 @@ static int build(const sv_apply *apply, const sv_step *top, int dir, const char 
     /* Down the tree to create, then back up to set modes that could have barred the way. */
     for (size_t i = 0; i < 2 * count; i++) {
         const sv_step *step = i < count ? top + i : top + (2 * count - 1 - i);
-        SV_AUTO_FREE char *path = sv_place_renamed(top, draft, step);
+        SV_AUTO_FREE char *path = sv_spot_renamed(top, draft, step);
         int result = sv_cursor_seek(&cursor, path);
         if (result >= 0)
             result = i < count ? create(apply->kept, step, result, sv_path_name(path))
@@ -81,12 +81,12 @@ static int build(const sv_apply *apply, const sv_step *top, int dir, const char 
 static int old_side_lost(const sv_apply *apply, sv_step *step, int dir)
 {
     const char *name = sv_path_name(step->path);
-    int result = sv_place_exists(dir, sv_place_temporary(&apply->intent, step).text);
+    int result = sv_spot_exists(dir, sv_spot_temporary(&apply->intent, step).text);
     if (result != 0)
         return SV_MIN(result, 0);
     if (step->now.mode)
-        return sv_place_is_staged(step, dir, name);
-    result = sv_place_exists(dir, name);
+        return sv_spot_is_staged(step, dir, name);
+    result = sv_spot_exists(dir, name);
     return result < 0 ? result : !result;
 }
 
@@ -94,9 +94,9 @@ int sv_apply_rebuild(const sv_apply *apply, sv_step *step, int dir)
 {
     if (!step->old.mode || !(apply->recovering || step->swapped))
         return 0;
-    sv_temporary temporary = sv_place_temporary(&apply->intent, step);
-    sv_temporary draft = sv_place_draft(&apply->intent, step);
-    int result = sv_place_exists(dir, draft.text);
+    sv_temporary temporary = sv_spot_temporary(&apply->intent, step);
+    sv_temporary draft = sv_spot_draft(&apply->intent, step);
+    int result = sv_spot_exists(dir, draft.text);
     if (result > 0)
         result = sv_dir_remove(dir, draft.text);
     if (result < 0 || (result = old_side_lost(apply, step, dir)) <= 0 ||

@@ -66,7 +66,7 @@ static int report_earlier_rescue(const site *at)
     if (!at->apply->recovering)
         return 0;
     SV_AUTO_FREE char *name = rescue_name(at);
-    int result = sv_place_exists(at->dir, name);
+    int result = sv_spot_exists(at->dir, name);
     if (result > 0)
         report(at, &at->apply->rescued, name);
     return result;
@@ -89,23 +89,23 @@ static int remove_if_known(sv_step *step, sv_step_side side, int dir, const char
 {
     mode_t mode = sv_step_state(step, side)->mode;
     if (!S_ISDIR(mode)) {
-        int result = mode ? sv_place_holds(step, side, dir, name) : 0;
+        int result = mode ? sv_spot_holds(step, side, dir, name) : 0;
         return result <= 0 ? result : unlinkat(dir, name, 0) < 0 ? -errno : 0;
     }
     if (unlinkat(dir, name, AT_REMOVEDIR) == 0)
         return 0;
     int result = -errno;
-    if (must_stay(result) && side == SV_SIDE_OLD && mode != sv_place_working_mode(step))
-        sv_place_chmod(dir, name, sv_place_working_mode(step), mode, NULL);
+    if (must_stay(result) && side == SV_SIDE_OLD && mode != sv_spot_working_mode(step))
+        sv_spot_chmod(dir, name, sv_spot_working_mode(step), mode, NULL);
     return result;
 }
 
 static int open_if_closed(sv_step *step, sv_step_side side, int dir, const char *name)
 {
     mode_t mode = sv_step_state(step, side)->mode;
-    if (!S_ISDIR(mode) || mode == sv_place_working_mode(step))
+    if (!S_ISDIR(mode) || mode == sv_spot_working_mode(step))
         return 0;
-    return sv_place_chmod(dir, name, mode, sv_place_working_mode(step), NULL);
+    return sv_spot_chmod(dir, name, mode, sv_spot_working_mode(step), NULL);
 }
 
 /* Removes what is known of one side under the temporary name. Returns 1 if anything is left. */
@@ -117,7 +117,7 @@ static int prune(const site *at, sv_step_side side)
     /* Down the tree to open read-only directories, then back up to remove. */
     for (size_t i = 0; i < 2 * count; i++) {
         sv_step *step = i < count ? top + i : top + (2 * count - 1 - i);
-        SV_AUTO_FREE char *path = sv_place_renamed(top, at->temporary, step);
+        SV_AUTO_FREE char *path = sv_spot_renamed(top, at->temporary, step);
         int result = step == top ? at->dir : sv_cursor_seek(&cursor, path);
         if (result >= 0)
             result = (i < count ? open_if_closed : remove_if_known)(step, side, result,
@@ -125,23 +125,23 @@ static int prune(const site *at, sv_step_side side)
         if (result < 0 && !must_stay(result))
             return result;
     }
-    return sv_place_exists(at->dir, at->temporary);
+    return sv_spot_exists(at->dir, at->temporary);
 }
 
 static int remove_staged(const site *at)
 {
-    int result = sv_place_exists(at->dir, at->temporary);
+    int result = sv_spot_exists(at->dir, at->temporary);
     return result <= 0 ? result : sv_dir_remove(at->dir, at->temporary);
 }
 
 /* The mirror of a swap, with the same check of what comes out. */
 static int withdraw(const site *at, unsigned flags)
 {
-    int result = sv_place_is_staged(at->step, at->dir, at->name);
+    int result = sv_spot_is_staged(at->step, at->dir, at->name);
     if (result <= 0 || (result = rename_at(at, at->name, at->temporary, flags)) < 0)
         return result == -ENOENT ? 0 : result;
     at->step->now.ctime = (struct timespec){0};
-    result = sv_place_is_staged(at->step, at->dir, at->temporary);
+    result = sv_spot_is_staged(at->step, at->dir, at->temporary);
     if (result == 0)
         result = rename_at(at, at->temporary, at->name, flags);
     return result == -EEXIST || result == -ENOENT ? 0 : result;
@@ -155,7 +155,7 @@ static int rebuild_if_lost(const site *at)
 static int unswap(const site *at)
 {
     const sv_step *step = at->step;
-    int aside = sv_place_exists(at->dir, at->temporary);
+    int aside = sv_spot_exists(at->dir, at->temporary);
     if (aside < 0)
         return aside;
     if (!step->old.mode)
@@ -166,7 +166,7 @@ static int unswap(const site *at)
     if (result < 0 || (step->now.mode && !S_ISDIR(step->old.mode)))
         return result;
     /* Deleted; or a directory, whose contents a person did not mean to lose with its successor. */
-    if ((result = sv_place_is_staged(at->step, at->dir, at->temporary)) != 0)
+    if ((result = sv_spot_is_staged(at->step, at->dir, at->temporary)) != 0)
         return result;
     result = rename_at(at, at->temporary, at->name, RENAME_NOREPLACE);
     return result == -EEXIST ? 0 : result;
@@ -175,10 +175,10 @@ static int unswap(const site *at)
 static int discard_new(const site *at)
 {
     const sv_step *step = at->step;
-    int result = sv_place_exists(at->dir, at->temporary);
+    int result = sv_spot_exists(at->dir, at->temporary);
     if (result <= 0)
         return result < 0 ? result : report_earlier_rescue(at);
-    if ((result = sv_place_is_staged(at->step, at->dir, at->temporary)) < 0)
+    if ((result = sv_spot_is_staged(at->step, at->dir, at->temporary)) < 0)
         return result;
     if (result)
         return (result = prune(at, SV_SIDE_NEW)) <= 0 ? result : give_back(at);
@@ -193,7 +193,7 @@ static int report_if_spared(const site *at)
     sv_step *step = at->step;
     if (!at->apply->recovering && !step->swapped)
         return 0;
-    int result = sv_place_holds(step, SV_SIDE_OLD, at->dir, at->name);
+    int result = sv_spot_holds(step, SV_SIDE_OLD, at->dir, at->name);
     if (result == 0)
         report(at, &at->apply->spared, at->name);
     return result;
@@ -203,7 +203,7 @@ static int discard_old(const site *at)
 {
     if (!at->step->old.mode)
         return 0;
-    int result = sv_place_exists(at->dir, at->temporary);
+    int result = sv_spot_exists(at->dir, at->temporary);
     if (result <= 0)
         return result < 0 ? result : report_earlier_rescue(at);
     if ((result = prune(at, SV_SIDE_OLD)) <= 0)
@@ -223,7 +223,7 @@ static int restore_file_mode(const site *at)
     int result = sv_path_stat(at->dir, at->name, &st);
     if (result < 0 || S_ISDIR(step->old.mode) || st.st_ino != step->old.ino)
         return result == -ENOENT ? 0 : result;
-    result = sv_place_chmod(at->dir, at->name, step->now.mode, step->old.mode, at->flush);
+    result = sv_spot_chmod(at->dir, at->name, step->now.mode, step->old.mode, at->flush);
     /* An earlier attempt may have changed the mode and not synced it. */
     return result == 0 ? sv_flush_add_name(at->flush, at->dir, at->name) : result;
 }
@@ -248,10 +248,10 @@ static int reopen_directory(const site *at)
 static int close_directory(const site *at)
 {
     mode_t mode = sv_step_state(at->step, at->winner)->mode;
-    mode_t working = sv_place_working_mode(at->step);
+    mode_t working = sv_spot_working_mode(at->step);
     if (!sets_mode(at) || mode == working)
         return 0;
-    int result = sv_place_chmod(at->dir, at->name, working, mode, at->flush);
+    int result = sv_spot_chmod(at->dir, at->name, working, mode, at->flush);
     if (result == 0 && at->apply->recovering)
         result = sv_flush_add_name(at->flush, at->dir, at->name);
     return result == -ENOENT || result == -ELOOP ? 0 : result;
@@ -306,7 +306,7 @@ static int run_pass(site at, const pass *current, sv_error *err)
         at.dir = sv_apply_seek(&cursor, at.step);
         if (at.dir == -ENOENT)
             continue;
-        sv_temporary temporary = sv_place_temporary(intent, at.step);
+        sv_temporary temporary = sv_spot_temporary(intent, at.step);
         at.temporary = temporary.text;
         at.name = sv_path_name(at.step->path);
         at.parent = cursor.parent;

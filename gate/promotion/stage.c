@@ -150,7 +150,7 @@ static int stage_directory(sv_step *step, int dir, const char *name)
     if (result < 0)
         return result;
     mode_t working = step->now.mode | S_IRWXU | (st.st_mode & S_ISGID);
-    if ((result = sv_place_chmod(dir, name, st.st_mode, working, NULL)) < 0 ||
+    if ((result = sv_spot_chmod(dir, name, st.st_mode, working, NULL)) < 0 ||
         (result = sv_path_stat(dir, name, &st)) < 0)
         return result;
     mode_t mode = (st.st_mode & ~(mode_t)S_IRWXU) | (step->now.mode & S_IRWXU);
@@ -183,14 +183,14 @@ static int stage_at(stager *stage, sv_step *step, const char *path)
 /* Done even if it is open already: the final chmod comes too late to find that it is forbidden. */
 static int open_directory(stager *stage, const sv_step *step)
 {
-    mode_t working = sv_place_working_mode(step);
+    mode_t working = sv_spot_working_mode(step);
     if (step->kind == SV_STEP_RMDIR && working == step->old.mode)
         return 0;
     stage->action = "change the mode of";
     int dir = sv_cursor_seek(&stage->cursor, step->path);
     if (dir < 0)
         return dir;
-    int result = sv_place_chmod(dir, sv_path_name(step->path), step->old.mode, working, NULL);
+    int result = sv_spot_chmod(dir, sv_path_name(step->path), step->old.mode, working, NULL);
     return result == 0 ? -ESTALE : result;
 }
 
@@ -203,8 +203,8 @@ static int stage_step(stager *stage, const sv_step *top, sv_step *step)
         return 0;
     SV_AUTO_FREE char *parent = sv_path_parent(top->path);
     SV_AUTO_FREE char *temporary =
-        sv_path_join(parent, sv_place_temporary(&stage->apply->intent, top).text);
-    SV_AUTO_FREE char *path = sv_place_renamed(top, temporary, step);
+        sv_path_join(parent, sv_spot_temporary(&stage->apply->intent, top).text);
+    SV_AUTO_FREE char *path = sv_spot_renamed(top, temporary, step);
     return stage_at(stage, step, path);
 }
 

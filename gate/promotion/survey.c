@@ -201,7 +201,7 @@ static int keep_contents(surveyor *survey, sv_step *step, int dir, const char *n
     step->old.hashed = true;
     if (result == 0)
         result = sv_path_stat(dir, name, &st);
-    return result < 0 ? result : sv_place_same_identity(&step->old, &st) ? 0 : -ESTALE;
+    return result < 0 ? result : sv_spot_same_identity(&step->old, &st) ? 0 : -ESTALE;
 }
 
 static int keep_directory(surveyor *survey, sv_step *step, int dir, const char *name)
@@ -215,12 +215,12 @@ static int keep_directory(surveyor *survey, sv_step *step, int dir, const char *
     int result = fd < 0 ? fd : sv_attributes_read(fd, &step->attributes);
     if (result < 0)
         return result;
-    return sv_place_has_no_strangers(&apply->intent, step, SV_SIDE_OLD, fd, "", &apply->conflicts);
+    return sv_spot_has_no_strangers(&apply->intent, step, SV_SIDE_OLD, fd, "", &apply->conflicts);
 }
 
 static int describe_chmod(sv_step *step, int dir, const char *name, const struct stat *st)
 {
-    int result = sv_place_hash(dir, name, st, &step->old.hash);
+    int result = sv_spot_hash(dir, name, st, &step->old.hash);
     step->old.hashed = result == 0;
     mode_t mode = step->now.mode;
     step->now = step->old;
@@ -238,7 +238,7 @@ static int survey_old(surveyor *survey, sv_step *step, int dir)
     if (result < 0)
         return result == -ENOENT && !expected->mode ? 0 : result;
     if (st.st_mode != expected->mode ||
-        !(S_ISDIR(st.st_mode) || expected->hashed || sv_place_same_identity(expected, &st)))
+        !(S_ISDIR(st.st_mode) || expected->hashed || sv_spot_same_identity(expected, &st)))
         return -ESTALE;
     step->old = sv_path_state_from_stat(&st);
     step->uid = st.st_uid;

@@ -12,12 +12,12 @@
 
 static int check_one(sv_apply *apply, sv_step *step, sv_step_side side, int dir, const char *name)
 {
-    int result = sv_place_holds(step, side, dir, name);
+    int result = sv_spot_holds(step, side, dir, name);
     if (result <= 0)
         return result < 0 ? result : -ESTALE;
     if (!S_ISDIR(sv_step_state(step, side)->mode) || step->kind == SV_STEP_CHMOD)
         return 0;
-    return sv_place_has_no_strangers(&apply->intent, step, side, dir, name, &apply->conflicts);
+    return sv_spot_has_no_strangers(&apply->intent, step, side, dir, name, &apply->conflicts);
 }
 
 /* Records a conflict wherever dir/name, with all that travels in it, differs from one side. */
@@ -28,7 +28,7 @@ static int check(sv_apply *apply, sv_step *top, sv_step_side side, int dir, cons
     bool whole = top->kind == SV_STEP_SWAP && S_ISDIR(sv_step_state(top, side)->mode);
     const sv_step *end = whole ? &apply->intent.steps[top->end] : top + 1;
     for (sv_step *step = top; step < end; step++) {
-        SV_AUTO_FREE char *path = sv_place_renamed(top, name, step);
+        SV_AUTO_FREE char *path = sv_spot_renamed(top, name, step);
         int result = step == top ? dir : sv_cursor_seek(&cursor, path);
         if (result >= 0)
             result = check_one(apply, step, side, result, sv_path_name(path));
@@ -46,7 +46,7 @@ static int check_everything(sv_apply *apply, sv_error *err)
         sv_step *step = &apply->intent.steps[i];
         if (step->kind == SV_STEP_INSIDE)
             continue;
-        sv_temporary temporary = sv_place_temporary(&apply->intent, step);
+        sv_temporary temporary = sv_spot_temporary(&apply->intent, step);
         int dir = sv_cursor_seek(&cursor, step->path);
         int result = dir < 0 ? sv_apply_note(apply, dir, "check", step->path, err)
                              : check(apply, step, SV_SIDE_OLD, dir, sv_path_name(step->path), err);
@@ -93,7 +93,7 @@ static int refuse_filesystem(const sv_step *step, sv_error *err)
 
 static int swap_step(sv_apply *apply, sv_step *step, int dir, sv_error *err)
 {
-    sv_temporary temporary = sv_place_temporary(&apply->intent, step);
+    sv_temporary temporary = sv_spot_temporary(&apply->intent, step);
     if (rename_into_place(step, dir, temporary.text) < 0) {
         if (errno == EINVAL || errno == ENOSYS || errno == EOPNOTSUPP)
             return refuse_filesystem(step, err);
@@ -111,7 +111,7 @@ static int swap_step(sv_apply *apply, sv_step *step, int dir, sv_error *err)
 static int chmod_step(sv_apply *apply, sv_step *step, int dir, sv_flush *flush, sv_error *err)
 {
     int result =
-        sv_place_chmod(dir, sv_path_name(step->path), step->old.mode, step->now.mode, flush);
+        sv_spot_chmod(dir, sv_path_name(step->path), step->old.mode, step->now.mode, flush);
     if (result > 0)
         return 0;
     return sv_apply_note(apply, result ? result : -ESTALE, "change the mode of", step->path, err);

@@ -1,4 +1,4 @@
-#include "gate/promotion/place.h"
+#include "gate/promotion/spot.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,12 +37,12 @@ static sv_temporary numbered(const sv_intent *intent, size_t number)
     return name;
 }
 
-sv_temporary sv_place_temporary(const sv_intent *intent, const sv_step *step)
+sv_temporary sv_spot_temporary(const sv_intent *intent, const sv_step *step)
 {
     return numbered(intent, (size_t)(step - intent->steps));
 }
 
-sv_temporary sv_place_draft(const sv_intent *intent, const sv_step *step)
+sv_temporary sv_spot_draft(const sv_intent *intent, const sv_step *step)
 {
     return numbered(intent, intent->count + (size_t)(step - intent->steps));
 }
@@ -58,7 +58,7 @@ bool sv_promotion_is_temporary(const char *name)
     return *index && !index[strspn(index, "0123456789")];
 }
 
-char *sv_place_renamed(const sv_step *top, const char *name, const sv_step *inner)
+char *sv_spot_renamed(const sv_step *top, const char *name, const sv_step *inner)
 {
     return sv_path_join(name, sv_path_beneath(inner->path, top->path));
 }
@@ -78,7 +78,7 @@ static bool same_but_for_ctime(const sv_path_state *state, const struct stat *st
            sv_time_compare(state->mtime, st->st_mtim) == 0;
 }
 
-bool sv_place_same_identity(const sv_path_state *state, const struct stat *st)
+bool sv_spot_same_identity(const sv_path_state *state, const struct stat *st)
 {
     return same_but_for_ctime(state, st) && sv_time_compare(state->ctime, st->st_ctim) == 0;
 }
@@ -97,18 +97,18 @@ static int hash_contents(int dir, const char *name, mode_t mode, sv_hash *hash)
     return fd < 0 ? fd : sv_hash_fd(fd, hash);
 }
 
-int sv_place_hash(int dir, const char *name, const struct stat *st, sv_hash *hash)
+int sv_spot_hash(int dir, const char *name, const struct stat *st, sv_hash *hash)
 {
     sv_path_state before = sv_path_state_from_stat(st);
     struct stat after;
     int result = hash_contents(dir, name, st->st_mode, hash);
     int status = sv_path_stat(dir, name, &after);
-    if (status == -ENOENT || (status == 0 && !sv_place_same_identity(&before, &after)))
+    if (status == -ENOENT || (status == 0 && !sv_spot_same_identity(&before, &after)))
         return -ESTALE;
     return status < 0 ? status : result;
 }
 
-int sv_place_exists(int dir, const char *name)
+int sv_spot_exists(int dir, const char *name)
 {
     struct stat st;
     int result = sv_path_stat(dir, name, &st);
@@ -117,12 +117,12 @@ int sv_place_exists(int dir, const char *name)
 
 static int same_contents(sv_path_state *state, int dir, const char *name, const struct stat *st)
 {
-    if (sv_place_same_identity(state, st))
+    if (sv_spot_same_identity(state, st))
         return 1;
     if (state->size != (uint64_t)st->st_size)
         return 0;
     sv_hash hash;
-    int result = state->hashed ? sv_place_hash(dir, name, st, &hash) : -EACCES;
+    int result = state->hashed ? sv_spot_hash(dir, name, st, &hash) : -EACCES;
     if (result == -EACCES)
         return same_but_for_ctime(state, st);
     if (result < 0)
@@ -134,12 +134,12 @@ static int same_contents(sv_path_state *state, int dir, const char *name, const 
     return 1;
 }
 
-mode_t sv_place_working_mode(const sv_step *step)
+mode_t sv_spot_working_mode(const sv_step *step)
 {
     return (S_ISDIR(step->old.mode) ? step->old.mode : step->now.mode) | S_IRWXU;
 }
 
-int sv_place_holds(sv_step *step, sv_step_side side, int dir, const char *name)
+int sv_spot_holds(sv_step *step, sv_step_side side, int dir, const char *name)
 {
     sv_path_state *state = sv_step_state(step, side);
     struct stat st;
@@ -147,7 +147,7 @@ int sv_place_holds(sv_step *step, sv_step_side side, int dir, const char *name)
     if (result < 0)
         return result == -ENOENT ? !state->mode : result;
     if (S_ISDIR(state->mode))
-        return st.st_mode == state->mode || st.st_mode == sv_place_working_mode(step);
+        return st.st_mode == state->mode || st.st_mode == sv_spot_working_mode(step);
     if (st.st_mode != state->mode)
         return 0;
     if (side == SV_SIDE_OLD && (st.st_uid != step->uid || st.st_gid != step->gid))
@@ -155,7 +155,7 @@ int sv_place_holds(sv_step *step, sv_step_side side, int dir, const char *name)
     return same_contents(state, dir, name, &st);
 }
 
-int sv_place_is_staged(sv_step *step, int dir, const char *name)
+int sv_spot_is_staged(sv_step *step, int dir, const char *name)
 {
     struct stat st;
     int result = sv_path_stat(dir, name, &st);
@@ -164,7 +164,7 @@ int sv_place_is_staged(sv_step *step, int dir, const char *name)
     if (!step->now.mode || st.st_ino != step->now.ino)
         return 0;
     return S_ISDIR(step->now.mode) ? S_ISDIR(st.st_mode)
-                                   : sv_place_holds(step, SV_SIDE_NEW, dir, name);
+                                   : sv_spot_holds(step, SV_SIDE_NEW, dir, name);
 }
 
 static int compare_to_step(const void *path, const void *step)
@@ -172,8 +172,8 @@ static int compare_to_step(const void *path, const void *step)
     return sv_path_compare(path, ((const sv_step *)step)->path);
 }
 
-int sv_place_has_no_strangers(const sv_intent *intent, const sv_step *step, sv_step_side side,
-                              int dir, const char *name, sv_strings *strangers)
+int sv_spot_has_no_strangers(const sv_intent *intent, const sv_step *step, sv_step_side side,
+                             int dir, const char *name, sv_strings *strangers)
 {
     SV_AUTO(sv_strings) names = {0};
     size_t before = strangers->count;
@@ -190,7 +190,7 @@ int sv_place_has_no_strangers(const sv_intent *intent, const sv_step *step, sv_s
     return strangers->count == before;
 }
 
-int sv_place_chmod(int dir, const char *name, mode_t from, mode_t to, sv_flush *flush)
+int sv_spot_chmod(int dir, const char *name, mode_t from, mode_t to, sv_flush *flush)
 {
     struct stat st;
     SV_AUTO_CLOSE int fd = sv_path_open(dir, name, O_PATH | O_NOFOLLOW, 0);

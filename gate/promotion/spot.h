@@ -21,30 +21,30 @@ typedef struct {
     char text[48];
 } sv_temporary;
 
-sv_temporary sv_place_temporary(const sv_intent *intent, const sv_step *step);
+sv_temporary sv_spot_temporary(const sv_intent *intent, const sv_step *step);
 /* Where an old side is rebuilt, until it is whole. */
-sv_temporary sv_place_draft(const sv_intent *intent, const sv_step *step);
+sv_temporary sv_spot_draft(const sv_intent *intent, const sv_step *step);
 /* The path of `inner`, which is `top` or lies beneath it, while `top` goes by `name`. */
-char *sv_place_renamed(const sv_step *top, const char *name, const sv_step *inner);
+char *sv_spot_renamed(const sv_step *top, const char *name, const sv_step *inner);
 
-bool sv_place_same_identity(const sv_path_state *state, const struct stat *st);
+bool sv_spot_same_identity(const sv_path_state *state, const struct stat *st);
 /* Hashes the file or symlink that `st` describes; -ESTALE if it changes meanwhile. */
-int sv_place_hash(int dir, const char *name, const struct stat *st, sv_hash *hash);
+int sv_spot_hash(int dir, const char *name, const struct stat *st, sv_hash *hash);
 
 /* The next four return 1 for yes and 0 for no. */
 
-int sv_place_exists(int dir, const char *name);
+int sv_spot_exists(int dir, const char *name);
 /* Whether dir/name is what one side of the step describes, a directory's contents aside. It is
  * read unless its stat, ctime included, is the one at which it was last found to match. */
-int sv_place_holds(sv_step *step, sv_step_side side, int dir, const char *name);
+int sv_spot_holds(sv_step *step, sv_step_side side, int dir, const char *name);
 /* Whether dir/name is the very file or directory that was staged, and not a lookalike. */
-int sv_place_is_staged(sv_step *step, int dir, const char *name);
+int sv_spot_is_staged(sv_step *step, int dir, const char *name);
 /* Whether the directory has only entries that one side of the intent lists. Adds the others. */
-int sv_place_has_no_strangers(const sv_intent *intent, const sv_step *step, sv_step_side side,
-                              int dir, const char *name, sv_strings *strangers);
+int sv_spot_has_no_strangers(const sv_intent *intent, const sv_step *step, sv_step_side side,
+                             int dir, const char *name, sv_strings *strangers);
 
 /* A directory whose mode changes stays open to its owner until the promotion ends. */
-mode_t sv_place_working_mode(const sv_step *step);
+mode_t sv_spot_working_mode(const sv_step *step);
 /* Changes the mode of dir/name if its type and mode are `from`, and returns 1; else 0. `flush`
  * may be NULL. */
-int sv_place_chmod(int dir, const char *name, mode_t from, mode_t to, sv_flush *flush);
+int sv_spot_chmod(int dir, const char *name, mode_t from, mode_t to, sv_flush *flush);
