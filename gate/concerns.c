@@ -5,6 +5,7 @@
 #include "gate/notes.h"
 #include "gate/repository.h"
 #include "lib/path.h"
+#include "lib/text.h"
 
 #define MAX_QUOTED_LINES 5
 #define MAX_QUOTED_BYTES 80
@@ -162,6 +163,18 @@ static int find_undone(version *indexed, version *real, version *after, bool kno
     return line;
 }
 
+/* A view with a .git of its own takes what a person has committed since for uncommitted work. */
+static bool postdates_view_index(const sv_candidate *candidate, const sv_change *change)
+{
+    struct stat st;
+    sv_change index;
+    return sv_changes_find(candidate->journal, ".git/index", &index) && index.base.mode &&
+           sv_time_compare(change->base.ctime, index.base.ctime) > 0 &&
+           !sv_notes_was_landed(candidate->notes, change) &&
+           sv_path_stat(candidate->sandbox->project->fd, ".git/index", &st) == 0 &&
+           sv_time_compare(st.st_ctim, index.base.ctime) > 0;
+}
+
 /* A file that a person edited while the view was mounted, before the agent wrote it, may have been
  * written from an earlier read. And `git checkout .` or `git clean` takes along a person's
  * uncommitted work, whenever it was done. The person's lines are those that differ from git's
@@ -170,8 +183,16 @@ static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *
                        real_index *index, sv_concerns *concerns, sv_error *err)
 {
     bool edited = sv_notes_was_edited(candidate->notes, entry->change);
-    if (!edited && !sv_notes_git_removed(candidate->notes, entry->change))
+    bool by_git = sv_notes_git_removed(candidate->notes, entry->change);
+    sv_concern concern = {.kind = SV_CONCERN_STALE_WRITE, .path = entry->path};
+    if (!edited && !by_git)
         return 0;
+    if (by_git && postdates_view_index(candidate, entry->change)) {
+        add(concerns, concern,
+            sv_strdup("git ran over a person's version of this file, which is "
+                      "newer than the sandbox's .git"));
+        return 0;
+    }
     if (open_index(index, err) < 0)
         return -1;
     SV_AUTO(version) indexed = {0};
@@ -184,7 +205,6 @@ static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *
 
     const char *cause = edited ? "a person edited this file while the agent was at work"
                                : "git ran over what a person had not committed";
-    sv_concern concern = {.kind = SV_CONCERN_STALE_WRITE, .path = entry->path};
     if ((!known && !entry->after.mode) ||
         SV_MAX(entry->before.size, entry->after.size) > SV_SCORE_MAX_FILE) {
         add(concerns, concern,

@@ -74,13 +74,17 @@ static int64_t nanoseconds(struct timespec time)
     return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
+bool sv_notes_was_landed(const sv_notes *notes, const sv_change *change)
+{
+    const int64_t *landed = sv_map_get(&notes->landed, change->path);
+    return landed && nanoseconds(change->base.ctime) <= *landed;
+}
+
 /* A base is known by its ctime, because the journal drops the inode number of a fresh one. */
 bool sv_notes_was_edited(const sv_notes *notes, const sv_change *change)
 {
-    int64_t changed = nanoseconds(change->base.ctime);
-    const int64_t *landed = sv_map_get(&notes->landed, change->path);
-    SV_AUTO_FREE char *key = sv_format("%" PRId64, changed);
-    return sv_map_find(&notes->edited, key) && !(landed && changed <= *landed);
+    SV_AUTO_FREE char *key = sv_format("%" PRId64, nanoseconds(change->base.ctime));
+    return sv_map_find(&notes->edited, key) && !sv_notes_was_landed(notes, change);
 }
 
 static char *base_key(const char *path, struct timespec ctime)

@@ -32,6 +32,8 @@ typedef struct sv_notes {
 int sv_notes_read(const sv_sandbox *sandbox, sv_notes *notes, sv_journal **journal, sv_error *err);
 void sv_notes_free(sv_notes *notes);
 
+/* Whether the base of this change is the sandbox's own version, as the gate put it there. */
+bool sv_notes_was_landed(const sv_notes *notes, const sv_change *change);
 /* Whether someone else edited a real file while the view was mounted, before it became the base of
  * this change. */
 bool sv_notes_was_edited(const sv_notes *notes, const sv_change *change);
