@@ -293,8 +293,7 @@ static int apply_rules(sv_ignore *ignore, const char *path, bool is_dir, sv_stay
     return 0;
 }
 
-/* In any case, since a filesystem may fold it. */
-static bool within_git(const char *path)
+bool sv_ignore_is_git(const char *path)
 {
     for (const char *name = path; name; name = strchr(name, '/')) {
         name += *name == '/';
@@ -306,7 +305,7 @@ static bool within_git(const char *path)
 
 int sv_ignore_check(sv_ignore *ignore, const char *path, mode_t mode, sv_stays *why, sv_error *err)
 {
-    *why = within_git(path) ? SV_STAYS_GIT : SV_STAYS_NOT;
+    *why = sv_ignore_is_git(path) ? SV_STAYS_GIT : SV_STAYS_NOT;
     if (*why)
         return 0;
     if (load(ignore, err) < 0 || (!tracked(ignore, path, S_ISDIR(mode)) &&

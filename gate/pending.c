@@ -151,7 +151,8 @@ static void yield_group(const sv_candidate *candidate, const char *root, size_t 
         if (candidate->fates[*at] != SV_FATE_LEFT || S_ISDIR(change->now.mode))
             continue;
         only_deletes &= !change->now.mode;
-        if (changed_since(candidate, change->path,
+        if (!sv_ignore_is_git(change->path) &&
+            changed_since(candidate, change->path,
                           change->now.mode ? change->now.ctime : change->base.ctime))
             discard(edits, change->path);
     }

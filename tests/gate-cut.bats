@@ -182,6 +182,16 @@ litter lib/__pycache__ 1,ignored logs/x.log 1,ignored out 2,special p 1,ignored 
     assert_equal "$output" $'person\nagent\nperson\nperson'
 }
 
+@test "commits in an ignored repository do not yield to a person's" {
+    echo deps/ >.gitignore
+    git init -q -b main deps/lib
+    git -C deps/lib commit -q --allow-empty -m start
+    in_run 'git -C deps/lib commit -q --allow-empty -m agent'
+    sleep 0.02 # file times move in ticks
+    git -C deps/lib commit -q --allow-empty -m person
+    assert_equal "$(in_run 'git -C deps/lib log -1 --format=%s')" agent
+}
+
 @test "the next run starts from the real .git, unless that would lose commits" {
     echo 1 >f
     git_init
