@@ -1,5 +1,5 @@
 # `make check` runs the cmocka programs in TESTS, which each folder lists, and every bats file.
-EXTRA_DIST += tests/as-user tests/fixtures tests/run tests/suite
+EXTRA_DIST += tests/as-user tests/fixtures tests/bench tests/run tests/suite
 
 if SANITIZERS
 AM_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
