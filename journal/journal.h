@@ -77,6 +77,9 @@ int sv_journal_seal(sv_journal *journal, sv_error *err);
 /* Seals the journal as complete. Call it last, before freeing a journal that was written. */
 int sv_journal_finish(sv_journal *journal, sv_error *err);
 
+/* Whether the last writer got that far. */
+bool sv_journal_is_finished(int parent, const char *name);
+
 /* Instead of that, for a journal that keeps no history: syncs, and erases all contents that the
  * view no longer shows. */
 int sv_journal_finish_scrubbed(sv_journal *journal, sv_error *err);

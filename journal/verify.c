@@ -65,14 +65,13 @@ static int check_up_to(verifier *check, uint64_t last, sv_error *err)
 static bool has_stray_tail(const verifier *check)
 {
     struct stat records;
-    struct stat lock;
     sv_seal again;
     sv_error ignored;
     int dir = check->journal->dir;
     return fstat(check->journal->records, &records) == 0 &&
            (uint64_t)records.st_size > check->journal->end.offset &&
-           (fstatat(dir, SV_LOCK_FILE, &lock, 0) < 0 || lock.st_size == 0) &&
-           sv_seal_read(dir, &again, &ignored) == 0 && again.end.seq == check->seal.end.seq;
+           sv_journal_is_finished(dir, ".") && sv_seal_read(dir, &again, &ignored) == 0 &&
+           again.end.seq == check->seal.end.seq;
 }
 
 static int check_journal(verifier *check, sv_error *err)

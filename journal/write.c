@@ -211,6 +211,13 @@ int sv_journal_finish(sv_journal *journal, sv_error *err)
                                            : 0;
 }
 
+bool sv_journal_is_finished(int parent, const char *name)
+{
+    struct stat st;
+    SV_AUTO_FREE char *path = sv_path_join(name, SV_LOCK_FILE);
+    return fstatat(parent, path, &st, 0) < 0 || st.st_size == 0;
+}
+
 static int erase_history(sv_journal *journal)
 {
     SV_AUTO_FREE sv_extent *live = NULL;

@@ -117,7 +117,11 @@ static int unmount_and_wait(const sv_sandbox *sandbox, const char *point, sv_err
     if (server >= 0 && syscall(SYS_pidfd_send_signal, server, SIGTERM, NULL, 0) == 0 &&
         TEMP_FAILURE_RETRY(poll(&ended, 1, -1)) < 0)
         return sv_error_errno(err, errno, "cannot wait for the view's server");
-    return 0;
+    /* A server in the background has no one to tell that it could not seal. */
+    if (sv_journal_is_finished(sandbox->fd, SV_SANDBOX_JOURNAL) ||
+        sv_control_edit(sandbox, NULL, 0, err) == 0)
+        return 0;
+    return sv_error_context(err, "the view is unmounted, but its journal is not sealed");
 }
 
 static int unmount_directory(const char *typed, sv_error *err)
