@@ -96,8 +96,8 @@ int sv_loop_ended_fd(const sv_loop *loop);
 /* Called without the lock. */
 void sv_loop_stop(sv_view *view);
 /* Release and retake the lock around a wait. Meanwhile another thread serves requests. */
-void sv_loop_step_aside(void *view);
-void sv_loop_step_back(void *view);
+void sv_loop_step_aside(void *context);
+void sv_loop_step_back(void *context);
 
 /* resolve.c */
 
@@ -120,7 +120,7 @@ int sv_resolve_open(sv_view *view, sv_vnode *vnode, bool writes);
 void sv_resolve_close(sv_view *view, sv_vnode *vnode, bool writes);
 /* Gives the journal node to change. May return -ERESTART. */
 int sv_resolve_pin(sv_view *view, sv_vnode *vnode, sv_pin_use use, sv_node **node);
-void sv_resolve_pinned(void *view, const char *path, sv_node *node, const struct stat *st);
+void sv_resolve_pinned(void *context, const char *path, sv_node *node, const struct stat *st);
 /* Answers a request that came by a name which no longer means this vnode. */
 int sv_resolve_stale(sv_view *view);
 
@@ -141,7 +141,7 @@ void sv_watch_stop(sv_view *view);
 bool sv_watch_directory(sv_view *view, sv_vnode *dir, const char *path);
 /* Watches anew a directory that the agent moved, and all beneath it. */
 void sv_watch_moved(sv_view *view, sv_vnode *dir);
-void sv_watch_edited(void *view, const char *path);
+void sv_watch_edited(void *context, const char *path);
 void sv_watch_wake(const sv_view *view);
 
 /* guard.c: each journals a refusal, and returns -EACCES. */

@@ -25,7 +25,7 @@ typedef struct {
 
 /* Starts serving the mounted /dev/fuse descriptor, which the view now owns. The overlay and the
  * options' members are borrowed, and only the view may use the overlay until it is stopped. */
-int sv_view_start(sv_overlay *overlay, const sv_view_options *options, int fuse, sv_view **view,
+int sv_view_start(sv_overlay *overlay, const sv_view_options *options, int fuse, sv_view **out,
                   sv_error *err);
 /* Becomes readable when the mount is gone. */
 int sv_view_ended_fd(const sv_view *view);

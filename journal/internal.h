@@ -33,7 +33,7 @@ struct sv_journal {
 };
 
 /* Opens the directory, if it exists, and reads nothing yet. */
-int sv_journal_new(int parent, const char *name, sv_journal **journal, sv_error *err);
+int sv_journal_new(int parent, const char *name, sv_journal **out, sv_error *err);
 /* Opens the records for reading. Returns 1, or 0 if there are none yet. */
 int sv_journal_open_records(sv_journal *journal, sv_error *err);
 /* Finds the last record that counts, given that all up to `known` do. */

@@ -21,8 +21,7 @@ int sv_journal_open(int parent, const char *name, sv_journal **journal, sv_error
 /* The same in two steps. The first is quick, and returns a descriptor that holds the lock; the
  * second takes that descriptor over, whatever the outcome. */
 int sv_journal_lock(int parent, const char *name, sv_error *err);
-int sv_journal_open_locked(int parent, const char *name, int lock, sv_journal **journal,
-                           sv_error *err);
+int sv_journal_open_locked(int parent, const char *name, int lock, sv_journal **out, sv_error *err);
 
 /* Sees each record just before it is applied. A positive return ends the reading there, and a
  * negative one fails it. */
@@ -32,7 +31,7 @@ typedef int (*sv_journal_observer)(void *context, const sv_journal *journal,
 /* Reads the journal up to the record `last`, or to SV_JOURNAL_END, taking no lock. A journal that
  * does not exist reads as an empty one. `observer` may be NULL. */
 int sv_journal_read(int parent, const char *name, uint64_t last, sv_journal_observer observer,
-                    void *context, sv_journal **journal, sv_error *err);
+                    void *context, sv_journal **out, sv_error *err);
 /* Reads on, in a journal from sv_journal_read, through what has been appended since. */
 int sv_journal_read_more(sv_journal *journal, uint64_t last, sv_journal_observer observer,
                          void *context, sv_error *err);
@@ -86,5 +85,5 @@ int sv_journal_finish_scrubbed(sv_journal *journal, sv_error *err);
 
 /* Releases the lock and the memory. Without sv_journal_finish, this is as a kill would leave it,
  * which suits a throwaway journal. */
-void sv_journal_free(sv_journal **journal);
+void sv_journal_free(sv_journal **pointer);
 #define SV_AUTO_JOURNAL __attribute__((cleanup(sv_journal_free)))

@@ -214,7 +214,7 @@ int sv_overlay_pin(sv_overlay *overlay, const char *path, sv_pin_use use, sv_nod
         return result;
     record.links = S_ISDIR(st.st_mode) || !st.st_nlink ? 0 : st.st_nlink - 1;
     result = pin_name(overlay, path, &record, &st, node);
-    return result < 0 ? result : pin_aliases(overlay, &names, &record, &st, *node);
+    return result < 0 || !*node ? result : pin_aliases(overlay, &names, &record, &st, *node);
 }
 
 int sv_overlay_pin_unnamed(sv_overlay *overlay, int fd, sv_node **node)

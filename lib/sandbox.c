@@ -48,7 +48,7 @@ static char *home_directory(void)
     return home ? resolve_leniently(home) : user ? resolve_leniently(user->pw_dir) : NULL;
 }
 
-static int find_state_root(sv_project *project, sv_error *err)
+static char *find_state_root(sv_error *err)
 {
     const char *xdg = setting("XDG_STATE_HOME");
     SV_AUTO_FREE char *home = home_directory();
@@ -57,11 +57,12 @@ static int find_state_root(sv_project *project, sv_error *err)
         path = sv_path_join(xdg, "sentvibe");
     if (!path && home)
         path = sv_path_join(home, ".local/state/sentvibe");
-    project->state_root = path ? resolve_leniently(path) : NULL;
-    if (project->state_root)
-        return 0;
-    sv_error_set(err, SV_EXIT_USAGE, "there is no place to keep sandboxes");
-    return sv_error_remedy(err, "set HOME or SENTVIBE_STATE_DIR");
+    char *root = path ? resolve_leniently(path) : NULL;
+    if (!root) {
+        sv_error_set(err, SV_EXIT_USAGE, "there is no place to keep sandboxes");
+        sv_error_remedy(err, "set HOME or SENTVIBE_STATE_DIR");
+    }
+    return root;
 }
 
 static bool marks_project(const char *dir)
@@ -186,7 +187,8 @@ static int open_state(sv_project *project, sv_error *err)
 int sv_project_open(const char *start, sv_project *project, sv_error *err)
 {
     *project = (sv_project){.fd = -1, .state_fd = -1};
-    if (find_state_root(project, err) < 0 || find_project(project, start, err) < 0)
+    project->state_root = find_state_root(err);
+    if (!project->state_root || find_project(project, start, err) < 0)
         return -1;
     project->fd = open(project->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return project->fd < 0 ? no_such_start(project->path, err) : open_state(project, err);
