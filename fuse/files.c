@@ -43,6 +43,34 @@ static int prepare_writing(sv_view *view, sv_vnode *vnode, bool truncates, uid_t
         &(sv_record){.op = SV_OP_CHMOD, .node = node->id, .mode = node->mode & ~privileges});
 }
 
+/* Reads from the page cache alone; -EAGAIN if the disk is needed. */
+static ssize_t read_cached(int fd, char *bytes, size_t size, off_t at)
+{
+    size_t done = 0;
+    for (ssize_t count = 1; count && done < size; done += (size_t)count) {
+        count = preadv2(fd, &(struct iovec){bytes + done, size - done}, 1, at + (off_t)done,
+                        RWF_NOWAIT);
+        if (count < 0)
+            return errno == EOPNOTSUPP ? sv_fd_read_at(fd, bytes, size, (uint64_t)at) : -errno;
+    }
+    return (ssize_t)done;
+}
+
+/* Hands a small file to the kernel at its first open. A read request would cost as much, and also
+ * make the kernel doubt the atime, and ask again at the next stat. Storing waits for locked pages,
+ * so it is safe only while no other open can have a read under way. */
+static void prime_cache(sv_view *view, sv_vnode *vnode)
+{
+    bool wanted = !vnode->node && !vnode->readable && vnode->opens == 1 && vnode->small;
+    char *bytes = wanted ? sv_view_block(view, SV_VNODE_SMALL + 1) : NULL;
+    ssize_t size = wanted ? read_cached(vnode->fd, bytes, SV_VNODE_SMALL + 1, 0) : 0;
+    if (size <= 0 || size > SV_VNODE_SMALL)
+        return;
+    struct fuse_bufvec contents = FUSE_BUFVEC_INIT((size_t)size);
+    contents.buf[0].mem = bytes;
+    fuse_lowlevel_notify_store(view->session, sv_view_ino(view, vnode), 0, &contents, 0);
+}
+
 static void on_open(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *file)
 {
     sv_view *view = sv_request_view(req);
@@ -58,6 +86,8 @@ static void on_open(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *file)
         fuse_reply_err(req, -result);
         return;
     }
+    if (!writes && !truncates)
+        prime_cache(view, vnode);
     vnode->readable |= reads;
     if (writes || truncates)
         result = prepare_writing(view, vnode, truncates, fuse_req_ctx(req)->uid);
@@ -91,11 +121,29 @@ static void on_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_
         sv_resolve_close(view, vnode, writes);
 }
 
+void sv_files_finish_release(sv_view *view)
+{
+    fuse_req_t req = SV_STEAL(view->release);
+    if (!req)
+        return;
+    sv_resolve_close(view, view->released, false);
+    fuse_reply_err(req, 0);
+}
+
+/* No one waits for a release, and a reader's next open is right behind it. So it is put off until
+ * that has been answered, and is then done while the reader wakes up. */
 static void on_release(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *file)
 {
     sv_view *view = sv_request_view(req);
-    sv_resolve_close(view, sv_view_vnode(view, ino), file->fh & HANDLE_WRITES);
-    fuse_reply_err(req, 0);
+    sv_vnode *vnode = sv_view_vnode(view, ino);
+    if (vnode->node) {
+        sv_resolve_close(view, vnode, file->fh & HANDLE_WRITES);
+        fuse_reply_err(req, 0);
+        return;
+    }
+    sv_files_finish_release(view);
+    view->release = req;
+    view->released = vnode;
 }
 
 static void reply_bytes(fuse_req_t req, const char *bytes, ssize_t size)
@@ -112,19 +160,6 @@ static ssize_t read_node(sv_view *view, const sv_node *node, char *bytes, size_t
     int result = sv_objects_read(sv_journal_objects(view->overlay->journal), &node->content, at,
                                  bytes, size);
     return result < 0 ? result : (ssize_t)size;
-}
-
-/* Reads from the page cache alone; -EAGAIN if the disk is needed. */
-static ssize_t read_cached(int fd, char *bytes, size_t size, off_t at)
-{
-    size_t done = 0;
-    for (ssize_t count = 1; count && done < size; done += (size_t)count) {
-        count = preadv2(fd, &(struct iovec){bytes + done, size - done}, 1, at + (off_t)done,
-                        RWF_NOWAIT);
-        if (count < 0)
-            return errno == EOPNOTSUPP ? sv_fd_read_at(fd, bytes, size, (uint64_t)at) : -errno;
-    }
-    return (ssize_t)done;
 }
 
 static void read_from_disk(fuse_req_t req, sv_view *view, sv_vnode *vnode, size_t size, off_t at)

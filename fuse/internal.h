@@ -66,6 +66,8 @@ struct sv_view {
     size_t next_retry;
     sv_listing listings[8];
     size_t next_listing;
+    fuse_req_t release; /* of a real file, and not answered yet; or NULL */
+    sv_vnode *released;
     sv_actors actors;
     char *block; /* for replies */
     size_t block_size;
@@ -167,5 +169,7 @@ void sv_listing_add_operations(struct fuse_lowlevel_ops *operations);
 /* names.c: makes a file for a request. */
 int sv_names_make(fuse_req_t req, fuse_ino_t parent, const char *name, sv_new_file file,
                   struct fuse_entry_param *entry);
+/* files.c: answers the release that was put off, if there is one. */
+void sv_files_finish_release(sv_view *view);
 /* listing.c: forgets the directory's listing, or all of them for NULL. */
 void sv_listing_forget(sv_view *view, const sv_vnode *dir);

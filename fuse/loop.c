@@ -51,6 +51,13 @@ static bool take_lead(sv_loop *loop)
     return leading;
 }
 
+static void finish_release(sv_view *view)
+{
+    pthread_mutex_lock(&view->lock);
+    sv_files_finish_release(view);
+    pthread_mutex_unlock(&view->lock);
+}
+
 /* Returns false when the mount is gone or the loop is stopping. */
 static bool receive(sv_view *view, struct fuse_buf *request)
 {
@@ -66,6 +73,7 @@ static bool receive(sv_view *view, struct fuse_buf *request)
             sched_yield();
             continue;
         }
+        finish_release(view);
         struct pollfd waits[] = {{loop->device, POLLIN, 0}, {loop->ended, POLLIN, 0}};
         poll(waits, SV_COUNT(waits), -1);
     }
@@ -82,9 +90,13 @@ static void *serve(void *context)
             break;
         }
         pthread_mutex_lock(&view->lock);
+        fuse_req_t earlier = view->release;
         fuse_session_process_buf(view->session, &request);
+        if (view->release == earlier)
+            sv_files_finish_release(view);
         pthread_mutex_unlock(&view->lock);
     }
+    finish_release(view);
     free(request.mem);
     return NULL;
 }

@@ -45,6 +45,7 @@ static void present(const sv_view *view, sv_vnode *vnode, const sv_found *found,
     }
     vnode->mode = st->st_mode;
     vnode->gid = st->st_gid;
+    vnode->small = st->st_size <= SV_VNODE_SMALL;
 }
 
 static void drop_name(sv_view *view, sv_vname *vname)

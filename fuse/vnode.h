@@ -26,6 +26,8 @@ enum {
     SV_WATCH_FAILED = -1, /* so the kernel may keep nothing in it for long */
 };
 
+#define SV_VNODE_SMALL 65536
+
 struct sv_vnode {
     sv_vname *names;
     sv_vname *children;
@@ -40,6 +42,7 @@ struct sv_vnode {
     uint32_t writers;
     int fd; /* a real file's, while it is open */
     int watch;
+    bool small;    /* as last shown, of at most SV_VNODE_SMALL bytes */
     bool stale;    /* it lost its names, and not by an operation of the kernel's */
     bool readable; /* the guard has let it be opened for reading */
 };
