@@ -29,6 +29,10 @@ include gate/server/local.mk
 include gate/session/local.mk
 include gate/promotion/local.mk
 include cli/local.mk
+include gate/undo/local.mk
+include gate/git/local.mk
+include gate/past/local.mk
+include journal/bundle/local.mk
 include tests/local.mk
 
 install-data-local:

@@ -14,7 +14,7 @@ AC_SYS_LARGEFILE
 
 PKG_CHECK_MODULES([DEPS],
     [fuse3 >= 3.10 libseccomp libxxhash >= 0.8 libsodium libcjson libgit2 >= 1.1 libpcre2-8
-     yaml-0.1 expat])
+     yaml-0.1 expat libarchive])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 
 AC_ARG_ENABLE([werror],

@@ -23,7 +23,7 @@ WORKLOADS = [
     ("`git status`, first", "git status", 1, 2),
     ("`git status`, steady", "git status", 5, 1.15),
     ("`grep -r`, first", GREP, 1, 4.5),
-    ("`grep -r`, steady", GREP, 2, 2.5),
+    ("`grep -r`, steady", GREP, 3, 2.5),
     ("C build", "make -C src -j$(nproc)", 1, 1.1),
     ("untar 2,000 small files", "mkdir out && tar -C out --no-same-owner -xf ../small.tar", 1, 3.5),
     ("`rm -rf` of them", "rm -rf out", 1, 2.5),
