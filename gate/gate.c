@@ -7,6 +7,7 @@
 #include "gate/scratch.h"
 
 #define MAX_MESSAGE 4096
+#define MEASURED_FROM 200
 
 SV_PRINTF(3, 0)
 static void say(void (*hear)(void *, const char *), void *context, const char *format, va_list args)
@@ -32,6 +33,13 @@ void sv_listener_notice(const sv_listener *listener, const char *format, ...)
     if (listener)
         say(listener->notice, listener->context, format, args);
     va_end(args);
+}
+
+void sv_listener_measure(const sv_listener *listener, const char *step, size_t done, size_t total)
+{
+    if (listener && listener->measure && total >= MEASURED_FROM && done <= total &&
+        done * 100 / total != (done - 1) * 100 / total)
+        listener->measure(listener->context, step, (int)(done * 100 / total));
 }
 
 int sv_gate_recover(const sv_project *project, const sv_listener *listener, sv_error *err)

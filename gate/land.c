@@ -6,9 +6,6 @@
 #include "gate/receipt.h"
 #include "lib/file.h"
 
-#define PROGRESS_STEPS 100
-#define PROGRESS_FROM 200 /* steps; a smaller promotion is over at once */
-
 static void tell_exceptions(const sv_promotion_outcome *outcome, const sv_listener *listener)
 {
     for (size_t i = 0; i < outcome->spared.count; i++)
@@ -82,7 +79,6 @@ int sv_land_lock(const sv_gate *gate, sv_promotion **promotion, sv_error *err)
 typedef struct {
     const sv_candidate *candidate;
     const sv_listener *listener;
-    size_t shown;
 } lander;
 
 static int fill(void *context, const sv_plan_entry *planned, int fd)
@@ -96,11 +92,8 @@ static int fill(void *context, const sv_plan_entry *planned, int fd)
 
 static void show_progress(void *context, size_t done, size_t total)
 {
-    lander *self = context;
-    if (total < PROGRESS_FROM || done * PROGRESS_STEPS / total == self->shown)
-        return;
-    self->shown = done * PROGRESS_STEPS / total;
-    sv_listener_progress(self->listener, "promoting: %zu%%", self->shown);
+    const lander *self = context;
+    sv_listener_measure(self->listener, "promoting", done, total);
 }
 
 static sv_plan_entry plan_entry(const sv_candidate_entry *entry)
