@@ -29,6 +29,7 @@ include gate/server/local.mk
 include gate/session/local.mk
 include gate/promotion/local.mk
 include cli/local.mk
+include gate/gc/local.mk
 include gate/undo/local.mk
 include gate/git/local.mk
 include gate/past/local.mk

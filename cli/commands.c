@@ -20,6 +20,7 @@ const sv_command *const sv_commands[] = {
     &sv_command_unmount,
     &sv_command_list,
     &sv_command_remove,
+    &sv_command_gc,
     &sv_command_log,
     &sv_command_verify,
     &sv_command_replay,

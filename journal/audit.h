@@ -15,6 +15,7 @@ cJSON *sv_audit_describe(const sv_journal *journal, const sv_record *record);
 typedef struct {
     uint64_t records;
     uint64_t sealed; /* the rest, from a writer still at work or killed, have checksums only */
+    uint64_t pruned; /* records whose contents were erased, and count by their hash */
     uint64_t data_bytes;
     sv_hash head;
     uint64_t bad_seq; /* after a failure: the first bad record */
@@ -29,9 +30,10 @@ typedef struct {
     uint64_t written;
     uint64_t removed;
     sv_strings skipped; /* sockets and devices, which exist only in the journal */
+    sv_strings pruned;  /* files whose contents at that position have been erased */
 } sv_audit_replayed;
 
 /* Applies the records up to `last` to the directory `target`, checking their contents as it goes.
- * Never writes outside target or follows a symlink in it. The caller frees result->skipped. */
+ * Never writes outside target or follows a symlink in it. The caller frees the result's lists. */
 int sv_audit_replay(int parent, const char *name, uint64_t last, int target,
                     sv_audit_replayed *result, sv_error *err);

@@ -56,9 +56,10 @@ static int write_seal(int dir, const sv_seal *seal)
 int sv_chain_step(sv_objects *objects, const sv_reader *reader, const sv_record *record,
                   sv_hash *head, sv_chain_entry *entry, sv_error *err)
 {
-    *entry = (sv_chain_entry){0};
-    int result =
-        sv_record_has_data(record) ? sv_objects_check(objects, &record->data, &entry->digest) : 0;
+    if (objects)
+        *entry = (sv_chain_entry){0};
+    bool checks = objects && sv_record_has_data(record);
+    int result = checks ? sv_objects_check(objects, &record->data, &entry->digest) : 0;
     if (result == -EBADMSG)
         return sv_records_damaged(sv_reader_before(reader), "its contents are changed or missing",
                                   err);

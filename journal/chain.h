@@ -22,7 +22,8 @@ typedef struct {
 /* A journal without a seal gives one over no records. */
 int sv_seal_read(int dir, sv_seal *seal, sv_error *err);
 
-/* Moves *head over the record that `reader` just gave, checking its data. */
+/* Moves *head over the record that `reader` just gave, checking its data. With NULL for `objects`
+ * it takes the data's hash from entry->digest. */
 int sv_chain_step(sv_objects *objects, const sv_reader *reader, const sv_record *record,
                   sv_hash *head, sv_chain_entry *entry, sv_error *err);
 

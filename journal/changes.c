@@ -4,8 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "journal/objects.h"
-#include "journal/tree.h"
+#include "journal/internal.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -114,6 +113,17 @@ bool sv_version_same_file(const sv_version *base, const struct stat *st)
            sv_time_compare(base->ctime, st->st_ctim) == 0;
 }
 
+bool sv_version_is_pruned(const sv_journal *journal, const sv_version *version)
+{
+    const sv_extents *content = journal->at_end ? NULL : version->content;
+    for (size_t i = 0; content && i < content->count; i++) {
+        const sv_extent *extent = &content->items[i];
+        if (sv_journal_has_pruned(journal, extent->object, extent->offset, extent->length))
+            return true;
+    }
+    return false;
+}
+
 typedef int (*block_sink)(void *context, const char *bytes, size_t size, uint64_t at);
 
 static int pour(const sv_journal *journal, const sv_extents *content, uint64_t from, uint64_t to,
@@ -135,8 +145,9 @@ static int pour_version(const sv_journal *journal, const sv_version *version, bl
 {
     if (version->target)
         return sink(context, version->target, strlen(version->target), 0);
-    return version->content ? pour(journal, version->content, 0, version->size, sink, context)
-                            : -ENODATA;
+    return version->content && !sv_version_is_pruned(journal, version)
+               ? pour(journal, version->content, 0, version->size, sink, context)
+               : -ENODATA;
 }
 
 static int into_buffer(void *buf, const char *bytes, size_t size, SV_UNUSED uint64_t at)
@@ -175,7 +186,7 @@ int sv_version_hash(const sv_journal *journal, const sv_version *version, sv_has
 int sv_version_copy(const sv_journal *journal, const sv_version *version, int fd)
 {
     const sv_extents *content = version->content;
-    if (!content)
+    if (!content || sv_version_is_pruned(journal, version))
         return pour_version(journal, version, into_file, &fd);
     int result = 0;
     uint64_t end = 0;

@@ -45,8 +45,11 @@ bool sv_changes_find(const sv_journal *journal, const char *path, sv_change *cha
 /* Whether a real file, by its stat alone, is still the one that this base describes. */
 bool sv_version_same_file(const sv_version *base, const struct stat *st);
 
+/* Whether its contents have been erased since, as history of an ignored file. */
+bool sv_version_is_pruned(const sv_journal *journal, const sv_version *version);
+
 /* These take a regular file's contents or a symlink's target. They return a negative errno on
- * failure: -ENODATA if the contents were not kept. */
+ * failure: -ENODATA if the contents were not kept, or are pruned. */
 int sv_version_read(const sv_journal *journal, const sv_version *version, sv_buf *out);
 int sv_version_hash(const sv_journal *journal, const sv_version *version, sv_hash *out);
 /* Fills the empty file fd, keeping holes. */

@@ -7,8 +7,12 @@
 
 #include "journal/objects.h"
 #include "journal/overlay.h"
+#include "journal/prune.h"
 #include "lib/path.h"
 #include "lib/text.h"
+
+/* In place of a negative errno: the editor's error has been filled in. */
+#define REPORTED (-EBADMSG)
 
 enum {
     SETTLED = 1,
@@ -285,7 +289,7 @@ static int edit_settle(editor *edits, const sv_edit *edit)
     bool landed = edit->kind == SV_EDIT_SETTLE;
     const sv_journal *earlier = journal_at(edits, edit->seq);
     if (!earlier)
-        return -EBADMSG;
+        return REPORTED;
     sv_change then;
     sv_change now;
     bool touched = sv_changes_find(overlay->journal, edit->path, &now);
@@ -325,6 +329,12 @@ static int edit_base(editor *edits, const sv_edit *edit)
     return result;
 }
 
+static int edit_prune(editor *edits, const sv_edit *edit)
+{
+    SV_AUTO_FREE char *list = sv_memdup(edit->data, edit->size);
+    return sv_journal_prune(edits->overlay->journal, list, edits->err) < 0 ? REPORTED : 0;
+}
+
 static const struct {
     const char *verb;
     int (*apply)(editor *edits, const sv_edit *edit);
@@ -336,11 +346,13 @@ static const struct {
     [SV_EDIT_RELEASE] = {"release", edit_settle},
     [SV_EDIT_PIN] = {"pin", edit_pin},
     [SV_EDIT_BASE] = {"rebase", edit_base},
+    [SV_EDIT_PRUNE] = {"prune", edit_prune},
 };
 
 static int apply_one(editor *edits, const sv_edit *edit)
 {
-    bool whole = edit->kind == SV_EDIT_NOTE || edit->kind == SV_EDIT_DISCARD;
+    bool whole =
+        edit->kind == SV_EDIT_NOTE || edit->kind == SV_EDIT_DISCARD || edit->kind == SV_EDIT_PRUNE;
     const char *path = edit->path ? edit->path : "";
     if (edit->kind >= SV_COUNT(kinds) || !sv_path_valid(path) || (!*path && !whole))
         return sv_error_errno(edits->err, EINVAL, "cannot edit '%s' in the sandbox", path);
@@ -350,7 +362,7 @@ static int apply_one(editor *edits, const sv_edit *edit)
     do
         result = kinds[edit->kind].apply(edits, &named);
     while (result == -ERESTART);
-    if (result == 0 || result == -EBADMSG)
+    if (result == 0 || result == REPORTED)
         return result < 0 ? -1 : 0;
     sv_error_errno(edits->err, result, "cannot %s %s", kinds[edit->kind].verb,
                    *path ? path : "the sandbox");

@@ -27,6 +27,8 @@ typedef enum {
     /* Sets the base of `path`, leaving the view as it is; mode 0 for "did not exist". Use it after
      * SV_EDIT_PUT or SV_EDIT_PIN. With `landed`, the gate itself put that into the real tree. */
     SV_EDIT_BASE,
+    /* Erases the ranges listed in `data`; see journal/prune.h. */
+    SV_EDIT_PRUNE,
 } sv_edit_kind;
 
 typedef struct {

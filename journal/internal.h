@@ -5,12 +5,20 @@
 
 #include "journal/chain.h"
 #include "journal/journal.h"
+#include "journal/prune.h"
 #include "journal/tree.h"
 
 /* The writer holds a lock on this file, and keeps it non-empty until it has sealed its work. */
 #define SV_LOCK_FILE "lock"
 /* It locks the first byte to be the writer, and this one too once it has dropped any torn tail. */
 #define SV_LOCK_READY_BYTE 1
+/* Readers share this byte, and pruning takes it, so no snapshot loses its contents. */
+#define SV_LOCK_READERS_BYTE 2
+
+typedef struct {
+    bool known;
+    sv_ranges ranges;
+} sv_pruned;
 
 struct sv_journal {
     int dir;     /* or -1 */
@@ -18,6 +26,9 @@ struct sv_journal {
     sv_position end;
     sv_tree *tree;
     sv_objects *objects;
+    sv_pruned *pruned;
+    bool at_end; /* so nothing in the tree has been pruned */
+    int reading; /* holds a reader's lock, or -1 */
 
     int lock; /* -1 for a reader */
     uint64_t opened_at;

@@ -21,6 +21,8 @@ int sv_journal_new(int parent, const char *name, sv_journal **out, sv_error *err
         .dir = dir,
         .records = -1,
         .lock = -1,
+        .reading = -1,
+        .pruned = sv_alloc(sizeof(sv_pruned)),
         .end = SV_POSITION_START,
         .tree = sv_tree_new(),
         .objects = sv_objects_new(dir),
@@ -38,11 +40,24 @@ void sv_journal_free(sv_journal **pointer)
         return;
     sv_fd_close(&journal->records);
     sv_fd_close(&journal->lock);
+    sv_fd_close(&journal->reading);
+    sv_ranges_free(&journal->pruned->ranges);
+    free(journal->pruned);
     sv_objects_free(journal->objects);
     sv_fd_close(&journal->dir);
     sv_tree_free(journal->tree);
     sv_buf_free(&journal->encoded);
     free(journal);
+}
+
+/* A copy of a journal may have no lock file, and then has no writer either. */
+static void join_readers(sv_journal *journal)
+{
+    struct flock range = {.l_type = F_RDLCK, .l_start = SV_LOCK_READERS_BYTE, .l_len = 1};
+    if (journal->reading < 0 && journal->lock < 0)
+        journal->reading = openat(journal->dir, SV_LOCK_FILE, O_RDONLY | O_CLOEXEC);
+    if (journal->reading >= 0)
+        TEMP_FAILURE_RETRY(fcntl(journal->reading, F_OFD_SETLKW, &range));
 }
 
 int sv_journal_open_records(sv_journal *journal, sv_error *err)
@@ -54,6 +69,7 @@ int sv_journal_open_records(sv_journal *journal, sv_error *err)
     }
     if (journal->dir < 0)
         return 0;
+    join_readers(journal);
     sv_seal seal;
     if (sv_seal_read(journal->dir, &seal, err) < 0)
         return -1;
@@ -88,7 +104,7 @@ static int scan_records(const sv_journal *journal, sv_position known, uint64_t *
     int result;
     *synced = known.seq;
     while ((result = sv_reader_next(&reader, &record)) > 0)
-        if (record.op == SV_OP_SYNC)
+        if (record.op == SV_OP_SYNC || record.op == SV_OP_PRUNE)
             *synced = SV_MAX(*synced, record.offset);
     *last = reader.position.seq;
     if (result != -EBADMSG)
@@ -153,6 +169,7 @@ int sv_journal_read_more(sv_journal *journal, uint64_t last, sv_journal_observer
     if (sv_seal_read(journal->dir, &seal, err) < 0)
         return -1;
     uint64_t end = last;
+    journal->at_end = false;
     sv_position known = seal.end.seq > journal->end.seq ? seal.end : journal->end;
     if (last > known.seq && sv_journal_find_end(journal, known, &end, err) < 0)
         return -1;
@@ -168,6 +185,7 @@ int sv_journal_read_more(sv_journal *journal, uint64_t last, sv_journal_observer
         if (sv_journal_apply(journal, &reader, &record, err) < 0)
             return -1;
     }
+    journal->at_end = last == SV_JOURNAL_END;
     return 0;
 }
 

@@ -14,6 +14,7 @@ libsentvibe_a_SOURCES += \
 	journal/objects.c journal/objects.h \
 	journal/overlay.c journal/overlay.h \
 	journal/pin.c \
+	journal/prune.c journal/prune.h \
 	journal/reader.c journal/reader.h \
 	journal/record.c journal/record.h \
 	journal/replay.c \

@@ -12,7 +12,8 @@
 
 #include "lib/file.h"
 
-#define SEGMENT_SIZE (64U << 20)
+/* A full object can be deleted whole, and a new one tells the janitor that the journal grows. */
+#define LARGEST_APPENDED (64U << 20)
 #define OPEN_SLOTS 64
 #define BLOCK_SIZE_BYTES (256U << 10)
 /* Beyond this many objects, one syncfs is cheaper than a sync of each. */
@@ -104,17 +105,21 @@ static int list_ids(const sv_objects *objects, uint64_t **ids, size_t *count)
     return result;
 }
 
+static int find_last_id(sv_objects *objects)
+{
+    SV_AUTO_FREE uint64_t *ids = NULL;
+    size_t count = 0;
+    int result = objects->last_id ? 0 : list_ids(objects, &ids, &count);
+    for (size_t i = 0; result == 0 && i < count; i++)
+        objects->last_id = SV_MAX(objects->last_id, ids[i]);
+    return result;
+}
+
 static int create_object(sv_objects *objects, uint64_t *id)
 {
-    if (!objects->last_id) {
-        SV_AUTO_FREE uint64_t *ids = NULL;
-        size_t count = 0;
-        int result = list_ids(objects, &ids, &count);
-        if (result < 0)
-            return result;
-        for (size_t i = 0; i < count; i++)
-            objects->last_id = SV_MAX(objects->last_id, ids[i]);
-    }
+    int result = find_last_id(objects);
+    if (result < 0)
+        return result;
     int fd = openat(objects->dir, name_of(++objects->last_id).text,
                     O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
@@ -140,13 +145,13 @@ int sv_objects_add(sv_objects *objects, uint64_t *own, const void *bytes, size_t
     if (!size)
         return 0;
     uint64_t *id = own ? own : &objects->segment;
-    if (!*id) {
-        SV_AUTO_CLOSE int fd = create_object(objects, id);
-        if (fd < 0)
-            return fd;
-    }
     slot *open = NULL;
     int result = open_slot(objects, *id, true, &open);
+    /* There is none yet, or all of it was pruned. */
+    if (result == -ENOENT) {
+        SV_AUTO_CLOSE int fd = create_object(objects, id);
+        result = fd < 0 ? fd : open_slot(objects, *id, true, &open);
+    }
     if (result < 0 || !open)
         return result;
     result = sv_fd_write_at(open->fd, bytes, size, open->size);
@@ -160,8 +165,8 @@ int sv_objects_add(sv_objects *objects, uint64_t *own, const void *bytes, size_t
     if (!open->unsynced)
         sv_objects_mark_unsynced(objects, *id);
     open->unsynced = true;
-    if (!own && open->size >= SEGMENT_SIZE)
-        objects->segment = 0;
+    if (open->size >= LARGEST_APPENDED)
+        *id = 0;
     return 0;
 }
 
@@ -304,31 +309,20 @@ int sv_unsynced_sync(sv_unsynced *unsynced)
     return 0;
 }
 
-static int compare_numbers(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
-static int by_place(const void *left, const void *right)
-{
-    const sv_extent *a = left;
-    const sv_extent *b = right;
-    return a->object != b->object ? compare_numbers(a->object, b->object)
-                                  : compare_numbers(a->offset, b->offset);
-}
-
-static int by_id(const void *left, const void *right)
-{
-    return compare_numbers(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
+/* The newest object stays, if only as a hole, so that its number is never used again. */
 static int erase(sv_objects *objects, uint64_t id, uint64_t from, uint64_t to)
 {
     static const char zeros[4096];
     slot *open = NULL;
-    int result = open_slot(objects, id, true, &open);
+    int result = find_last_id(objects);
+    if (result == 0)
+        result = open_slot(objects, id, true, &open);
     if (result < 0 || !open)
-        return result;
+        return result == -ENOENT ? 0 : result;
+    if (from == 0 && to >= open->size && id < objects->last_id) {
+        close_slot(open);
+        return unlinkat(objects->dir, name_of(id).text, 0) < 0 ? -errno : 0;
+    }
     to = SV_MIN(to, open->size);
     if (from >= to || fallocate(open->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)from,
                                 (off_t)(to - from)) == 0)
@@ -338,15 +332,25 @@ static int erase(sv_objects *objects, uint64_t id, uint64_t from, uint64_t to)
     return result;
 }
 
-int sv_objects_keep_only(sv_objects *objects, sv_extent *live, size_t count)
+int sv_objects_erase(sv_objects *objects, const sv_extent *range)
+{
+    return erase(objects, range->object, range->offset, range->offset + range->length);
+}
+
+static int by_id(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+int sv_objects_keep_only(sv_objects *objects, const sv_extent *live, size_t count)
 {
     SV_AUTO_FREE uint64_t *ids = NULL;
     size_t id_count = 0;
     int result = list_ids(objects, &ids, &id_count);
     if (id_count)
         qsort(ids, id_count, sizeof *ids, by_id);
-    if (count)
-        qsort(live, count, sizeof *live, by_place);
     size_t next = 0;
     for (size_t i = 0; result == 0 && i < id_count; i++) {
         while (next < count && live[next].object < ids[i])
@@ -355,13 +359,10 @@ int sv_objects_keep_only(sv_objects *objects, sv_extent *live, size_t count)
         for (; result == 0 && next < count && live[next].object == ids[i]; next++) {
             if (live[next].offset > kept)
                 result = erase(objects, ids[i], kept, live[next].offset);
-            kept = SV_MAX(kept, live[next].offset + live[next].length);
+            kept = live[next].offset + live[next].length;
         }
-        /* The newest object stays, if only as a hole, so that its number is never used again. */
-        if (result == 0 && (kept || i + 1 == id_count))
+        if (result == 0)
             result = erase(objects, ids[i], kept, UINT64_MAX);
-        else if (result == 0 && unlinkat(objects->dir, name_of(ids[i]).text, 0) < 0)
-            result = -errno;
     }
     return result;
 }

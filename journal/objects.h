@@ -54,5 +54,7 @@ sv_unsynced sv_objects_take_unsynced(sv_objects *objects);
 /* Makes them durable and frees the list. Thread-safe. */
 int sv_unsynced_sync(sv_unsynced *unsynced);
 
-/* Erases every byte that none of the `live` ranges covers, and sorts them. */
-int sv_objects_keep_only(sv_objects *objects, sv_extent *live, size_t count);
+/* Erases a range, and deletes its object if that is all of it. */
+int sv_objects_erase(sv_objects *objects, const sv_extent *range);
+/* Erases every byte that none of the `live` ranges covers. They are in order. */
+int sv_objects_keep_only(sv_objects *objects, const sv_extent *live, size_t count);

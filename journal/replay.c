@@ -126,8 +126,9 @@ static int write_path(replayer *replay, const sv_journal *journal, const char *p
     mode_t mode = version->mode;
     if (!mode)
         return remove_path(replay, journal, path);
-    if (S_ISSOCK(mode) || S_ISCHR(mode) || S_ISBLK(mode)) {
-        sv_strings_add(&replay->result->skipped, path);
+    bool pruned = sv_version_is_pruned(journal, version);
+    if (pruned || S_ISSOCK(mode) || S_ISCHR(mode) || S_ISBLK(mode)) {
+        sv_strings_add(pruned ? &replay->result->pruned : &replay->result->skipped, path);
         return remove_path(replay, journal, path);
     }
     SV_AUTO_FREE char *dir = S_ISDIR(mode) ? sv_strdup(path) : sv_path_parent(path);
@@ -177,6 +178,9 @@ static int observe(void *context, const sv_journal *journal, const sv_record *re
 {
     int result =
         sv_record_has_data(record) ? sv_objects_check(journal->objects, &record->data, NULL) : 0;
+    if (result == -EBADMSG && sv_journal_has_pruned(journal, record->data.object,
+                                                    record->data.offset, record->data.length))
+        result = 0;
     if (result == -EBADMSG)
         return sv_records_damaged(journal->end, "its contents are changed or missing", err);
     if (result < 0)

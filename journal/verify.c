@@ -19,16 +19,36 @@ typedef struct {
     sv_audit_summary *summary;
 } verifier;
 
+static int read_chain(verifier *check, uint64_t seq, sv_error *err)
+{
+    if ((seq - 1) % CHAIN_BATCH || check->chain < 0)
+        return 0;
+    ssize_t count = sv_fd_read(check->chain, check->stored, sizeof check->stored);
+    if (count < 0)
+        return sv_error_errno(err, (int)count, "cannot read the journal's chain");
+    check->stored_count = (size_t)count / sizeof(sv_chain_entry);
+    return 0;
+}
+
+/* Pruned contents count by the hash that the chain kept, which the seal's head vouches for. */
+static int step(verifier *check, const sv_record *record, sv_chain_entry *entry, sv_error *err)
+{
+    const sv_data *data = &record->data;
+    if (sv_chain_step(check->journal->objects, &check->reader, record, &check->head, entry, err) ==
+        0)
+        return 0;
+    if (err->errnum != EBADMSG || record->seq > check->seal.end.seq ||
+        !sv_journal_has_pruned(check->journal, data->object, data->offset, data->length))
+        return -1;
+    check->summary->pruned++;
+    *entry = check->stored[(record->seq - 1) % CHAIN_BATCH];
+    return sv_chain_step(NULL, &check->reader, record, &check->head, entry, err);
+}
+
 static int compare_with_chain(verifier *check, uint64_t seq, const sv_chain_entry *entry,
                               sv_error *err)
 {
     size_t slot = (seq - 1) % CHAIN_BATCH;
-    if (slot == 0 && check->chain >= 0) {
-        ssize_t count = sv_fd_read(check->chain, check->stored, sizeof check->stored);
-        if (count < 0)
-            return sv_error_errno(err, (int)count, "cannot read the journal's chain");
-        check->stored_count = (size_t)count / sizeof *entry;
-    }
     const char *cause = NULL;
     if (slot >= check->stored_count)
         cause = "the hash chain ends before it";
@@ -48,7 +68,7 @@ static int check_up_to(verifier *check, uint64_t last, sv_error *err)
         sv_record record;
         sv_chain_entry entry;
         if (sv_reader_expect(&check->reader, &record, err) < 0 ||
-            sv_chain_step(journal->objects, &check->reader, &record, &check->head, &entry, err) < 0)
+            read_chain(check, record.seq, err) < 0 || step(check, &record, &entry, err) < 0)
             return -1;
         if (record.seq <= check->seal.end.seq &&
             compare_with_chain(check, record.seq, &entry, err) < 0)

@@ -220,13 +220,13 @@ bool sv_journal_is_finished(int parent, const char *name)
 
 static int erase_history(sv_journal *journal)
 {
-    SV_AUTO_FREE sv_extent *live = NULL;
-    size_t count = 0;
+    SV_AUTO(sv_ranges) live = {0};
     const sv_node *node;
     for (size_t at = 0; (node = sv_table_next(&journal->tree->nodes, &at));)
-        for (size_t i = 0; node->names && i < node->content.count; i++)
-            *SV_APPEND(live, count) = node->content.items[i];
-    return sv_objects_keep_only(journal->objects, live, count);
+        if (node->names)
+            sv_ranges_add_extents(&live, &node->content);
+    sv_ranges_tidy(&live);
+    return sv_objects_keep_only(journal->objects, live.items, live.count);
 }
 
 int sv_journal_finish_scrubbed(sv_journal *journal, sv_error *err)

@@ -13,6 +13,8 @@
 
 #define MAX_FILE_SIZE (1U << 20)
 #define MAX_TIMEOUT_SECONDS 86400
+#define DEFAULT_BUDGET_MIB 256
+#define MAX_BUDGET_MIB (1 << 24)
 
 const char *const sv_check_names[SV_CHECK_KINDS] = {
     "setup", "build", "unit", "integration", "lint", "types", "benchmark",
@@ -110,6 +112,11 @@ static int read_timeout(reader *in, const cJSON *value, void *field)
     return read_number(in, value, 1, MAX_TIMEOUT_SECONDS, field);
 }
 
+static int read_budget(reader *in, const cJSON *value, void *field)
+{
+    return read_number(in, value, 0, MAX_BUDGET_MIB, field);
+}
+
 static int read_bool(reader *in, const cJSON *value, void *field)
 {
     if (!cJSON_IsBool(value))
@@ -195,6 +202,7 @@ static const key_row config_rows[] = {
     {"alwaysReview", read_patterns, offsetof(sv_config, always_review)},
     {"denyWrite", read_patterns, offsetof(sv_config, deny_write)},
     {"denyRead", read_patterns, offsetof(sv_config, deny_read)},
+    {"historyBudgetMiB", read_budget, offsetof(sv_config, history_budget_mib)},
 };
 
 static int unreadable(int errnum, sv_error *err)
@@ -209,7 +217,9 @@ static int unreadable(int errnum, sv_error *err)
 
 int sv_config_load(int project, sv_config *config, sv_error *err)
 {
-    *config = (sv_config){.threshold = SV_THRESHOLD_MIN, .auto_promote = true};
+    *config = (sv_config){.threshold = SV_THRESHOLD_MIN,
+                          .auto_promote = true,
+                          .history_budget_mib = DEFAULT_BUDGET_MIB};
     reader in = {.err = err};
     int result = sv_file_read(project, SV_CONFIG_PATH, MAX_FILE_SIZE, &in.text);
     config->hash = sv_hash_bytes(in.text.data, in.text.size);

@@ -35,7 +35,8 @@ typedef struct {
     sv_patterns always_review;
     sv_patterns deny_write;
     sv_patterns deny_read;
-    sv_hash hash; /* of the file's bytes */
+    int history_budget_mib; /* for old contents of files that stay behind, in each sandbox */
+    sv_hash hash;           /* of the file's bytes */
 } sv_config;
 
 /* A missing file gives the defaults. A faulty one is SV_EXIT_USAGE, naming file, line and cause,

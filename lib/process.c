@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -43,4 +44,10 @@ int sv_process_wait(pid_t pid)
         if (errno != EINTR)
             return -errno;
     return status;
+}
+
+void sv_process_end(pid_t pid)
+{
+    if (pid > 0 && kill(pid, SIGKILL) == 0)
+        sv_process_wait(pid);
 }

@@ -12,3 +12,5 @@ int sv_process_detach(int *keep, size_t count);
 
 /* Reaps the child and returns its wait status, or a negative errno. */
 int sv_process_wait(pid_t pid);
+/* Kills the child and reaps it. Does nothing for a pid of 0. */
+void sv_process_end(pid_t pid);

@@ -7,12 +7,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "gate/gc/gc.h"
 #include "gate/server/serve.h"
 #include "gate/server/wire.h"
 #include "lib/process.h"
 
 static int reap(sv_server *server)
 {
+    sv_process_end(server->janitor);
+    server->janitor = 0;
     sv_fd_close(&server->channel);
     int status = sv_process_wait(server->pid);
     server->pid = 0;
@@ -43,6 +46,8 @@ static int hear(sv_server *server, sv_error *err)
 int sv_server_start(const sv_server_options *options, sv_server *server, sv_error *err)
 {
     *server = (sv_server){.channel = -1};
+    if (options->sandbox)
+        sv_gc_if_due(options->sandbox);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return sv_error_errno(err, errno, "cannot start the view's server");
@@ -54,8 +59,11 @@ int sv_server_start(const sv_server_options *options, sv_server *server, sv_erro
     if (pid == 0)
         sv_serve(options, theirs);
     sv_fd_close(&theirs);
-    *server = (sv_server){pid, sv_fd_steal(&ours)};
-    return hear(server, err);
+    *server = (sv_server){pid, sv_fd_steal(&ours), 0};
+    if (hear(server, err) < 0)
+        return -1;
+    server->janitor = options->sandbox ? sv_janitor_start(options->sandbox) : 0;
+    return 0;
 }
 
 int sv_server_serve(sv_server *server, int fuse, int proc, sv_error *err)

@@ -10,6 +10,7 @@
 #include <sys/types.h>
 
 #include "lib/pattern.h"
+#include "lib/sandbox.h"
 
 typedef enum {
     SV_SERVE_SANDBOX,   /* a sandbox's project view: durable, sealed, with a control socket */
@@ -19,8 +20,9 @@ typedef enum {
 
 typedef struct {
     sv_serve_kind kind;
-    int real;   /* the directory to show */
-    int parent; /* the journal is parent/name; the control socket is in parent */
+    const sv_sandbox *sandbox; /* with SV_SERVE_SANDBOX: its history is kept within the budget */
+    int real;                  /* the directory to show */
+    int parent;                /* the journal is parent/name; the control socket is in parent */
     const char *name;
     const char *mountpoint;        /* what `status` reports */
     bool jailed;                   /* mounted in a jail: show every file as the caller's own */
@@ -33,6 +35,7 @@ typedef struct {
 typedef struct {
     pid_t pid; /* 0 when there is none */
     int channel;
+    pid_t janitor;
 } sv_server;
 
 /* Forks the server, which keeps none of the caller's descriptors and ignores terminal signals.

@@ -67,8 +67,5 @@ pid_t sv_warm_start(int view_root)
 
 void sv_warm_stop(pid_t pid)
 {
-    if (pid <= 0)
-        return;
-    kill(pid, SIGKILL);
-    sv_process_wait(pid);
+    sv_process_end(pid);
 }

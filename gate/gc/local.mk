@@ -1,0 +1,4 @@
+libsentvibe_a_SOURCES += \
+	gate/gc/gc.c gate/gc/gc.h \
+	gate/gc/janitor.c
+libcli_a_SOURCES += cli/commands/gc.c
