@@ -277,9 +277,12 @@ int sv_resolve_attributes(sv_view *view, sv_vnode *vnode, struct stat *st)
 
 static int open_real(sv_view *view, sv_vnode *vnode)
 {
+    if (sv_vnode_resume(vnode))
+        return 0;
     SV_AUTO_FREE char *path = sv_vnode_path(&view->vnodes, vnode, NULL);
     struct stat st = {0};
     SV_AUTO_CLOSE int fd = path ? sv_file_open(view->overlay->real, path, &st) : -ENOENT;
+    sv_vnodes_make_room(&view->vnodes, fd);
     if (fd == -EMFILE || fd == -ENFILE || fd == -EACCES || fd == -ENOMEM || fd == -EIO)
         return fd == -EMFILE ? -ENFILE : fd;
     if (fd < 0 || !is_real_file(view, vnode, &st)) {
@@ -331,7 +334,7 @@ void sv_resolve_close(sv_view *view, sv_vnode *vnode, bool writes)
         return;
     if (view->unwatched.count)
         set_member(&view->unwatched, vnode, false);
-    sv_fd_close(&vnode->fd);
+    sv_vnode_rest(&view->vnodes, vnode);
     sv_vnode_drop_if_unused(&view->vnodes, vnode);
 }
 

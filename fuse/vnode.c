@@ -3,9 +3,12 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/inotify.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "lib/path.h"
+
+#define MOST_IDLE_DESCRIPTORS 65536
 
 typedef struct {
     const sv_vnode *parent;
@@ -56,13 +59,13 @@ sv_vnode *sv_vnode_new(mode_t mode)
 {
     sv_vnode *vnode = sv_alloc(sizeof *vnode);
     vnode->mode = mode;
-    vnode->fd = -1;
+    vnode->fd = vnode->idle_fd = -1;
     return vnode;
 }
 
 void sv_vnodes_init(sv_vnodes *vnodes, sv_tree *tree)
 {
-    *vnodes = (sv_vnodes){.tree = tree, .inotify = -1};
+    *vnodes = (sv_vnodes){.tree = tree, .inotify = -1, .descriptors = getdtablesize()};
     vnodes->root = sv_vnode_new(S_IFDIR);
     vnodes->root->lookups = 1;
 }
@@ -72,6 +75,7 @@ static void free_vnode(sv_vnodes *vnodes, sv_vnode *vnode)
     if (vnode->node)
         sv_tree_let_go(vnodes->tree, vnode->node);
     sv_fd_close(&vnode->fd);
+    sv_fd_close(&vnode->idle_fd);
     free(vnode);
 }
 
@@ -97,6 +101,40 @@ void sv_vnodes_free(sv_vnodes *vnodes)
     sv_table_free(&vnodes->watched);
 }
 
+/* The kernel gives out the lowest free number, so a descriptor tells how many are in use. */
+void sv_vnode_rest(sv_vnodes *vnodes, sv_vnode *vnode)
+{
+    bool watched = vnode->names && vnode->names->parent->watch > 0;
+    if (watched && !vnode->node && vnode->fd >= 0 && vnode->idle_fd < 0 &&
+        vnode->fd < SV_MIN(vnodes->descriptors / 4 * 3, MOST_IDLE_DESCRIPTORS)) {
+        vnode->idle_fd = sv_fd_steal(&vnode->fd);
+        vnodes->has_idle = true;
+    }
+    sv_fd_close(&vnode->fd);
+}
+
+/* Replacing, moving or removing the file changes its ctime, and so its stamp. */
+bool sv_vnode_resume(sv_vnode *vnode)
+{
+    struct stat st;
+    SV_AUTO_CLOSE int fd = sv_fd_steal(&vnode->idle_fd);
+    if (fd < 0 || vnode->fd >= 0 || fstat(fd, &st) < 0 || !st.st_nlink ||
+        sv_stat_stamp(&st) != vnode->stamp)
+        return false;
+    vnode->fd = sv_fd_steal(&fd);
+    return true;
+}
+
+void sv_vnodes_make_room(sv_vnodes *vnodes, int fd)
+{
+    if (!vnodes->has_idle || fd < vnodes->descriptors / 8 * 7)
+        return;
+    const sv_vname *vname;
+    for (size_t at = 0; (vname = sv_table_next(&vnodes->names, &at));)
+        sv_fd_close(&vname->vnode->idle_fd);
+    vnodes->has_idle = false;
+}
+
 sv_vnode *sv_vnode_find_linked(const sv_vnodes *vnodes, uint64_t identity)
 {
     return sv_table_find(&vnodes->linked, identity, has_identity, &identity);
@@ -112,6 +150,7 @@ void sv_vnode_set_linked(sv_vnodes *vnodes, sv_vnode *vnode, bool linked)
 void sv_vnode_bind(sv_vnodes *vnodes, sv_vnode *vnode, sv_node *node)
 {
     sv_vnode_set_linked(vnodes, vnode, false);
+    sv_fd_close(&vnode->idle_fd);
     vnode->node = node;
     node->user = vnode;
 }
@@ -185,6 +224,7 @@ void sv_vname_remove(sv_vnodes *vnodes, sv_vname *vname)
     if (vnode->names)
         return;
     sv_vnode_set_linked(vnodes, vnode, false);
+    sv_fd_close(&vnode->idle_fd);
     sv_table_insert(&vnodes->unnamed, address_hash(vnode), vnode);
 }
 

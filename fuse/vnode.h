@@ -40,7 +40,8 @@ struct sv_vnode {
     uint32_t gid;
     uint32_t opens;
     uint32_t writers;
-    int fd; /* a real file's, while it is open */
+    int fd;      /* a real file's, while it is open */
+    int idle_fd; /* and afterwards, to spare the next open a path walk */
     int watch;
     bool small;    /* as last shown, of at most SV_VNODE_SMALL bytes */
     bool stale;    /* it lost its names, and not by an operation of the kernel's */
@@ -54,7 +55,9 @@ typedef struct {
     sv_table unnamed;
     sv_table linked;  /* hard-linked real files, by identity */
     sv_table watched; /* directories, by watch descriptor */
-    int inotify;      /* or -1 */
+    int descriptors;  /* the process's limit */
+    bool has_idle;
+    int inotify; /* or -1 */
 } sv_vnodes;
 
 void sv_vnodes_init(sv_vnodes *vnodes, sv_tree *tree);
@@ -65,6 +68,13 @@ sv_vnode *sv_vnode_new(mode_t mode);
 /* Frees it, and the directories that only it kept, if nothing refers to it. */
 void sv_vnode_drop_if_unused(sv_vnodes *vnodes, sv_vnode *vnode);
 void sv_vnode_bind(sv_vnodes *vnodes, sv_vnode *vnode, sv_node *node);
+
+/* Puts a real file's descriptor by after its last close, if there are plenty to spare. */
+void sv_vnode_rest(sv_vnodes *vnodes, sv_vnode *vnode);
+/* Takes it up again. Returns false if there is none, or the file has changed in any way. */
+bool sv_vnode_resume(sv_vnode *vnode);
+/* Closes all idle descriptors if `fd`, which was just opened, shows that few are left. */
+void sv_vnodes_make_room(sv_vnodes *vnodes, int fd);
 
 uint64_t sv_stat_identity(const struct stat *st);
 uint64_t sv_stat_stamp(const struct stat *st);

@@ -200,6 +200,18 @@ END
     assert_contains "$(sentvibe diff)" $' one\n+two'
 }
 
+@test "a server with few descriptors still lets a program keep many files open" {
+    seq 600 | xargs touch
+    (ulimit -n 256 && mount_view)
+    MOUNTED_VIEWS+=("$MNT")
+    cd "$MNT"
+    python <<'END'
+for name in range(1, 401):
+    open(str(name)).close()
+held = [open(str(name)) for name in range(401, 601)]
+END
+}
+
 @test "a server that ran out of descriptors for a while syncs again afterwards" {
     enter_view
     python "$(server_pid)" <<'END'
