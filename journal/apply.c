@@ -225,6 +225,8 @@ static void adopt(sv_node *node, sv_origin *origin)
 {
     if (node->origin)
         node->origin->node = NULL;
+    if (origin->node)
+        origin->node->origin = NULL;
     node->origin = origin;
     origin->node = node;
 }
@@ -363,6 +365,10 @@ static void commit_base(sv_tree *tree, const sv_record *record, const sv_step *s
         adopt(node, origin);
     if (node && node->origin == origin && S_ISDIR(node->mode))
         node->own_mode = false;
+    /* The file that began here and has moved since. */
+    sv_node *moved = record->node && origin->mode ? sv_tree_node(tree, record->node) : NULL;
+    if (moved && moved != tree->root && moved->origin != origin)
+        adopt(moved, origin);
     if (!origin->mode && !origin->children)
         sv_tree_remove_origin(tree, origin);
 }

@@ -221,7 +221,7 @@ static const sv_journal *journal_at(editor *edits, uint64_t seq)
     return edits->then;
 }
 
-static int store_version(sv_overlay *overlay, const sv_version *version, sv_data *data)
+int sv_overlay_store_version(sv_overlay *overlay, const sv_version *version, sv_data *data)
 {
     sv_objects *objects = sv_journal_objects(overlay->journal);
     if (version->size <= SV_OBJECTS_SMALL) {
@@ -246,7 +246,7 @@ static int rebase(sv_overlay *overlay, const char *path, const sv_version *versi
     record.mode = version->mode;
     record.text = version->target;
     record.mtime = version->mtime;
-    int result = version->content ? store_version(overlay, version, &record.data) : 0;
+    int result = version->content ? sv_overlay_store_version(overlay, version, &record.data) : 0;
     return result < 0 ? result : append(overlay, &record);
 }
 
@@ -329,6 +329,13 @@ static int edit_base(editor *edits, const sv_edit *edit)
     return result;
 }
 
+static int edit_expect(editor *edits, const sv_edit *edit)
+{
+    sv_change change;
+    bool touched = sv_changes_find(edits->overlay->journal, edit->path, &change);
+    return touched && change.seq > edit->seq ? -EAGAIN : 0;
+}
+
 static int edit_prune(editor *edits, const sv_edit *edit)
 {
     SV_AUTO_FREE char *list = sv_memdup(edit->data, edit->size);
@@ -347,6 +354,7 @@ static const struct {
     [SV_EDIT_PIN] = {"pin", edit_pin},
     [SV_EDIT_BASE] = {"rebase", edit_base},
     [SV_EDIT_PRUNE] = {"prune", edit_prune},
+    [SV_EDIT_EXPECT] = {"rely on", edit_expect},
 };
 
 static int apply_one(editor *edits, const sv_edit *edit)

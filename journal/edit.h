@@ -29,6 +29,8 @@ typedef enum {
     SV_EDIT_BASE,
     /* Erases the ranges listed in `data`; see journal/prune.h. */
     SV_EDIT_PRUNE,
+    /* Changes nothing, and fails with EAGAIN if `path` itself has changed since position `seq`. */
+    SV_EDIT_EXPECT,
 } sv_edit_kind;
 
 typedef struct {
@@ -46,6 +48,10 @@ typedef struct {
 typedef struct sv_overlay sv_overlay;
 
 int sv_edit_apply(sv_overlay *overlay, const sv_edit *edits, size_t count, sv_error *err);
+
+/* Stores a copy of a file's contents in one piece, for a record to name. Returns a negative errno.
+ */
+int sv_overlay_store_version(sv_overlay *overlay, const sv_version *version, sv_data *data);
 
 /* Opens the journal parent/name over the real tree `real`, applies the edits and closes it without
  * syncing or sealing: for throwaway views, while nothing serves them. */

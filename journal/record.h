@@ -39,7 +39,7 @@ typedef enum {
     SV_OP_UNDO = 36,
     SV_OP_REJECT = 37,
     SV_OP_REWIND = 38,
-    SV_OP_OUTSIDE = 39,
+    SV_OP_RESOLVE = 39,
     SV_OP_LIMIT,
 } sv_op;
 

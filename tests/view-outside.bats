@@ -205,6 +205,7 @@ END
     git -C "$PROJECT" switch -q other
     wait_until holds f other
     wait_until lists . ".git f only-other"
+    wait_until holds .git/HEAD "ref: refs/heads/other"
     assert_equal "$(limited git status --porcelain)" ""
 }
 
