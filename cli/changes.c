@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cli/output.h"
-#include "gate/diff.h"
 
 #define BRIEF_CHANGES 30
 #define BRIEF_LEFT_BEHIND 10
@@ -85,7 +84,7 @@ static sv_style hunk_line_style(char first)
     return first == '+' ? SV_GOOD : first == '-' ? SV_BAD : first == '@' ? SV_ACCENT : SV_PLAIN;
 }
 
-static int print_file_patch(void *out, const sv_diff_file *file, sv_error *err SV_UNUSED)
+int sv_patch_print_file(void *out, const sv_diff_file *file, sv_error *err SV_UNUSED)
 {
     bool in_header = true;
     for (size_t at = 0; at < file->patch_size;) {
@@ -102,5 +101,5 @@ static int print_file_patch(void *out, const sv_diff_file *file, sv_error *err S
 
 int sv_patch_print(FILE *out, const sv_candidate *candidate, sv_error *err)
 {
-    return sv_diff_each(candidate, SV_DIFF_READABLE, print_file_patch, out, err);
+    return sv_diff_each(candidate, SV_DIFF_READABLE, sv_patch_print_file, out, err);
 }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "gate/candidate.h"
+#include "gate/diff.h"
 
 typedef enum {
     SV_LIST_ALL,
@@ -16,3 +16,5 @@ void sv_left_behind_print(FILE *out, const sv_candidate *candidate, sv_listing l
 
 /* Escaped and coloured, so not for `git apply`. */
 int sv_patch_print(FILE *out, const sv_candidate *candidate, sv_error *err);
+/* The same for one file. `out` is a FILE. */
+int sv_patch_print_file(void *out, const sv_diff_file *file, sv_error *err);

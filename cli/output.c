@@ -184,12 +184,24 @@ static void show_progress(void *context SV_UNUSED, const char *step)
     progress_shown = true;
 }
 
+static void show_measure(void *context, const char *step, int percent)
+{
+    bool blocks = sv_output_has_blocks(stderr);
+    SV_AUTO(sv_buf) line = {0};
+    sv_buf_printf(&line, "%s %3d%% ", step, percent);
+    for (int at = 0; at < 100; at += 10)
+        sv_buf_add_text(&line,
+                        at < percent ? (blocks ? "\u2588" : "#") : (blocks ? "\u2591" : "-"));
+    show_progress(context, sv_buf_text(&line));
+}
+
 static void show_notice(void *context SV_UNUSED, const char *message)
 {
     sv_say("%s", message);
 }
 
-const sv_listener sv_output_listener = {.progress = show_progress, .notice = show_notice};
+const sv_listener sv_output_listener = {
+    .progress = show_progress, .notice = show_notice, .measure = show_measure};
 
 const char *sv_plural(uint64_t count)
 {

@@ -63,11 +63,13 @@ static void lay_out(cutter *cut)
     }
 }
 
-/* What the journal alone shows to be no change. */
+/* What the journal alone shows to be no change. A base without times was set by an undo, and
+ * differs from the file that is pinned over it. */
 static bool is_idle(const sv_change *change)
 {
+    bool only_pinned = !change->seq && !change->from && change->base.ctime.tv_sec;
     return change->base.mode == change->now.mode &&
-           (!change->now.mode || S_ISDIR(change->now.mode) || (!change->seq && !change->from));
+           (!change->now.mode || S_ISDIR(change->now.mode) || only_pinned);
 }
 
 static bool counts_anyway(const cutter *cut, const sv_change *change, sv_stays why)

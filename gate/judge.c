@@ -89,6 +89,15 @@ static bool reuse_note(const cJSON *note, sv_reuse reuse, sv_verdict *verdict)
     return false;
 }
 
+static void describe_changes(const sv_candidate *candidate, cJSON *note)
+{
+    cJSON_AddNumberToObject(note, "changeCount", (double)candidate->listed);
+    cJSON *changes = cJSON_AddArrayToObject(note, "changes");
+    for (size_t i = 0; i < candidate->count; i++)
+        if (!candidate->entries[i].implied)
+            sv_candidate_entry_describe(&candidate->entries[i], sv_json_append_object(changes));
+}
+
 static int write_note(const sv_verdict *verdict, sv_error *err)
 {
     SV_AUTO_JSON cJSON *note = cJSON_CreateObject();
@@ -97,8 +106,14 @@ static int write_note(const sv_verdict *verdict, sv_error *err)
     sv_json_add_text(note, "base", sv_hash_format(&verdict->base).text);
     sv_json_add_text(note, "policy", sv_hash_format(&verdict->policy).text);
     sv_json_add_text(note, "intent", verdict->intent);
+    describe_changes(&verdict->candidate, note);
     sv_report_to_json(&verdict->report, note);
     SV_AUTO_FREE char *text = sv_json_print(note);
+    if (strlen(text) > MAX_NOTE) {
+        cJSON_DeleteItemFromObject(note, "changes");
+        free(text);
+        text = sv_json_print(note);
+    }
     if (strlen(text) > MAX_NOTE) {
         /* The score stays on record, but without its findings it will not be reused. */
         cJSON_DeleteItemFromObject(note, "findings");
