@@ -46,7 +46,7 @@ int sv_seal_read(int dir, sv_seal *seal, sv_error *err)
     return 0;
 }
 
-static int write_seal(int dir, const sv_seal *seal)
+int sv_seal_write(int dir, const sv_seal *seal)
 {
     stored_seal stored = {htole64(seal->end.seq), htole64(seal->end.offset), seal->head, 0};
     stored.checksum = seal_checksum(&stored);
@@ -117,6 +117,6 @@ int sv_chain_extend(int dir, int records, uint64_t last, sv_error *err)
     if (result < 0)
         return -1;
     seal.end = reader.position;
-    result = fdatasync(chain) < 0 ? -errno : write_seal(dir, &seal);
+    result = fdatasync(chain) < 0 ? -errno : sv_seal_write(dir, &seal);
     return result < 0 ? sv_error_errno(err, result, "cannot seal the journal") : 0;
 }

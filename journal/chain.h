@@ -21,6 +21,8 @@ typedef struct {
 
 /* A journal without a seal gives one over no records. */
 int sv_seal_read(int dir, sv_seal *seal, sv_error *err);
+/* Replaces the seal, durably. Returns a negative errno on failure. */
+int sv_seal_write(int dir, const sv_seal *seal);
 
 /* Moves *head over the record that `reader` just gave, checking its data. With NULL for `objects`
  * it takes the data's hash from entry->digest. */
