@@ -176,11 +176,10 @@ static int write_landed(replayer *replay, const sv_journal *journal, const sv_re
 
 static int observe(void *context, const sv_journal *journal, const sv_record *record, sv_error *err)
 {
-    int result =
-        sv_record_has_data(record) ? sv_objects_check(journal->objects, &record->data, NULL) : 0;
-    if (result == -EBADMSG && sv_journal_has_pruned(journal, record->data.object,
-                                                    record->data.offset, record->data.length))
-        result = 0;
+    const sv_data *data = &record->data;
+    bool checks = sv_record_has_data(record) &&
+                  !sv_journal_has_pruned(journal, data->object, data->offset, data->length);
+    int result = checks ? sv_objects_check(journal->objects, data, NULL) : 0;
     if (result == -EBADMSG)
         return sv_records_damaged(journal->end, "its contents are changed or missing", err);
     if (result < 0)
@@ -208,10 +207,12 @@ static const char *first_name(replayer *replay, const sv_journal *journal, const
     return first;
 }
 
-/* A base without times was set by the gate, and may differ from the pinned file. */
-static bool is_only_pinned(const sv_change *change)
+/* A base without times was set by the gate, and may differ from the pinned file. A file with
+ * several names is written under all, or they would come apart. */
+static bool is_only_pinned(const sv_journal *journal, const sv_change *change)
 {
-    return !change->seq && change->base.ctime.tv_sec;
+    return !change->seq && change->base.ctime.tv_sec &&
+           !sv_tree_node(journal->tree, change->node)->names->next_name;
 }
 
 static int write_changes(replayer *replay, const sv_journal *journal, sv_error *err)
@@ -226,7 +227,7 @@ static int write_changes(replayer *replay, const sv_journal *journal, sv_error *
     }
     for (size_t i = 0; i < changes.count; i++) {
         const sv_change *change = &changes.items[i];
-        if (!change->now.mode || is_only_pinned(change))
+        if (!change->now.mode || is_only_pinned(journal, change))
             continue;
         int result = write_path(replay, journal, change->path, &change->now,
                                 first_name(replay, journal, change));
@@ -262,6 +263,8 @@ int sv_audit_replay(int parent, const char *name, uint64_t last, int target,
     int status = sv_journal_read(parent, name, last, observe, &replay, &journal, err);
     if (status == 0) {
         result->records = sv_journal_seq(journal);
+        /* A stranger's journal may call anything pruned. */
+        journal->at_end = false;
         status = write_changes(&replay, journal, err);
     }
     if (status == 0)

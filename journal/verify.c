@@ -34,12 +34,10 @@ static int read_chain(verifier *check, uint64_t seq, sv_error *err)
 static int step(verifier *check, const sv_record *record, sv_chain_entry *entry, sv_error *err)
 {
     const sv_data *data = &record->data;
-    if (sv_chain_step(check->journal->objects, &check->reader, record, &check->head, entry, err) ==
-        0)
-        return 0;
-    if (err->errnum != EBADMSG || record->seq > check->seal.end.seq ||
+    if (!sv_record_has_data(record) || record->seq > check->seal.end.seq ||
         !sv_journal_has_pruned(check->journal, data->object, data->offset, data->length))
-        return -1;
+        return sv_chain_step(check->journal->objects, &check->reader, record, &check->head, entry,
+                             err);
     check->summary->pruned++;
     *entry = check->stored[(record->seq - 1) % CHAIN_BATCH];
     return sv_chain_step(NULL, &check->reader, record, &check->head, entry, err);
@@ -94,6 +92,18 @@ static bool has_stray_tail(const verifier *check)
            again.end.seq == check->seal.end.seq;
 }
 
+/* Otherwise a prune record could excuse a change to a file that is still there. */
+static int check_nothing_live_is_pruned(const sv_journal *journal, sv_error *err)
+{
+    SV_AUTO(sv_ranges) used = {0};
+    sv_ranges_in_use(journal->tree, &used);
+    for (const sv_extent *range = used.items; range && range < used.items + used.count; range++)
+        if (sv_journal_has_pruned(journal, range->object, range->offset, range->length))
+            return sv_records_damaged(journal->end, "contents that are in use are listed as pruned",
+                                      err);
+    return 0;
+}
+
 static int check_journal(verifier *check, sv_error *err)
 {
     sv_journal *journal = check->journal;
@@ -111,7 +121,7 @@ static int check_journal(verifier *check, sv_error *err)
     uint64_t last;
     if (sv_journal_find_end(journal, journal->end, &last, err) < 0)
         return -1;
-    return check_up_to(check, last, err);
+    return check_up_to(check, last, err) < 0 ? -1 : check_nothing_live_is_pruned(journal, err);
 }
 
 int sv_audit_verify(int parent, const char *name, sv_audit_summary *summary, sv_error *err)

@@ -58,6 +58,15 @@ load view
     done
 }
 
+@test "a replay keeps a hard link that moved with its directory" {
+    mkdir d && echo x >h1 && ln h1 d/h2
+    cp -a "$PROJECT" "$TEST_DIR/replay"
+    enter_view
+    limited mv d e
+    sentvibe replay "$TEST_DIR/replay"
+    [[ $TEST_DIR/replay/h1 -ef $TEST_DIR/replay/e/h2 ]]
+}
+
 @test "an open descriptor sees a copy-up, and outlives its name" {
     echo old >f && echo kept >g
     enter_view

@@ -216,6 +216,18 @@ static void verify_names_a_forged_record(SV_UNUSED void **state)
     }
 }
 
+static void a_prune_record_cannot_excuse_a_live_file(SV_UNUSED void **state)
+{
+    SV_AUTO(session) self = {0};
+    sv_audit_summary summary;
+    write_sealed();
+    session_open(&self);
+    assert_int_equal(
+        sv_journal_append(self.journal, &(sv_record){.op = SV_OP_PRUNE, .text = "1:0:4"}), 0);
+    flip("j/objects/1", 0);
+    assert_int_equal(sv_audit_verify(scratch, "j", &summary, &err), -1);
+}
+
 static void records_that_do_not_fit_are_refused(SV_UNUSED void **state)
 {
     SV_AUTO(session) self = {0};
@@ -340,6 +352,7 @@ int main(void)
         SCRATCH_TEST(damage_before_the_marker_is_reported_and_kept),
         SCRATCH_TEST(verify_notices_every_changed_byte),
         SCRATCH_TEST(verify_names_a_forged_record),
+        SCRATCH_TEST(a_prune_record_cannot_excuse_a_live_file),
         SCRATCH_TEST(records_that_do_not_fit_are_refused),
         SCRATCH_TEST(settling_keeps_what_was_written_after_the_cut),
         SCRATCH_TEST(a_scrubbed_journal_keeps_no_old_contents),
