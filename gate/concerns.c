@@ -9,6 +9,7 @@
 
 #define MAX_QUOTED_LINES 5
 #define MAX_QUOTED_BYTES 80
+#define MAX_NAMED_HOLDS 10
 
 static void add(sv_concerns *concerns, sv_concern concern, char *message)
 {
@@ -43,6 +44,27 @@ static void check_branch(const sv_candidate *candidate, sv_concerns *concerns)
         add(concerns, concern,
             sv_format("the real tree went from %s to %s while this change was pending",
                       notes->start_branch, notes->branch));
+}
+
+/* A rejection that comes while the candidate is being scored counts too: it unbinds the verdict. */
+static int check_holds(const sv_candidate *candidate, sv_concerns *concerns, sv_error *err)
+{
+    SV_AUTO(sv_holds) later = {0};
+    if (sv_notes_read_later_holds(candidate->journal, &later, err) < 0)
+        return -1;
+    sv_concern concern = {.kind = SV_CONCERN_HELD_BY_PERSON};
+    size_t held = 0;
+    for (size_t i = 0; i < candidate->count; i++) {
+        concern.path = candidate->entries[i].path;
+        const char *why = sv_holds_find(&later, concern.path)
+                              ?: sv_holds_find(&candidate->notes->holds, concern.path);
+        if (why && ++held <= MAX_NAMED_HOLDS)
+            add(concerns, concern, sv_strdup(why));
+    }
+    concern.path = NULL;
+    if (held > MAX_NAMED_HOLDS)
+        add(concerns, concern, sv_format("a person has refused changes to %zu paths in all", held));
+    return 0;
 }
 
 /* The real repository's index, opened when it is first needed. */
@@ -236,6 +258,8 @@ int sv_concerns_find(const sv_candidate *candidate, sv_concerns *concerns, sv_er
     *concerns = (sv_concerns){0};
     SV_AUTO(real_index) index = {.project = candidate->sandbox->project};
     check_branch(candidate, concerns);
+    if (check_holds(candidate, concerns, err) < 0)
+        return -1;
     for (size_t i = 0; i < candidate->count; i++)
         if (loses_contents(&candidate->entries[i]) &&
             check_stale(candidate, &candidate->entries[i], &index, concerns, err) < 0)

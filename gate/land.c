@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "gate/receipt.h"
+#include "gate/undo/reopen.h"
 #include "lib/file.h"
 
 static void tell_exceptions(const sv_promotion_outcome *outcome, const sv_listener *listener)
@@ -16,14 +17,24 @@ static void tell_exceptions(const sv_promotion_outcome *outcome, const sv_listen
                            outcome->rescued.items[i]);
 }
 
+static int file_receipt(const sv_project *project, const sv_promotion_outcome *outcome,
+                        const sv_trial_files *files, const sv_listener *listener, sv_error *err)
+{
+    if (outcome->result != SV_PROMOTION_COMPLETED)
+        return 0;
+    if (sv_reopen_is_receipt(&outcome->payload))
+        return sv_reopen_file(project, !files, listener, err);
+    return sv_receipt_file(project, outcome, files, listener, err);
+}
+
 static int conclude(const sv_project *project, sv_promotion *promotion,
                     const sv_promotion_outcome *outcome, const sv_trial_files *files,
                     const sv_listener *listener, sv_error *err)
 {
-    if ((outcome->result == SV_PROMOTION_COMPLETED &&
-         sv_receipt_file(project, outcome, files, listener, err) < 0) ||
+    if (file_receipt(project, outcome, files, listener, err) < 0 ||
         sv_promotion_acknowledge(promotion, err) < 0)
-        return sv_error_context(err, "the last promotion is not on record yet");
+        return sv_error_context(err, "the last %s is not on record yet",
+                                sv_reopen_is_receipt(&outcome->payload) ? "undo" : "promotion");
     return 0;
 }
 
@@ -43,11 +54,13 @@ static int mend_tree(sv_promotion *promotion, sv_promotion_outcome *outcome,
 {
     if (sv_promotion_recover(promotion, outcome, err) < 0)
         return -1;
+    bool undo = sv_reopen_is_receipt(&outcome->payload);
+    const char *what = undo ? "an undo" : "a promotion";
     if (outcome->result == SV_PROMOTION_COMPLETED)
-        sv_listener_notice(listener, "completed a promotion that was interrupted");
+        sv_listener_notice(listener, "completed %s that was interrupted", what);
     if (outcome->result == SV_PROMOTION_ROLLED_BACK)
-        sv_listener_notice(listener, "rolled back a promotion that was interrupted; its change is "
-                                     "still pending");
+        sv_listener_notice(listener, "rolled back %s that was interrupted; %s", what,
+                           undo ? "the promotion stands" : "its change is still pending");
     tell_exceptions(outcome, listener);
     return 0;
 }
@@ -66,14 +79,30 @@ int sv_land_recover(const sv_project *project, const sv_listener *listener, sv_e
     return 0;
 }
 
+int sv_land_lock_project(const sv_project *project, const sv_listener *listener,
+                         sv_promotion **promotion, sv_error *err)
+{
+    SV_AUTO(sv_promotion_outcome) outcome = {0};
+    if (lock(project, listener, promotion, err) < 0 ||
+        mend_tree(*promotion, &outcome, listener, err) < 0)
+        return -1;
+    return conclude(project, *promotion, &outcome, NULL, listener, err);
+}
+
 int sv_land_lock(const sv_gate *gate, sv_promotion **promotion, sv_error *err)
 {
-    const sv_project *project = gate->sandbox->project;
+    return sv_land_lock_project(gate->sandbox->project, &gate->listener, promotion, err);
+}
+
+int sv_land_commit(const sv_project *project, sv_promotion *promotion, const sv_trial_files *files,
+                   const sv_listener *listener, sv_error *err)
+{
     SV_AUTO(sv_promotion_outcome) outcome = {0};
-    if (lock(project, &gate->listener, promotion, err) < 0 ||
-        mend_tree(*promotion, &outcome, &gate->listener, err) < 0)
-        return -1;
-    return conclude(project, *promotion, &outcome, NULL, &gate->listener, err);
+    int result = sv_promotion_commit(promotion, &outcome, err);
+    tell_exceptions(&outcome, listener);
+    if (result == 0 && conclude(project, promotion, &outcome, files, listener, err) < 0)
+        sv_listener_notice(listener, "%s; the next command tries again", err->message);
+    return result;
 }
 
 typedef struct {
@@ -139,14 +168,8 @@ int sv_land_verdict(const sv_gate *gate, sv_promotion *promotion, const sv_verdi
 
     /* History needs the old contents, and preparing names every path that has changed. */
     SV_AUTO(sv_trial_files) files = {0};
-    SV_AUTO(sv_promotion_outcome) outcome = {0};
     if (sv_promotion_prepare(promotion, &plan, err) < 0 ||
         sv_trial_files_load(candidate, &files, err) < 0)
         return -1;
-    int result = sv_promotion_commit(promotion, &outcome, err);
-    tell_exceptions(&outcome, &gate->listener);
-    if (result == 0 &&
-        conclude(gate->sandbox->project, promotion, &outcome, &files, &gate->listener, err) < 0)
-        sv_listener_notice(&gate->listener, "%s; the next command tries again", err->message);
-    return result;
+    return sv_land_commit(gate->sandbox->project, promotion, &files, &gate->listener, err);
 }

@@ -1,5 +1,6 @@
 #include "gate/notes.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "scorer/rules/memory.h"
 
 #define MARKS_FILE "marks.json"
 #define MAX_MARKS_FILE 65536
@@ -172,6 +174,12 @@ static void forget_carried(sv_notes *notes, const sv_record *record)
     }
 }
 
+static void forget_verdicts(sv_notes *notes)
+{
+    for (size_t i = 0; i < SV_NOTES_VERDICTS; i++)
+        free(SV_STEAL(notes->verdicts[i]));
+}
+
 static int observe(void *context, const sv_journal *journal, const sv_record *record,
                    SV_UNUSED sv_error *err)
 {
@@ -186,7 +194,10 @@ static int observe(void *context, const sv_journal *journal, const sv_record *re
         observe_base(notes, record);
     if (record->op == SV_OP_UNLINK && record->command && strcmp(record->command, "git") == 0)
         observe_git_unlink(notes, journal, record);
-    if (record->op == SV_OP_VERDICT) {
+    sv_holds_observe(&notes->holds, record);
+    if (record->op == SV_OP_REJECT || record->op == SV_OP_UNDO) {
+        forget_verdicts(notes);
+    } else if (record->op == SV_OP_VERDICT && record->time > notes->last_refusal) {
         free(notes->verdicts[SV_NOTES_VERDICTS - 1]);
         for (size_t i = SV_NOTES_VERDICTS - 1; i > 0; i--)
             notes->verdicts[i] = notes->verdicts[i - 1];
@@ -199,17 +210,32 @@ static int observe(void *context, const sv_journal *journal, const sv_record *re
     return 0;
 }
 
+static int observe_hold(void *holds, SV_UNUSED const sv_journal *journal, const sv_record *record,
+                        SV_UNUSED sv_error *err)
+{
+    sv_holds_observe(holds, record);
+    return 0;
+}
+
+int sv_notes_read_later_holds(const sv_journal *journal, sv_holds *holds, sv_error *err)
+{
+    if (!sv_journal_seq(journal) || sv_journal_peek(journal, observe_hold, holds, err) == 0)
+        return 0;
+    /* The last record may be half written. */
+    return err->errnum == EBADMSG ? 0 : -1;
+}
+
 int sv_notes_read(const sv_sandbox *sandbox, sv_notes *notes, sv_journal **journal, sv_error *err)
 {
-    *notes = (sv_notes){0};
+    *notes = (sv_notes){.last_refusal = sv_history_last_refusal(sandbox->project->state_fd)};
     read_marks(sandbox, notes);
     return sv_control_snapshot(sandbox, observe, notes, journal, err);
 }
 
 void sv_notes_free(sv_notes *notes)
 {
-    for (size_t i = 0; i < SV_NOTES_VERDICTS; i++)
-        free(notes->verdicts[i]);
+    forget_verdicts(notes);
+    sv_holds_free(&notes->holds);
     free(notes->promotion);
     free(notes->start_branch);
     free(notes->branch);

@@ -22,18 +22,18 @@ static char *user_name(void)
     return found ? sv_strdup(found->pw_name) : sv_format("uid %u", (unsigned)getuid());
 }
 
-static void describe_promotion(const sv_verdict *verdict, const sv_approval *approval, cJSON *note)
+void sv_receipt_describe_person(const char *who, const char *reason, cJSON *note)
 {
-    const sv_candidate *candidate = &verdict->candidate;
-    SV_AUTO_FREE char *who = approval && approval->who ? sv_strdup(approval->who) : user_name();
-    const char *how = verdict->report.score < SV_SCORE_REVIEWABLE ? "forced" : "approved";
+    SV_AUTO_FREE char *name = who ? sv_strdup(who) : user_name();
+    sv_json_add_text(note, "who", name);
+    sv_json_add_text(note, "reason", reason);
+}
+
+void sv_receipt_describe_change(const sv_candidate *candidate, cJSON *note)
+{
     sv_json_add_text(note, "candidate", sv_hash_format(&candidate->hash).text);
     cJSON_AddNumberToObject(note, "journalSeq", (double)candidate->seq);
-    cJSON_AddNumberToObject(note, "score", verdict->report.score);
-    sv_json_add_text(note, "how", approval ? how : "automatic");
-    sv_json_add_text(note, "who", who);
-    sv_json_add_text(note, "reason", approval ? approval->reason : NULL);
-    sv_json_add_text(note, "intent", verdict->intent);
+    cJSON_AddBoolToObject(note, "whole", candidate->paths.count == 0);
     cJSON_AddNumberToObject(note, "changeCount", (double)candidate->listed);
     cJSON *changes = cJSON_AddArrayToObject(note, "changes");
     size_t bytes = 0;
@@ -44,6 +44,17 @@ static void describe_promotion(const sv_verdict *verdict, const sv_approval *app
         sv_candidate_entry_describe(entry, sv_json_append_object(changes));
         bytes += strlen(entry->path) + (entry->from ? strlen(entry->from) : 0) + 16;
     }
+}
+
+static void describe_promotion(const sv_verdict *verdict, const sv_approval *approval, cJSON *note)
+{
+    const char *how = verdict->report.score < SV_SCORE_REVIEWABLE ? "forced" : "approved";
+    cJSON_AddNumberToObject(note, "score", verdict->report.score);
+    sv_json_add_text(note, "how", approval ? how : "automatic");
+    sv_receipt_describe_person(approval ? approval->who : NULL, approval ? approval->reason : NULL,
+                               note);
+    sv_json_add_text(note, "intent", verdict->intent);
+    sv_receipt_describe_change(&verdict->candidate, note);
 }
 
 static void describe_side(cJSON *object, const char *key, const sv_side *side)
@@ -59,7 +70,6 @@ char *sv_receipt_write(const sv_verdict *verdict, const sv_approval *approval)
     const sv_candidate *candidate = &verdict->candidate;
     SV_AUTO_JSON cJSON *receipt = cJSON_CreateObject();
     sv_json_add_text(receipt, "sandbox", candidate->sandbox->name);
-    cJSON_AddBoolToObject(receipt, "whole", candidate->paths.count == 0);
     describe_promotion(verdict, approval, cJSON_AddObjectToObject(receipt, "note"));
 
     SV_AUTO_FREE size_t *finished = NULL;
@@ -165,7 +175,7 @@ static int journal_receipt(const sv_project *project, receipt *self, const char 
     size_t skip = *noted ? 1 : 0;
     if (sv_control_edit(&sandbox, self->edits + skip, self->edit_count - skip, err) < 0)
         return -1;
-    bool clean = !recovered && sv_json_get_bool(self->json, "whole");
+    bool clean = !recovered && sv_json_get_bool(self->note, "whole");
     return clean ? sv_notes_mark_clean(&sandbox, err) : 0;
 }
 

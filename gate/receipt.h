@@ -9,6 +9,11 @@
 #include "gate/trial.h"
 #include "gate/verdict.h"
 
+/* What the notes of a promotion, an undo and a rejection share: "who" (NULL for the user that runs
+ * this process) and "reason"; and the candidate, with as many of its paths as fit in a record. */
+void sv_receipt_describe_person(const char *who, const char *reason, cJSON *note);
+void sv_receipt_describe_change(const sv_candidate *candidate, cJSON *note);
+
 /* `approval` is NULL for an automatic promotion. The caller frees the text. */
 char *sv_receipt_write(const sv_verdict *verdict, const sv_approval *approval);
 

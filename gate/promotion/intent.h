@@ -7,6 +7,12 @@
 #define SV_TEMPORARY_PREFIX ".sentvibe-"
 #define SV_INTENT_ID_LENGTH 16
 
+/* Where records lie in the project's state, and the two files of a completed one. */
+#define SV_RECORDS_HOME "promotion"
+#define SV_RECORDS_HISTORY "history"
+#define SV_RECORDS_COMPLETED "completed"
+#define SV_RECORDS_KEPT "old"
+
 /* The numbers are part of the format. */
 typedef enum {
     SV_STEP_SWAP = 1,   /* one rename between the path and a temporary name beside it */
@@ -20,7 +26,7 @@ typedef enum {
     SV_SIDE_NEW,
 } sv_step_side;
 
-typedef struct {
+typedef struct sv_intent_step {
     char *path;
     uint64_t kind;
     sv_path_state old;

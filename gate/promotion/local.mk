@@ -1,5 +1,6 @@
 libsentvibe_a_SOURCES += \
 	gate/promotion/apply.c gate/promotion/apply.h \
+	gate/promotion/archive.c gate/promotion/archive.h \
 	gate/promotion/contents.c gate/promotion/contents.h \
 	gate/promotion/flush.c gate/promotion/flush.h \
 	gate/promotion/intent.c gate/promotion/intent.h \

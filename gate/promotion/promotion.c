@@ -16,15 +16,16 @@
 #include <unistd.h>
 
 #include "gate/promotion/apply.h"
+#include "gate/promotion/archive.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
 
-#define HOME "promotion"
-#define CURRENT "current"
+#define HOME SV_RECORDS_HOME
+#define CURRENT SV_ARCHIVE_CURRENT
 #define SCRATCH "scratch"
-#define HISTORY "history"
-#define KEPT "old"
+#define HISTORY SV_RECORDS_HISTORY
+#define KEPT SV_RECORDS_KEPT
 
 typedef enum {
     PHASE_NONE,
@@ -44,7 +45,7 @@ static const struct {
     [PHASE_STAGING] = {"staging", sv_apply_unstage, PHASE_REVERTED},
     [PHASE_SWAPPING] = {"swapping", sv_apply_roll_back, PHASE_REVERTED},
     [PHASE_COMMITTED] = {"committed", sv_apply_finish, PHASE_COMPLETED},
-    [PHASE_COMPLETED] = {"completed", NULL, PHASE_COMPLETED},
+    [PHASE_COMPLETED] = {SV_RECORDS_COMPLETED, NULL, PHASE_COMPLETED},
     [PHASE_REVERTED] = {"reverted", NULL, PHASE_REVERTED},
 };
 

@@ -41,6 +41,9 @@ typedef struct {
     bool same_contents; /* a file of which only the mode changes: `fill` is not called */
     uint64_t link;      /* files with the same number, unless it is 0, become one inode */
     const void *source; /* the caller's, for `fill` */
+    /* Or NULL: an earlier promotion's step whose old side this brings back. Unless it replaces its
+     * like, it gets that owner, group and attributes, as far as the user may give them. */
+    const struct sv_intent_step *restores;
 } sv_plan_entry;
 
 /* Writes an entry's contents into the empty file fd. Returns 0 or a negative errno. */

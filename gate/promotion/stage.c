@@ -77,6 +77,22 @@ static int inherit(stager *stage, const sv_step *replaced, int fd)
     return result;
 }
 
+static int bring_back(const sv_step *step, int dir, const char *name)
+{
+    const sv_step *was = step->entry->restores;
+    if (!was || (was->old.mode & S_IFMT) == (step->old.mode & S_IFMT))
+        return 0;
+    int flags = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH;
+    int result = fchownat(dir, name, (uid_t)was->uid, (gid_t)was->gid, flags) < 0 ? -errno : 0;
+    if (result == -EPERM || result == -EINVAL)
+        result = 0;
+    if (result == 0 && !S_ISLNK(was->old.mode)) {
+        SV_AUTO_CLOSE int fd = *name ? sv_path_open(dir, name, O_RDONLY | O_DIRECTORY, 0) : -1;
+        result = *name && fd < 0 ? fd : sv_attributes_write(*name ? fd : dir, &was->attributes);
+    }
+    return result == -EPERM || result == -EACCES || result == -ENOTSUP ? 0 : result;
+}
+
 static int fill(stager *stage, sv_step *step, int fd, sv_hash *hash)
 {
     if (step->entry->same_contents) {
@@ -99,8 +115,8 @@ static int stage_file(stager *stage, sv_step *step, const sv_step *replaced, int
     struct stat st;
     sv_hash hash;
     int result = fd < 0 ? fd : fill(stage, step, fd, &hash);
-    if (result == 0 && replaced)
-        result = inherit(stage, replaced, fd);
+    if (result == 0)
+        result = replaced ? inherit(stage, replaced, fd) : bring_back(step, fd, "");
     if (result < 0)
         return result;
     if (fchmod(fd, step->now.mode & ALLPERMS) < 0 || fstat(fd, &st) < 0)
@@ -132,7 +148,8 @@ static int stage_symlink(stager *stage, sv_step *step, int dir, const char *name
     struct stat st;
     if (symlinkat(target, dir, name) < 0)
         return -errno;
-    int result = S_ISLNK(step->old.mode) ? keep_owner(stage, step, dir, name) : 0;
+    int result =
+        S_ISLNK(step->old.mode) ? keep_owner(stage, step, dir, name) : bring_back(step, dir, name);
     if (result < 0 || (result = sv_path_stat(dir, name, &st)) < 0)
         return result;
     step->now = sv_path_state_from_stat(&st);
@@ -146,8 +163,8 @@ static int stage_directory(sv_step *step, int dir, const char *name)
     struct stat st;
     if (mkdirat(dir, name, S_IRWXU) < 0)
         return -errno;
-    int result = sv_path_stat(dir, name, &st);
-    if (result < 0)
+    int result = bring_back(step, dir, name);
+    if (result < 0 || (result = sv_path_stat(dir, name, &st)) < 0)
         return result;
     mode_t working = step->now.mode | S_IRWXU | (st.st_mode & S_ISGID);
     if ((result = sv_spot_chmod(dir, name, st.st_mode, working, NULL)) < 0 ||

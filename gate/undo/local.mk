@@ -1,0 +1,11 @@
+libsentvibe_a_SOURCES += \
+	gate/undo/holds.c gate/undo/holds.h \
+	gate/undo/reject.c \
+	gate/undo/reopen.c gate/undo/reopen.h \
+	gate/undo/reversal.c gate/undo/reversal.h \
+	gate/undo/target.c gate/undo/target.h \
+	gate/undo/undo.c gate/undo/undo.h
+
+libcli_a_SOURCES += cli/commands/reject.c cli/commands/undo.c
+
+EXTRA_DIST += tests/promotion-command-sweep

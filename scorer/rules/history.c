@@ -17,6 +17,7 @@
 
 #define HISTORY_DIR "memory"
 #define HISTORY_PATH HISTORY_DIR "/history.json"
+#define REFUSAL_PATH HISTORY_DIR "/last-refusal"
 #define HISTORY_LIMIT (64U << 20)
 #define MAX_ENTRIES 300
 #define MAX_KEPT 128 /* of each kind of mark in one entry */
@@ -182,6 +183,23 @@ static double now_seconds(void)
     return (double)sv_time_now() / 1e9;
 }
 
+/* A file of its own, since every command reads it. */
+static int save_refusal(int state, cJSON *entries, sv_error *err)
+{
+    if (save(state, entries, err) < 0)
+        return -1;
+    SV_AUTO_FREE char *text = sv_format("%jd\n", (intmax_t)sv_time_now());
+    int result = sv_file_replace(state, REFUSAL_PATH, text, strlen(text), 0600, SV_FILE_DURABLE);
+    return result < 0 ? sv_error_errno(err, result, "cannot write the project's history") : 0;
+}
+
+int64_t sv_history_last_refusal(int project_state)
+{
+    SV_AUTO(sv_buf) text = {0};
+    (void)sv_file_read(project_state, REFUSAL_PATH, 32, &text);
+    return strtoll(sv_buf_text(&text), NULL, 10);
+}
+
 int sv_history_record(int project_state, sv_history_outcome outcome, const sv_score_file *files,
                       size_t file_count, const char *intent, const char *reason, sv_error *err)
 {
@@ -210,10 +228,11 @@ int sv_history_record(int project_state, sv_history_outcome outcome, const sv_sc
     store_marks(entry, "lines", &p.lines);
     store_marks(entry, "paths", &p.paths);
     store_marks(entry, "symbols", &p.symbols);
-    return save(project_state, entries, err);
+    return (outcome == SV_HISTORY_PROMOTED ? save : save_refusal)(project_state, entries, err);
 }
 
-int sv_history_record_undo(int project_state, sv_error *err)
+int sv_history_record_undo(int project_state, int64_t from, int64_t until, const char *reason,
+                           sv_error *err)
 {
     SV_AUTO_CLOSE int lock = -1;
     SV_AUTO_JSON cJSON *entries = NULL;
@@ -221,10 +240,14 @@ int sv_history_record_undo(int project_state, sv_error *err)
         return -1;
     for (int i = cJSON_GetArraySize(entries); i-- > 0;) {
         cJSON *entry = cJSON_GetArrayItem(entries, i);
-        if (has_outcome(entry, SV_HISTORY_PROMOTED)) {
-            cJSON_DeleteItemFromObject(entry, "outcome");
-            sv_json_add_text(entry, "outcome", outcome_names[SV_HISTORY_UNDONE]);
-            return save(project_state, entries, err);
+        double time = sv_json_get_number(entry, "seconds", 0) * 1e9;
+        if (has_outcome(entry, SV_HISTORY_PROMOTED) && time >= (double)from &&
+            time < (double)until) {
+            cJSON_ReplaceItemInObject(entry, "outcome",
+                                      sv_json_text(outcome_names[SV_HISTORY_UNDONE]));
+            cJSON_DeleteItemFromObject(entry, "reason");
+            sv_json_add_text(entry, "reason", reason);
+            return save_refusal(project_state, entries, err);
         }
     }
     return 0;

@@ -52,5 +52,8 @@ typedef enum {
  * an undo; only hashes of it are kept. `intent` and `reason` may be NULL. */
 int sv_history_record(int project_state, sv_history_outcome outcome, const sv_score_file *files,
                       size_t file_count, const char *intent, const char *reason, sv_error *err);
-/* Marks the latest promotion that still stands as undone, for a caller without its contents. */
-int sv_history_record_undo(int project_state, sv_error *err);
+/* Marks the promotion that was recorded between two times, in nanoseconds, as undone. */
+int sv_history_record_undo(int project_state, int64_t from, int64_t until, const char *reason,
+                           sv_error *err);
+/* When a person last rejected or undid a change, in nanoseconds; 0 for never. */
+int64_t sv_history_last_refusal(int project_state);

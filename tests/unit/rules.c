@@ -257,7 +257,7 @@ static void remembers_what_people_did(void **state)
     remember(s, SV_HISTORY_PROMOTED, change);
     PLAY(s, {"a.x", NULL, change, "", 0}, {"a.x", change, "other\n", "reverts-promotion", 0},
          {"a.x", change, "one = 1\ntwo = 2\n", "", 0});
-    assert_int_equal(sv_history_record_undo(s->input.project_state, &err), 0);
+    assert_int_equal(sv_history_record_undo(s->input.project_state, 0, INT64_MAX, NULL, &err), 0);
     PLAY(s, {"a.x", NULL, change, "repeats-refused", 0});
 }
 

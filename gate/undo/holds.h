@@ -1,0 +1,19 @@
+/* The paths to which a person has said no. They follow from the journal alone: a rejection or an
+ * undo puts a hold on its paths, and a person's approval or discard of a path lifts it.
+ */
+#pragma once
+
+#include "journal/record.h"
+#include "lib/table.h"
+
+/* Starts as {0}. */
+typedef struct {
+    sv_map paths; /* to one of the messages; "" stands for every path */
+    sv_strings messages;
+} sv_holds;
+
+/* Call it for each record, in order. */
+void sv_holds_observe(sv_holds *holds, const sv_record *record);
+/* Why path is held, or NULL. */
+const char *sv_holds_find(const sv_holds *holds, const char *path);
+void sv_holds_free(sv_holds *holds);

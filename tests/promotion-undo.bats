@@ -1,0 +1,207 @@
+#!/usr/bin/env bats
+# undo and reject.
+
+load helpers
+load gate
+
+make_tree() {
+    mkdir -p gone/deep to-file kept closing
+    local name
+    for name in edited mode moved to-dir gone/a gone/deep/b to-file/c kept/d closing/e; do
+        echo "old $name" >"$name"
+    done
+    seq 100000 >large
+    ln -s edited link
+}
+
+CHANGE='echo new >edited; chmod +x mode; mv moved kept/moved; rm -r gone to-file to-dir link
+    mkdir -p to-dir fresh/deep empty; echo new | tee to-file to-dir/f fresh/deep/g >>large
+    ln -s nowhere link; chmod 700 closing'
+
+# land SCRIPT
+land() {
+    in_run "$1"
+    force_promote >/dev/null
+}
+
+# assert_replays START WANTED: replaying over a copy of START gives WANTED.
+assert_replays() {
+    local copy
+    copy=$(mktemp -u "$TEST_DIR/replay.XXXXXX")
+    cp -a "$1" "$copy"
+    sentvibe replay "$copy"
+    assert_same_tree "$copy" "$2"
+}
+
+@test "undo restores the tree, and the change is pending again" {
+    make_tree
+    cp -a . ../old
+    land "$CHANGE"
+    cp -a . ../new
+    run sentvibe undo --json --reason "too soon"
+    assert_status 0
+    assert_json '.sandbox == "default" and any(.changes[]; .path == "edited") and .spared == []'
+    assert_same_tree . ../old
+    assert_json "length == 1 and (.[0] | .who == \"$(id -un)\" and .reason == \"too soon\"
+        and .promotion == $(records promote | jq '.[0].id'))" "$(records undo)"
+    assert_replays ../old ../new
+    in_run true
+    force_promote
+    assert_same_tree . ../new
+    assert_equal "$(pending)" ""
+}
+
+@test "a mounted view does not change, and keeps what the agent wrote since" {
+    make_tree
+    cp -a . ../old
+    mount_view
+    in_view "$CHANGE"
+    force_promote
+    in_view 'echo more >>edited; rm -r fresh/deep; mkdir gone; echo again >gone/a'
+    cp -a "$MNT" ../view
+    sentvibe undo
+    assert_same_tree . ../old
+    assert_same_tree "$MNT" ../view
+    assert_replays ../old ../view
+    unmount_view
+    force_promote
+    assert_same_tree . ../view
+}
+
+@test "each undo goes further back, through every sandbox" {
+    echo 0 >f
+    land 'echo 1 >f; echo 1 >g'
+    land 'echo 2 >f; rm g'
+    sentvibe -s other run --no-gate -- touch h
+    force_promote -s other
+    run sentvibe undo -s missing
+    assert_status 1
+    sentvibe undo -s default
+    assert_equal "$(cat f g h)" $'1\n1'
+    sentvibe remove --yes other
+    sentvibe undo
+    assert_equal "$(pending -s other)" "added h"
+    sentvibe undo
+    assert_equal "$(ls) $(cat f)" "f 0"
+    run sentvibe undo
+    assert_status 1
+    assert_contains "$output" "no promotion to undo"
+    assert_equal "$(pending)" "modified f"
+    force_promote
+    assert_equal "$(ls) $(cat f)" "f 2"
+}
+
+@test "undo spares later edits" {
+    seq 20 | tee f g >deleted
+    in_run 'sed -i s/^2$/agent/ f g deleted; mkdir d; echo new >d/new'
+    sed -i 's/^8$/before/' f
+    force_promote
+    in_run 'sed -i s/^5$/more/ g'
+    sed -i 's/^15$/after/' f g
+    chmod +x f
+    rm deleted
+    echo mine >d/mine
+    run sentvibe undo --json
+    assert_status 0
+    assert_json '[.merged[].path] == ["f", "g"] and ([.spared[].path] | sort) == ["d", "deleted"]'
+    assert_equal "$(echo * d/*) $(stat -c %a f)" "d f g d/mine 755"
+    assert_equal "$(grep -hv '[0-9]' f g | xargs)" "before after after"
+    force_promote
+    assert_equal "$(grep -hv '[0-9]' f g | xargs)" "agent before after agent more after"
+    assert_equal "$(echo d/*)" "d/mine d/new"
+}
+
+@test "or it refuses, naming each path, and writes nothing" {
+    echo old | tee lines taken retyped >fine
+    land 'echo new | tee lines added >fine; rm taken retyped; mkdir retyped'
+    echo mine | tee lines added taken >retyped/mine
+    local before seq path
+    before=$(tree_checksum) seq=$(sentvibe log --json | wc -l)
+    run sentvibe undo
+    assert_status 3
+    for path in lines added taken retyped; do
+        assert_contains "$output" " $path ("
+    done
+    refute_contains "$output" fine
+    assert_equal "$(tree_checksum) $(sentvibe log --json | wc -l)" "$before $seq"
+
+    rm lines added taken retyped/mine
+    sentvibe undo
+    assert_equal "$(cat fine taken retyped | xargs)" "old old old"
+}
+
+@test "a deleted file comes back with its owner, attributes and hard links" {
+    mkdir d
+    echo old >d/a
+    ln d/a b
+    setfattr -n user.note -v kept b d
+    land 'rm -r d b'
+    sentvibe undo
+    [[ d/a -ef b ]]
+    assert_equal "$(getfattr --only-values -n user.note b d)" keptkept
+    is_root || return 0
+    chown 12345:54321 b d
+    force_promote
+    sentvibe undo
+    assert_equal "$(stat -c %u:%g b d | xargs)" "12345:54321 12345:54321"
+}
+
+@test "damaged old contents are refused" {
+    echo old >f
+    land 'echo new >f'
+    echo bad >"$(echo "$STATE"/projects/*/promotion/history/*/old)"
+    run sentvibe undo
+    assert_status 125
+    assert_equal "$(ls -A) $(cat f)" "f new"
+}
+
+@test "an undone change does not land again until a person approves it" {
+    echo old >notes.md
+    sentvibe run -- sh -c 'echo new >>notes.md'
+    sentvibe undo
+    run sentvibe run -- true
+    assert_equal "$(cat notes.md)" old
+    run sentvibe submit --json
+    assert_status 1
+    assert_json '.score == 94 and ([.findings[].rule] | contains(["held-by-person", "repeats-refused"]))'
+    sentvibe promote --yes
+    sentvibe run -- sh -c 'echo more >>notes.md'
+    assert_equal "$(xargs <notes.md)" "old new more"
+}
+
+@test "a rejection reaches the agent, and holds its paths until they are discarded" {
+    run sentvibe reject --reason early
+    assert_status 1
+    in_run 'echo one >a.md; echo two >b.md'
+    sentvibe -s other run --no-gate -- sh -c 'echo one >a.md'
+    assert_json '.score == 100' "$(sentvibe score --json)"
+    assert_json '.score == 100' "$(sentvibe score --json -s other)"
+    run sentvibe reject --reason ' '
+    assert_status 2
+    sentvibe reject --reason 'say "why"' a.md
+    assert_json '.[0] | .reason == "say \"why\"" and [.changes[].path] == ["a.md"]' "$(records reject)"
+    assert_json '.score == 96 and (.reused | not)' "$(sentvibe score --json -s other)"
+
+    run sentvibe run -- sh -c 'echo different >a.md'
+    assert_contains "$output" 'rejected a change to this path: say "why"'
+    sentvibe promote --yes b.md
+    run sentvibe submit --json
+    assert_json '.score == 94 and (.promoted | not)'
+    sentvibe discard --yes a.md
+    sentvibe run -- sh -c 'echo better >a.md'
+    assert_equal "$(cat a.md)" better
+}
+
+@test "a large promotion draws a bar on a terminal only" {
+    in_run 'touch {1..80}.md'
+    run limited env TERM=xterm script -qec 'sentvibe promote --yes --force --reason test' /dev/null
+    assert_status 0
+    assert_contains "$output" "promoting  50% █████░░░░░"
+    run sentvibe undo
+    assert_status 0
+    refute_contains "$output" "%"
+}
+
+@test "as an ordinary user" {
+    rerun_file_as_user 'undo restores|mounted view'
+}
