@@ -174,6 +174,16 @@ static void forget_carried(sv_notes *notes, const sv_record *record)
     }
 }
 
+static void observe_resolution(sv_notes *notes, const sv_record *record)
+{
+    if (!record->path)
+        return;
+    if (record->op == SV_OP_RESOLVE)
+        sv_map_insert(&notes->resolved, record->path);
+    else if ((record->flags & SV_RECORD_LANDED) && sv_map_find(&notes->resolved, record->path))
+        sv_map_remove(&notes->resolved, record->path);
+}
+
 static void forget_verdicts(sv_notes *notes)
 {
     for (size_t i = 0; i < SV_NOTES_VERDICTS; i++)
@@ -194,6 +204,7 @@ static int observe(void *context, const sv_journal *journal, const sv_record *re
         observe_base(notes, record);
     if (record->op == SV_OP_UNLINK && record->command && strcmp(record->command, "git") == 0)
         observe_git_unlink(notes, journal, record);
+    observe_resolution(notes, record);
     sv_holds_observe(&notes->holds, record);
     if (record->op == SV_OP_REJECT || record->op == SV_OP_UNDO) {
         forget_verdicts(notes);
@@ -245,6 +256,7 @@ void sv_notes_free(sv_notes *notes)
     sv_map_free(&notes->landed);
     sv_map_free(&notes->merged);
     sv_map_free(&notes->removed_by_git);
+    sv_map_free(&notes->resolved);
     sv_map_free(&notes->carried);
     sv_map_free(&notes->edited);
     *notes = (sv_notes){0};

@@ -23,6 +23,7 @@ typedef struct sv_notes {
     sv_map landed; /* for each path, when the gate last put the sandbox's own version there */
     sv_map merged; /* the paths that the latest promotion merged */
     sv_map removed_by_git;
+    sv_map resolved; /* paths whose conflict was resolved, and that have not landed since */
 
     char *start_branch;     /* the real tree's when nothing was last pending, or NULL */
     char *branch;           /* the real tree's now, or NULL */
