@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "gate/repository.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 #define MAX_READABLE_FILE (64U << 20)
@@ -177,11 +178,18 @@ static int add_patch(writer *write, const half *old, const half *new, bool same,
     return add_body(write, old, new, binary, err);
 }
 
-static int write_entry(const sv_candidate *candidate, const sv_candidate_entry *entry,
-                       writer *write, sv_error *err)
+static int compare_entry(const void *path, const void *entry)
+{
+    return sv_path_compare(path, ((const sv_candidate_entry *)entry)->path);
+}
+
+static int write_entry(const sv_diff_source *files, const sv_candidate_entry *entry, writer *write,
+                       sv_error *err)
 {
     const sv_candidate_entry *source =
-        entry->from ? sv_candidate_find(candidate, entry->from) : entry;
+        entry->from
+            ? bsearch(entry->from, files->entries, files->count, sizeof *entry, compare_entry)
+            : entry;
     SV_AUTO(half) old = {.path = source->path, .mode = git_mode(source->before.mode)};
     SV_AUTO(half) new = {.path = entry->path, .mode = git_mode(entry->after.mode)};
     bool retyped = old.mode && new.mode && ((old.mode ^ new.mode) & S_IFMT);
@@ -189,8 +197,8 @@ static int write_entry(const sv_candidate *candidate, const sv_candidate_entry *
     write->unread = write->style == SV_DIFF_READABLE &&
                     SV_MAX(source->before.size, entry->after.size) > MAX_READABLE_FILE;
     if (!same && !write->unread &&
-        (sv_git_start(err) < 0 || sv_candidate_read_before(candidate, source, &old.data, err) < 0 ||
-         sv_candidate_read_after(candidate, entry, &new.data, err) < 0))
+        (sv_git_start(err) < 0 || files->read(files->context, source, false, &old.data, err) < 0 ||
+         files->read(files->context, entry, true, &new.data, err) < 0))
         return -1;
     if (!retyped)
         return add_patch(write, &old, &new, same, err);
@@ -200,16 +208,16 @@ static int write_entry(const sv_candidate *candidate, const sv_candidate_entry *
     return add_patch(write, &absent, &new, false, err);
 }
 
-int sv_diff_each(const sv_candidate *candidate, sv_diff_style style, sv_diff_visit visit,
-                 void *context, sv_error *err)
+int sv_diff_source_each(const sv_diff_source *source, sv_diff_style style, sv_diff_visit visit,
+                        void *context, sv_error *err)
 {
     int result = 0;
-    for (size_t i = 0; i < candidate->count && result == 0; i++) {
-        const sv_candidate_entry *entry = &candidate->entries[i];
+    for (size_t i = 0; i < source->count && result == 0; i++) {
+        const sv_candidate_entry *entry = &source->entries[i];
         if (entry->implied || (!git_mode(entry->before.mode) && !git_mode(entry->after.mode)))
             continue;
         writer write = {.style = style, .file.entry = entry};
-        result = write_entry(candidate, entry, &write, err);
+        result = write_entry(source, entry, &write, err);
         write.file.patch = sv_buf_text(&write.text);
         write.file.patch_size = write.text.size;
         if (result == 0)
@@ -247,17 +255,45 @@ static int describe_file(void *context, const sv_diff_file *file, SV_UNUSED sv_e
     return 0;
 }
 
-int sv_diff_json(const sv_candidate *candidate, bool stat_only, cJSON **json, sv_error *err)
+int sv_diff_source_describe(const sv_diff_source *source, bool stat_only, cJSON *document,
+                            sv_error *err)
 {
-    SV_AUTO_JSON cJSON *document = cJSON_CreateObject();
-    sv_json_add_text(document, "candidate", sv_hash_format(&candidate->hash).text);
     json_totals totals = {.files = cJSON_AddArrayToObject(document, "files"),
                           .stat_only = stat_only};
-    if (sv_diff_each(candidate, stat_only ? SV_DIFF_READABLE : SV_DIFF_APPLICABLE, describe_file,
-                     &totals, err) < 0)
+    if (sv_diff_source_each(source, stat_only ? SV_DIFF_READABLE : SV_DIFF_APPLICABLE,
+                            describe_file, &totals, err) < 0)
         return -1;
     cJSON_AddNumberToObject(document, "added", (double)totals.added);
     cJSON_AddNumberToObject(document, "removed", (double)totals.removed);
+    return 0;
+}
+
+static int read_candidate(const void *candidate, const sv_candidate_entry *entry, bool after,
+                          sv_buf *out, sv_error *err)
+{
+    return after ? sv_candidate_read_after(candidate, entry, out, err)
+                 : sv_candidate_read_before(candidate, entry, out, err);
+}
+
+static sv_diff_source source_of(const sv_candidate *candidate)
+{
+    return (sv_diff_source){candidate->entries, candidate->count, read_candidate, candidate};
+}
+
+int sv_diff_each(const sv_candidate *candidate, sv_diff_style style, sv_diff_visit visit,
+                 void *context, sv_error *err)
+{
+    sv_diff_source source = source_of(candidate);
+    return sv_diff_source_each(&source, style, visit, context, err);
+}
+
+int sv_diff_json(const sv_candidate *candidate, bool stat_only, cJSON **json, sv_error *err)
+{
+    sv_diff_source source = source_of(candidate);
+    SV_AUTO_JSON cJSON *document = cJSON_CreateObject();
+    sv_json_add_text(document, "candidate", sv_hash_format(&candidate->hash).text);
+    if (sv_diff_source_describe(&source, stat_only, document, err) < 0)
+        return -1;
     *json = SV_STEAL(document);
     return 0;
 }

@@ -30,3 +30,19 @@ int sv_diff_each(const sv_candidate *candidate, sv_diff_style style, sv_diff_vis
 /* The document of `diff --json`: "files", each with path, kind, added, removed, binary and, unless
  * `stat_only`, patch; and the totals "added" and "removed". */
 int sv_diff_json(const sv_candidate *candidate, bool stat_only, cJSON **json, sv_error *err);
+
+/* Entries whose contents come from somewhere other than a candidate. */
+typedef struct {
+    const sv_candidate_entry *entries; /* in tree order, with the old name of each rename */
+    size_t count;
+    /* Appends the bytes of one side of an entry; nothing if it has none. */
+    int (*read)(const void *context, const sv_candidate_entry *entry, bool after, sv_buf *out,
+                sv_error *err);
+    const void *context;
+} sv_diff_source;
+
+/* As the two above. The second adds its members to `document`. */
+int sv_diff_source_each(const sv_diff_source *source, sv_diff_style style, sv_diff_visit visit,
+                        void *context, sv_error *err);
+int sv_diff_source_describe(const sv_diff_source *source, bool stat_only, cJSON *document,
+                            sv_error *err);

@@ -27,7 +27,7 @@ static void add_paths(cJSON *json, const sv_tree *tree, const sv_record *record)
         add_path(json, "from", tree, record->node, NULL);
     } else if (record->name) {
         add_path(json, "path", tree, record->parent, record->name);
-    } else if (record->node || record->op == SV_OP_PIN) {
+    } else if (!record->path && (record->node || record->op == SV_OP_PIN)) {
         add_path(json, "path", tree, record->node, NULL);
     } else if (record->path) {
         sv_json_add_path(json, "path", *record->path ? record->path : ".");

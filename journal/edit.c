@@ -8,6 +8,7 @@
 #include "journal/objects.h"
 #include "journal/overlay.h"
 #include "journal/prune.h"
+#include "journal/rewind.h"
 #include "lib/path.h"
 #include "lib/text.h"
 
@@ -342,6 +343,11 @@ static int edit_prune(editor *edits, const sv_edit *edit)
     return sv_journal_prune(edits->overlay->journal, list, edits->err) < 0 ? REPORTED : 0;
 }
 
+static int edit_rewind(editor *edits, const sv_edit *edit)
+{
+    return sv_rewind_apply(edits->overlay, edit->seq, edits->err);
+}
+
 static const struct {
     const char *verb;
     int (*apply)(editor *edits, const sv_edit *edit);
@@ -355,12 +361,13 @@ static const struct {
     [SV_EDIT_BASE] = {"rebase", edit_base},
     [SV_EDIT_PRUNE] = {"prune", edit_prune},
     [SV_EDIT_EXPECT] = {"rely on", edit_expect},
+    [SV_EDIT_REWIND] = {"rewind", edit_rewind},
 };
 
 static int apply_one(editor *edits, const sv_edit *edit)
 {
-    bool whole =
-        edit->kind == SV_EDIT_NOTE || edit->kind == SV_EDIT_DISCARD || edit->kind == SV_EDIT_PRUNE;
+    bool whole = edit->kind == SV_EDIT_NOTE || edit->kind == SV_EDIT_DISCARD ||
+                 edit->kind == SV_EDIT_REWIND || edit->kind == SV_EDIT_PRUNE;
     const char *path = edit->path ? edit->path : "";
     if (edit->kind >= SV_COUNT(kinds) || !sv_path_valid(path) || (!*path && !whole))
         return sv_error_errno(edits->err, EINVAL, "cannot edit '%s' in the sandbox", path);

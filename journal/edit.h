@@ -31,6 +31,8 @@ typedef enum {
     SV_EDIT_PRUNE,
     /* Changes nothing, and fails with EAGAIN if `path` itself has changed since position `seq`. */
     SV_EDIT_EXPECT,
+    /* Returns the whole view, with its bases, to position `seq`; see journal/rewind.h. */
+    SV_EDIT_REWIND,
 } sv_edit_kind;
 
 typedef struct {

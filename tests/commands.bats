@@ -217,7 +217,7 @@ pending_paths() {
 
 @test "log filters by path, operation and position" {
     edit 'mkdir src; printf abc >src/a.py; printf x >b.txt; mv b.txt src/b.py'
-    run sentvibe log --json --op write --path '*.py'
+    run sentvibe log --json --op write --path 'a.*'
     assert_json '.path == "src/a.py" and .offset == 0 and .length == 3 and .command == "sh"'
     assert_json '.time | test("^[0-9-]{10}T[0-9:.]{15}Z$")'
     local seq

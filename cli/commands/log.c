@@ -4,26 +4,14 @@
 
 #include "cli/arguments.h"
 #include "cli/call.h"
+#include "cli/changes.h"
 #include "cli/output.h"
-#include "journal/audit.h"
-#include "lib/pattern.h"
+#include "cli/records.h"
+#include "gate/past/query.h"
+#include "gate/past/range.h"
 #include "lib/text.h"
 
 #define FOLLOW_INTERVAL_MS 100
-/* Longer values, such as a verdict's findings, are for --json. */
-#define LONGEST_DETAIL 200
-
-typedef struct {
-    bool json;
-    uint64_t since;
-    bool hidden[SV_OP_LIMIT];
-    sv_patterns paths;
-} log_filter;
-
-static void log_filter_free(log_filter *filter)
-{
-    sv_patterns_free(&filter->paths);
-}
 
 static int unknown_op(const char *name, sv_error *err)
 {
@@ -35,86 +23,37 @@ static int unknown_op(const char *name, sv_error *err)
     return sv_error_remedy(err, "use one of:%s", sv_buf_text(&known));
 }
 
-static int read_filter(const sv_call *call, log_filter *filter, sv_error *err)
+static void read_patterns(const sv_call *call, sv_patterns *patterns)
 {
-    SV_AUTO(sv_strings) ops = {0};
     SV_AUTO(sv_strings) globs = {0};
-    sv_option_values(call, "op", &ops);
     sv_option_values(call, "path", &globs);
     for (size_t i = 0; i < globs.count; i++)
-        sv_patterns_add(&filter->paths, globs.items[i]);
+        sv_patterns_add(patterns, globs.items[i]);
+}
+
+static int read_query(const sv_call *call, sv_query *query, sv_error *err)
+{
+    SV_AUTO(sv_strings) ops = {0};
+    sv_option_values(call, "op", &ops);
+    read_patterns(call, &query->paths);
     for (size_t op = 0; op < SV_OP_LIMIT; op++)
-        filter->hidden[op] = ops.count > 0;
+        query->hidden[op] = ops.count > 0;
     for (size_t i = 0; i < ops.count; i++) {
         sv_op op = sv_op_parse(ops.items[i]);
         if (!op)
             return unknown_op(ops.items[i], err);
-        filter->hidden[op] = false;
+        query->hidden[op] = false;
     }
-    return sv_option_number(call, "since", &filter->since, err);
+    return sv_option_number(call, "since", &query->since, err);
 }
 
-static bool path_matches(const log_filter *filter, const sv_record *record, const cJSON *json,
-                         const char *key)
+static void show_record(void *context, const cJSON *record)
 {
-    SV_AUTO_FREE char *path = sv_json_get_path(json, key);
-    bool is_dir = record->op == SV_OP_MKDIR || record->op == SV_OP_RMDIR || S_ISDIR(record->mode);
-    return path && sv_patterns_match(&filter->paths, path, is_dir);
-}
-
-static bool has_own_column(const char *key)
-{
-    static const char *const keys[] = {"seq", "time", "op", "path", "to", "pid", "command"};
-    for (size_t i = 0; i < SV_COUNT(keys); i++)
-        if (strcmp(key, keys[i]) == 0)
-            return true;
-    return sv_text_ends(key, "Hex");
-}
-
-static void print_details(const cJSON *json)
-{
-    for (const cJSON *member = json->child; member; member = member->next) {
-        if (has_own_column(member->string) || cJSON_IsNull(member))
-            continue;
-        SV_AUTO_FREE char *value = sv_json_print(member);
-        sv_print(stdout, SV_FAINT, " %s=%s", member->string,
-                 strlen(value) > LONGEST_DETAIL ? "..." : value);
-    }
-}
-
-static void print_record(const sv_record *record, const cJSON *json)
-{
-    SV_AUTO_FREE char *path = sv_json_get_path(json, "path");
-    SV_AUTO_FREE char *to = sv_json_get_path(json, "to");
-    sv_print(stdout, SV_FAINT, "%6ju %s ", (uintmax_t)record->seq,
-             sv_time_format(record->time).text);
-    sv_print(stdout, sv_op_is_note(record->op) ? SV_WARN : SV_ACCENT, "%-8s",
-             sv_op_name(record->op));
-    if (path)
-        sv_print(stdout, SV_PLAIN, " %s", *path ? path : ".");
-    if (to)
-        sv_print(stdout, SV_PLAIN, " -> %s", to);
-    print_details(json);
-    if (record->pid)
-        sv_print(stdout, SV_PLAIN, " by %s[%ju]", record->command ?: "", (uintmax_t)record->pid);
-    sv_print_newline(stdout);
-}
-
-static int show_record(void *context, const sv_journal *journal, const sv_record *record,
-                       sv_error *err SV_UNUSED)
-{
-    const log_filter *filter = context;
-    if (record->seq <= filter->since || !sv_op_name(record->op) || filter->hidden[record->op])
-        return 0;
-    SV_AUTO_JSON cJSON *json = sv_audit_describe(journal, record);
-    if (filter->paths.lines.count && !path_matches(filter, record, json, "path") &&
-        !path_matches(filter, record, json, "to"))
-        return 0;
-    if (filter->json)
-        sv_print_json(SV_STEAL(json));
+    const sv_call *call = context;
+    if (call->json)
+        sv_print_json(cJSON_Duplicate(record, true));
     else
-        print_record(record, json);
-    return 0;
+        sv_record_print(record);
 }
 
 /* Waits for the interval. False means that nobody reads standard output any more. */
@@ -124,37 +63,158 @@ static bool wait_for_more(void)
     return poll(&output, 1, FOLLOW_INTERVAL_MS) <= 0;
 }
 
-static int read_more(const sv_call *call, sv_journal **journal, log_filter *filter, sv_error *err)
+static int show_records(sv_call *call, sv_error *err)
 {
-    if (sv_journal_seq(*journal))
-        return sv_journal_read_more(*journal, SV_JOURNAL_END, show_record, filter, err);
-    /* It may not have existed until now. */
-    sv_journal_free(journal);
-    return sv_journal_read(call->sandbox.fd, SV_SANDBOX_JOURNAL, SV_JOURNAL_END, show_record,
-                           filter, journal, err);
+    SV_AUTO(sv_query) query = {.show = show_record, .context = call};
+    if (read_query(call, &query, err) < 0)
+        return -1;
+    do {
+        if (sv_query_run(&query, &call->sandbox, err) < 0 || sv_output_flush(err) < 0)
+            return -1;
+    } while (sv_option_given(call, "follow") && wait_for_more());
+    return SV_EXIT_YES;
 }
 
-static int follow(const sv_call *call, sv_journal **journal, log_filter *filter, sv_error *err)
+static void print_file_json(const char *path, uint64_t seq, const sv_past_file *file,
+                            const sv_buf *bytes)
 {
-    while (sv_output_flush(err) == 0) {
-        if (!wait_for_more())
-            return SV_EXIT_YES;
-        if (read_more(call, journal, filter, err) < 0)
-            break;
+    const char *data = sv_buf_text(bytes);
+    sv_hash hash = sv_hash_bytes(data, bytes->size);
+    SV_AUTO_FREE char *mode = sv_format("%04o", file->version.mode & 07777);
+    cJSON *json = cJSON_CreateObject();
+    sv_json_add_path(json, "path", path);
+    cJSON_AddNumberToObject(json, "seq", (double)seq);
+    sv_json_add_text(json, "type", S_ISLNK(file->version.mode) ? "symlink" : "file");
+    sv_json_add_text(json, "mode", mode);
+    cJSON_AddNumberToObject(json, "size", (double)bytes->size);
+    sv_json_add_text(json, "hash", sv_hash_format(&hash).text);
+    cJSON_AddBoolToObject(json, "exact", !file->seen_at);
+    sv_json_add_bytes(json, "contents", data, bytes->size);
+    if (!sv_text_is_utf8(data, bytes->size) || memchr(data, '\0', bytes->size)) {
+        SV_AUTO_FREE char *hex = sv_text_to_hex(data, bytes->size);
+        sv_json_add_text(json, "contentsHex", hex);
     }
-    return -1;
+    sv_print_json(json);
 }
+
+static void print_contents(const sv_buf *bytes)
+{
+    if (!isatty(STDOUT_FILENO)) {
+        fwrite(sv_buf_text(bytes), 1, bytes->size, stdout);
+        return;
+    }
+    for (size_t at = 0; at < bytes->size;) {
+        const char *line = bytes->data + at;
+        const char *end = memchr(line, '\n', bytes->size - at);
+        size_t size = end ? (size_t)(end - line) : bytes->size - at;
+        sv_print_quoted(stdout, SV_PLAIN, line, size);
+        at += size + 1;
+    }
+}
+
+static int show_file(sv_call *call, sv_error *err)
+{
+    SV_AUTO(sv_past) past = {0};
+    SV_AUTO(sv_buf) bytes = {0};
+    SV_AUTO_FREE char *path = NULL;
+    const sv_past_file *file = NULL;
+    uint64_t seq = SV_JOURNAL_END;
+    if (sv_option_number(call, "at", &seq, err) < 0 ||
+        sv_project_resolve(&call->project, sv_option_value(call, "show"), &path, err) < 0 ||
+        sv_past_find(&call->sandbox, path, seq, &past, &file, err) < 0)
+        return -1;
+    int result = sv_version_read(past.journal, &file->version, &bytes);
+    if (result < 0)
+        return sv_error_errno(err, result, "cannot read %s from the journal", path);
+    seq = past.positions[0];
+    if (file->seen_at && file->seen_at <= seq)
+        sv_say("this is %s as it left the sandbox at record %ju; the journal has no edit of the "
+               "real file since, nor lines merged from it",
+               path, (uintmax_t)file->seen_at);
+    else if (file->seen_at)
+        sv_say("this is %s as the sandbox found it later; the real file may have differed at "
+               "position %ju",
+               path, (uintmax_t)seq);
+    if (call->json)
+        print_file_json(path, seq, file, &bytes);
+    else
+        print_contents(&bytes);
+    return SV_EXIT_YES;
+}
+
+static bool parse_range(const char *text, uint64_t *from, uint64_t *to)
+{
+    const char *dots = strstr(text, "..");
+    if (!dots)
+        return false;
+    SV_AUTO_FREE char *first = sv_memdup(text, (size_t)(dots - text));
+    return (!*first || sv_number_parse(first, from)) && (!dots[2] || sv_number_parse(dots + 2, to));
+}
+
+static int write_exact(void *out, const sv_diff_file *file, sv_error *err SV_UNUSED)
+{
+    fwrite(file->patch, 1, file->patch_size, out);
+    return 0;
+}
+
+static int print_range(const sv_call *call, const sv_range *range, sv_error *err)
+{
+    sv_diff_source source = sv_range_source(range);
+    if (!call->json && isatty(STDOUT_FILENO))
+        return sv_diff_source_each(&source, SV_DIFF_READABLE, sv_patch_print_file, stdout, err);
+    if (!call->json)
+        return sv_diff_source_each(&source, SV_DIFF_APPLICABLE, write_exact, stdout, err);
+    SV_AUTO_JSON cJSON *json = cJSON_CreateObject();
+    sv_range_describe(range, json);
+    if (sv_diff_source_describe(&source, false, json, err) < 0)
+        return -1;
+    sv_print_json(SV_STEAL(json));
+    return 0;
+}
+
+static int show_range(sv_call *call, sv_error *err)
+{
+    SV_AUTO(sv_patterns) patterns = {0};
+    SV_AUTO(sv_range) range = {0};
+    const char *text = sv_option_value(call, "diff");
+    uint64_t from = 0;
+    uint64_t to = SV_JOURNAL_END;
+    if (!parse_range(text, &from, &to))
+        return sv_usage_error(call, err, "--diff takes two positions, as in 12..40, not '%s'",
+                              text);
+    read_patterns(call, &patterns);
+    if (sv_range_read(&call->sandbox, from, to, &patterns, &range, err) < 0 ||
+        print_range(call, &range, err) < 0)
+        return -1;
+    for (size_t i = 0; i < range.gap_count; i++)
+        sv_say("the patch leaves out %s: its contents at position %ju were %s", range.gaps[i].path,
+               (uintmax_t)range.gaps[i].seq, range.gaps[i].reason);
+    return range.gap_count ? SV_EXIT_NO : SV_EXIT_YES;
+}
+
+/* The first whose option is given applies. */
+static const struct {
+    const char *option;
+    const char *refuses[6];
+    int (*run)(sv_call *call, sv_error *err);
+} forms[] = {
+    {"show", {"diff", "path", "op", "since", "follow"}, show_file},
+    {"diff", {"at", "op", "since", "follow"}, show_range},
+    {NULL, {"at"}, show_records},
+};
 
 static int show_log(sv_call *call, sv_error *err)
 {
-    SV_AUTO(log_filter) filter = {.json = call->json};
-    SV_AUTO_JOURNAL sv_journal *journal = NULL;
-    if (read_filter(call, &filter, err) < 0)
-        return -1;
+    size_t i = 0;
+    while (forms[i].option && !sv_option_given(call, forms[i].option))
+        i++;
+    for (const char *const *other = forms[i].refuses; *other; other++)
+        if (sv_option_given(call, *other))
+            return sv_usage_error(call, err, "--%s %s --%s", *other,
+                                  forms[i].option ? "does not go with" : "needs",
+                                  forms[i].option ?: "show");
     sv_call_try_recovery(call);
-    if (sv_control_snapshot(&call->sandbox, show_record, &filter, &journal, err) < 0)
-        return -1;
-    return sv_option_given(call, "follow") ? follow(call, &journal, &filter, err) : SV_EXIT_YES;
+    return forms[i].run(call, err);
 }
 
 static const sv_option options[] = {
@@ -162,16 +222,23 @@ static const sv_option options[] = {
     {"op", 0, "OP", "only this operation, such as write or verdict"},
     {"since", 0, "SEQ", "only the records after number SEQ"},
     {"follow", 'f', NULL, "keep printing records as they are added"},
+    {"show", 0, "PATH", "print this file from the journal"},
+    {"at", 0, "SEQ", "as it was after record SEQ, not at the end"},
+    {"diff", 0, "FROM..TO", "print the patch from one position to another"},
     {0},
 };
 
 const sv_command sv_command_log = {
     .name = "log",
-    .summary = "show the journal",
-    .usage = "[--path GLOB] [--op OP] [--since SEQ] [-f]",
+    .summary = "show the journal, or files as they were",
+    .usage = "[--path GLOB] [--op OP] [--since SEQ] [-f]\n"
+             "--show PATH [--at SEQ]\n"
+             "--diff FROM..TO [--path GLOB]",
     .description = "Print the sandbox's journal, oldest first: every operation that changed the "
-                   "view, with the process behind it, and every verdict and approval. --path and "
-                   "--op may be repeated. With --json, each line is one record.",
+                   "view, with the process behind it, and every verdict and approval. --path "
+                   "follows a file back through renames, and finds the verdicts and promotions "
+                   "that concern it. --path and --op may be repeated. With --json, each line is "
+                   "one record.",
     .options = options,
     .run = show_log,
 };
