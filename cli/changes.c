@@ -63,6 +63,15 @@ void sv_changes_print(FILE *out, const sv_candidate *candidate, sv_listing listi
     print_omitted(out, ordinary, limit);
 }
 
+void sv_conflicts_print(FILE *out, const sv_candidate *candidate)
+{
+    if (candidate->conflicts)
+        sv_print_line(out, SV_BOLD, "Conflicts (%zu)", candidate->conflicts);
+    for (size_t i = 0; i < candidate->count; i++)
+        if (candidate->entries[i].conflict)
+            print_entry(out, &candidate->entries[i]);
+}
+
 void sv_left_behind_print(FILE *out, const sv_candidate *candidate, sv_listing listing)
 {
     size_t limit = listing == SV_LIST_ALL ? SIZE_MAX : BRIEF_LEFT_BEHIND;

@@ -12,6 +12,7 @@ typedef enum {
 
 /* Each prints nothing when it has nothing to list. */
 void sv_changes_print(FILE *out, const sv_candidate *candidate, sv_listing listing);
+void sv_conflicts_print(FILE *out, const sv_candidate *candidate);
 void sv_left_behind_print(FILE *out, const sv_candidate *candidate, sv_listing listing);
 
 /* Escaped and coloured, so not for `git apply`. */

@@ -18,6 +18,7 @@ libcli_a_SOURCES = \
 	cli/commands/promote.c \
 	cli/commands/remove.c \
 	cli/commands/replay.c \
+	cli/commands/resolve.c \
 	cli/commands/run.c \
 	cli/commands/score.c \
 	cli/commands/status.c \

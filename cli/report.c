@@ -5,6 +5,8 @@
 #include "cli/call.h"
 #include "cli/changes.h"
 #include "cli/output.h"
+#include "gate/install.h"
+#include "lib/path.h"
 
 #define OUTPUT_LINES 30
 #define UNCAPPED_FINDINGS 25
@@ -186,13 +188,35 @@ static void print_held(FILE *out, const sv_call *call, const sv_verdict *verdict
     print_step(out, call, "to drop it:", "sentvibe discard", "");
 }
 
+void sv_conflicts_print_ways(FILE *out, const sv_call *call)
+{
+    print_step(out, call, "to compare the two:", "sentvibe diff", " [PATH...]");
+    print_step(out, call, "to take the agent's:", "sentvibe resolve", " --agent [PATH...]");
+    print_step(out, call, "to keep the person's:", "sentvibe resolve", " --person [PATH...]");
+    print_step(out, call, "to let the agent merge:", "sentvibe resolve", " --markers [PATH...]");
+}
+
 static void print_conflict(FILE *out, const sv_call *call, size_t conflicts)
 {
     sv_print(out, SV_BAD, "Conflict: ");
     sv_print_line(out, SV_PLAIN, "%zu path%s also changed in the real tree. Nothing was written.",
                   conflicts, sv_plural(conflicts));
-    print_step(out, call, "to compare the two:", "sentvibe diff", " PATH");
-    print_step(out, call, "to keep the real tree's:", "sentvibe discard", " PATH");
+    sv_conflicts_print_ways(out, call);
+}
+
+static void print_installs(FILE *out, const sv_call *call, const sv_candidate *candidate)
+{
+    for (size_t i = 0; i < candidate->count; i++) {
+        const sv_candidate_entry *entry = &candidate->entries[i];
+        const char *command = sv_install_command(entry);
+        if (!command)
+            continue;
+        SV_AUTO_FREE char *file = sv_path_join(call->project.path, entry->path);
+        SV_AUTO_FREE char *directory = sv_path_parent(file);
+        sv_print(out, SV_PLAIN, "  %s changed, so dependencies need installing: run ", entry->path);
+        sv_print(out, SV_ACCENT, "`%s`", command);
+        sv_print_line(out, SV_PLAIN, " in %s", directory);
+    }
 }
 
 void sv_verdict_print_outcome(FILE *out, const sv_call *call, const sv_verdict *verdict)
@@ -217,6 +241,7 @@ void sv_verdict_print_outcome(FILE *out, const sv_call *call, const sv_verdict *
         sv_print(out, SV_GOOD, "Promoted: ");
         sv_print_line(out, SV_PLAIN, "%zu change%s landed in %s", candidate->listed,
                       sv_plural(candidate->listed), call->project.path);
+        print_installs(out, call, candidate);
         break;
     }
 }

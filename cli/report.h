@@ -10,5 +10,8 @@
 void sv_verdict_print_report(FILE *out, const sv_verdict *verdict);
 /* What became of the change, and the commands that move it on. */
 void sv_verdict_print_outcome(FILE *out, const sv_call *call, const sv_verdict *verdict);
-/* Both on standard output, or the JSON document. Returns the verdict's exit status. */
+/* The commands that lead out of a conflict. */
+void sv_conflicts_print_ways(FILE *out, const sv_call *call);
+/* Report and outcome on standard output, or the JSON document. Returns the verdict's exit status.
+ */
 int sv_verdict_show(const sv_call *call, const sv_verdict *verdict);

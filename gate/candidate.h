@@ -41,6 +41,7 @@ typedef struct {
     /* The rest is the gate's own. */
     const sv_change *change;
     sv_buf merged_text;
+    bool unreadable; /* in the real tree, so `before` is incomplete */
 } sv_candidate_entry;
 
 /* Something in the view that no promotion takes along: one file, or a whole directory. */

@@ -23,6 +23,8 @@ typedef struct slot {
     sv_stays stays;
     struct slot *parent;
     struct slot *partner; /* the other name of a rename */
+    struct slot *source;  /* where its file came from, be it by a rename or over another file */
+    struct slot *target;  /* where its old file went */
     bool chosen;
     bool holds_entry;
     bool holds_left;
@@ -138,30 +140,41 @@ static int classify(const cutter *cut, slot *it, sv_error *err)
     return 0;
 }
 
-static void pair_rename(const cutter *cut, slot *it)
+static void pair_move(const cutter *cut, slot *it)
 {
     const sv_candidate_entry *entry = &it->entry;
-    if (it->fate != SV_FATE_ENTRY || entry->conflict || entry->before.mode ||
-        S_ISDIR(entry->after.mode) || !entry->change->from)
+    if (it->fate != SV_FATE_ENTRY || S_ISDIR(entry->after.mode) || !entry->change->from)
         return;
     slot *old = find(cut, entry->change->from);
-    if (old && old->fate == SV_FATE_ENTRY && !old->partner && !old->entry.after.mode &&
+    /* With a new file under the old name, the one that moved is only a backup. */
+    if (!old || old->fate != SV_FATE_ENTRY || old->target ||
+        (old->entry.after.mode && !old->entry.change->from))
+        return;
+    it->source = old;
+    old->target = it;
+    if (!entry->conflict && !entry->before.mode && !old->entry.after.mode &&
         !((old->entry.before.mode ^ entry->after.mode) & S_IFMT)) {
         it->partner = old;
         old->partner = it;
     }
 }
 
+/* Half of a move would take a file out of the real tree, so a chain of them goes as a whole. */
+static void choose(slot *it)
+{
+    it->chosen = true;
+    for (slot *next = it->target; next && !next->chosen; next = next->target)
+        next->chosen = true;
+    for (slot *next = it->source; next && !next->chosen; next = next->source)
+        next->chosen = true;
+}
+
 static void narrow(const cutter *cut)
 {
     slot *end = cut->slots + cut->count;
-    for (slot *it = cut->slots; it < end; it++) {
-        if (!sv_cut_covers(cut->candidate, it->entry.path))
-            continue;
-        it->chosen = true;
-        if (it->partner)
-            it->partner->chosen = true;
-    }
+    for (slot *it = cut->slots; it < end; it++)
+        if (sv_cut_covers(cut->candidate, it->entry.path))
+            choose(it);
     for (slot *it = end; it-- > cut->slots;) {
         slot *parent = it->parent;
         /* A directory that is not in the real tree yet comes with what is chosen beneath it. */
@@ -297,7 +310,7 @@ static int run_passes(cutter *cut, sv_error *err)
         if (classify(cut, &cut->slots[i], err) < 0)
             return -1;
     for (size_t i = 0; i < cut->count; i++)
-        pair_rename(cut, &cut->slots[i]);
+        pair_move(cut, &cut->slots[i]);
     narrow(cut);
     if (decide_directories(cut, err) < 0)
         return -1;

@@ -6,6 +6,7 @@
 #include "gate/concerns.h"
 #include "gate/notes.h"
 #include "gate/repository.h"
+#include "gate/resolve.h"
 #include "gate/server/control.h"
 #include "gate/trial.h"
 #include "lib/file.h"
@@ -36,8 +37,10 @@ static int hash_policy(const sv_verdict *verdict, const sv_config *config,
     sv_hasher_add(&hasher, memory.bytes, SV_HASH_SIZE);
     sv_hasher_add_text(&hasher, branch ? branch : "");
     sv_hasher_add_text(&hasher, intent ? intent : "");
-    for (size_t i = 0; i < concerns->count; i++)
+    for (size_t i = 0; i < concerns->count; i++) {
+        sv_hasher_add_text(&hasher, concerns->items[i].path ?: "");
         sv_hasher_add_text(&hasher, concerns->items[i].message);
+    }
     *out = sv_hasher_finish(&hasher);
     return result;
 }
@@ -45,7 +48,8 @@ static int hash_policy(const sv_verdict *verdict, const sv_config *config,
 static int bind_policy(const sv_verdict *verdict, const sv_config *config, sv_concerns *concerns,
                        sv_hash *out, sv_error *err)
 {
-    if (sv_concerns_find(&verdict->candidate, concerns, err) < 0)
+    if (sv_concerns_find(&verdict->candidate, concerns, err) < 0 ||
+        sv_resolve_add_concerns(&verdict->candidate, concerns, err) < 0)
         return -1;
     int result = hash_policy(verdict, config, concerns, out);
     return result < 0 ? sv_error_errno(err, result, "cannot read " SV_MEMORY_PATH) : 0;

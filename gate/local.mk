@@ -13,6 +13,8 @@ libsentvibe_a_SOURCES += \
 	gate/gate.h \
 	gate/ignore.c \
 	gate/ignore.h \
+	gate/install.c \
+	gate/install.h \
 	gate/judge.c \
 	gate/judge.h \
 	gate/land.c \
@@ -27,6 +29,8 @@ libsentvibe_a_SOURCES += \
 	gate/receipt.h \
 	gate/repository.c \
 	gate/repository.h \
+	gate/resolve.c \
+	gate/resolve.h \
 	gate/sandboxes.c \
 	gate/sandboxes.h \
 	gate/scratch.c \

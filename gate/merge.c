@@ -9,7 +9,9 @@
 #include "lib/text.h"
 
 #define PERMISSIONS 0777
-#define MAX_MERGED_FILE (64U << 20)
+#define AGENT_LABEL "agent"
+#define PERSON_LABEL "person"
+#define FIRST_MARKER "<<<<<<< " AGENT_LABEL
 
 static mode_t type_of(mode_t mode)
 {
@@ -60,6 +62,12 @@ static int read_real(int root, const char *path, struct stat *st, sv_side *side)
     side->mode = st->st_mode;
     side->size = has_bytes(st->st_mode) ? (uint64_t)st->st_size : 0;
     return result == -ENOENT ? 0 : result;
+}
+
+int sv_merge_read_real(const sv_candidate *candidate, const char *path, sv_side *side)
+{
+    struct stat st = {0};
+    return read_real(candidate->sandbox->project->fd, path, &st, side);
 }
 
 /* Contents that the journal did not keep leave the hash zero, which equals no real one. */
@@ -113,7 +121,8 @@ static bool is_binary(const sv_buf *text)
 static int merge_files(const sv_candidate *candidate, sv_candidate_entry *entry, sv_error *err)
 {
     const sv_change *change = entry->change;
-    if (SV_MAX(SV_MAX(change->base.size, change->now.size), entry->before.size) > MAX_MERGED_FILE) {
+    if (SV_MAX(SV_MAX(change->base.size, change->now.size), entry->before.size) >
+        SV_MERGE_MAX_FILE) {
         entry->conflict = "both sides changed it, and it is too large to merge";
         return 0;
     }
@@ -171,7 +180,7 @@ static int merge_parts(const sv_candidate *candidate, sv_candidate_entry *entry,
 
     if (entry->conflict || same_contents(real, base) || same_contents(real, after))
         return 0;
-    if (same_contents(after, base) && real->size <= MAX_MERGED_FILE)
+    if (same_contents(after, base) && real->size <= SV_MERGE_MAX_FILE)
         return take_real_contents(candidate, entry, err);
     if (S_ISREG(after->mode))
         return merge_files(candidate, entry, err);
@@ -215,6 +224,7 @@ int sv_merge_entry(const sv_candidate *candidate, sv_candidate_entry *entry, sv_
     result = read_real(candidate->sandbox->project->fd, entry->path, &st, &entry->before);
     if (result == -EACCES) {
         entry->conflict = "you may not read it in the real tree";
+        entry->unreadable = true;
         return 0;
     }
     if (result < 0)
@@ -271,4 +281,91 @@ int sv_candidate_read_after(const sv_candidate *candidate, const sv_candidate_en
     else if (has_bytes(entry->after.mode))
         result = sv_version_read(candidate->journal, &entry->change->now, out);
     return result < 0 ? journal_unreadable(entry->path, result, err) : 0;
+}
+
+static bool may_be_text(mode_t mode, uint64_t size)
+{
+    return !mode || (S_ISREG(mode) && size <= SV_MERGE_MAX_FILE);
+}
+
+static void add_lines(sv_buf *out, const sv_buf *text)
+{
+    sv_buf_add(out, sv_buf_text(text), text->size);
+    if (text->size && text->data[text->size - 1] != '\n')
+        sv_buf_add_char(out, '\n');
+}
+
+/* Where one side made or deleted the file, all of it is in question. */
+static void mark_whole(const sv_buf *now, const sv_buf *real, sv_buf *out)
+{
+    sv_buf_add_text(out, FIRST_MARKER "\n");
+    add_lines(out, now);
+    sv_buf_add_text(out, "=======\n");
+    add_lines(out, real);
+    sv_buf_add_text(out, ">>>>>>> " PERSON_LABEL "\n");
+}
+
+static int mark_lines(const char *path, const sv_buf *base, const sv_buf *now, const sv_buf *real,
+                      sv_buf *out, sv_error *err)
+{
+    git_merge_file_input inputs[] = {merge_input(base), merge_input(now), merge_input(real)};
+    const git_merge_file_options options = {.version = GIT_MERGE_FILE_OPTIONS_VERSION,
+                                            .ancestor_label = "base",
+                                            .our_label = AGENT_LABEL,
+                                            .their_label = PERSON_LABEL,
+                                            .flags = GIT_MERGE_FILE_STYLE_DIFF3};
+    git_merge_file_result result = {0};
+    if (sv_git_start(err) < 0)
+        return -1;
+    if (git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], &options) < 0)
+        return sv_git_error(err, "merge", path);
+    if (!result.automergeable && result.ptr)
+        sv_buf_add(out, result.ptr, result.len);
+    git_merge_file_result_free(&result);
+    return 0;
+}
+
+int sv_merge_mark(const sv_candidate *candidate, const sv_candidate_entry *entry, sv_buf *out,
+                  sv_error *err)
+{
+    const sv_change *change = entry->change;
+    SV_AUTO(sv_buf) base = {0};
+    SV_AUTO(sv_buf) real = {0};
+    SV_AUTO(sv_buf) now = {0};
+    if (entry->unreadable || !may_be_text(entry->before.mode, entry->before.size) ||
+        !may_be_text(change->now.mode, change->now.size))
+        return 0;
+    if (sv_candidate_read_before(candidate, entry, &real, err) < 0 ||
+        sv_candidate_read_after(candidate, entry, &now, err) < 0)
+        return -1;
+    bool both = entry->before.mode && change->now.mode;
+    if (is_binary(&real) || is_binary(&now) || same_contents(&entry->before, &entry->after))
+        return 0;
+    if (both && change->base.content && may_be_text(change->base.mode, change->base.size)) {
+        int result = sv_version_read(candidate->journal, &change->base, &base);
+        if (result < 0)
+            return journal_unreadable(entry->path, result, err);
+        if (!is_binary(&base))
+            return mark_lines(entry->path, &base, &now, &real, out, err);
+    }
+    mark_whole(&now, &real, out);
+    return 0;
+}
+
+int sv_merge_find_marker(const sv_candidate *candidate, const sv_candidate_entry *entry, int *line,
+                         sv_error *err)
+{
+    SV_AUTO(sv_buf) text = {0};
+    *line = 0;
+    if (may_be_text(entry->after.mode, entry->after.size) &&
+        sv_candidate_read_after(candidate, entry, &text, err) < 0)
+        return -1;
+    const char *at = sv_buf_text(&text);
+    for (int number = 1; at && !*line; number++) {
+        if (strncmp(at, FIRST_MARKER, strlen(FIRST_MARKER)) == 0)
+            *line = number;
+        at = strchr(at, '\n');
+        at = at ? at + 1 : NULL;
+    }
+    return 0;
 }

@@ -3,9 +3,22 @@
 
 #include "gate/candidate.h"
 
+#define SV_MERGE_MAX_FILE (64U << 20)
+
 /* Fills in the sides of an entry that has its path and its change, or gives it a conflict. When
  * the sandbox has nothing to add to the real tree there, the sides are equal. */
 int sv_merge_entry(const sv_candidate *candidate, sv_candidate_entry *entry, sv_error *err);
 
 /* By type, permissions and contents. */
 bool sv_side_equal(const sv_side *a, const sv_side *b);
+
+/* What the real tree has at path now; mode 0 for nothing. Returns a negative errno on failure. */
+int sv_merge_read_real(const sv_candidate *candidate, const char *path, sv_side *side);
+
+/* Appends both sides of a conflict as one text with conflict markers, a deleted side counting as
+ * empty. Appends nothing unless the conflict is between lines of text. */
+int sv_merge_mark(const sv_candidate *candidate, const sv_candidate_entry *entry, sv_buf *out,
+                  sv_error *err);
+/* Sets *line to that of the first such marker that the entry would land with, or to 0. */
+int sv_merge_find_marker(const sv_candidate *candidate, const sv_candidate_entry *entry, int *line,
+                         sv_error *err);

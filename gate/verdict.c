@@ -3,11 +3,11 @@
 #include <string.h>
 #include <strings.h>
 
+#include "gate/install.h"
 #include "gate/judge.h"
 #include "gate/land.h"
 
 #define MIN_HASH_DIGITS 8
-#define MAX_RESCORES 2
 #define MAX_NAMED_BYTES 1200
 
 static int check_expected(const sv_request *request, const sv_candidate *candidate, sv_error *err)
@@ -69,7 +69,7 @@ static int judge(const sv_gate *gate, const sv_request *request, sv_reuse reuse,
                  sv_verdict *verdict, sv_error *err)
 {
     for (int tries = 0; judge_once(gate, request, reuse, verdict, err) < 0; tries++)
-        if (err->status != SV_EXIT_CONFLICT || tries == MAX_RESCORES)
+        if (err->status != SV_EXIT_CONFLICT || tries == SV_MAX_RESCORES)
             return -1;
     return 0;
 }
@@ -122,7 +122,7 @@ int sv_gate_submit(const sv_gate *gate, const sv_request *request, sv_verdict *v
             return -1;
         if (verdict->outcome != SV_OUTCOME_PASSED)
             break;
-        if (rescores == MAX_RESCORES) {
+        if (rescores == SV_MAX_RESCORES) {
             hold(verdict, sv_strdup("the real tree changed each time that it was being scored"));
             break;
         }
@@ -146,8 +146,8 @@ static int refuse_conflicts(const sv_candidate *candidate, sv_error *err)
         sv_buf_printf(&names, " and %zu more", candidate->conflicts - named);
     sv_error_set(err, SV_EXIT_CONFLICT, "nothing was promoted, because of a conflict in %s",
                  sv_buf_text(&names));
-    return sv_error_remedy(err, "make the two sides agree, keep the real one with `sentvibe "
-                                "discard PATH`, or promote other paths by name");
+    return sv_error_remedy(err, "settle it with `sentvibe resolve` and --agent, --person or "
+                                "--markers, or promote other paths by name");
 }
 
 int sv_approval_check(const sv_approval *approval, const sv_verdict *verdict, sv_error *err)
@@ -234,6 +234,8 @@ cJSON *sv_verdict_json(const sv_verdict *verdict)
     cJSON_AddNumberToObject(json, "threshold", verdict->threshold);
     describe_report(verdict, json);
     sv_candidate_describe(candidate, json);
+    if (verdict->outcome == SV_OUTCOME_PROMOTED)
+        sv_install_describe(candidate, json);
     return json;
 }
 

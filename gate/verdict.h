@@ -10,6 +10,9 @@
 #include "lib/config.h"
 #include "scorer/report.h"
 
+/* How often one command scores again because the real tree has moved on. */
+#define SV_MAX_RESCORES 2
+
 typedef enum {
     SV_OUTCOME_NOTHING,  /* nothing is pending */
     SV_OUTCOME_CONFLICT, /* see the entries' `conflict` */

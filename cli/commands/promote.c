@@ -37,16 +37,31 @@ static int decide(const sv_call *call, const sv_approval *approval, sv_verdict *
     return sv_gate_approve(&call->gate, approval, verdict, err);
 }
 
+/* An approval is void once one of its paths changes in the real tree, as when another sandbox got
+ * there first. Then the change is merged, scored and shown again, unless it was named by hash. */
+static bool is_overtaken(const sv_request *request, const sv_verdict *verdict, const sv_error *err)
+{
+    return err->status == SV_EXIT_CONFLICT && verdict->scored && !request->candidate;
+}
+
 static int promote(sv_call *call, sv_error *err)
 {
     SV_AUTO(sv_strings) paths = {0};
     SV_AUTO(sv_verdict) verdict = {0};
     sv_request request = {.paths = &paths, .candidate = sv_option_value(call, "candidate")};
     sv_approval approval = {0};
-    if (read_approval(call, &approval, err) < 0 || sv_call_project_paths(call, &paths, err) < 0 ||
-        sv_gate_review(&call->gate, &request, &verdict, err) < 0)
+    if (read_approval(call, &approval, err) < 0 || sv_call_project_paths(call, &paths, err) < 0)
         return -1;
-    int result = verdict.outcome == SV_OUTCOME_NOTHING ? 0 : decide(call, &approval, &verdict, err);
+    int result = 0;
+    for (int rescores = 0;; rescores++) {
+        if (sv_gate_review(&call->gate, &request, &verdict, err) < 0)
+            return -1;
+        result = verdict.outcome == SV_OUTCOME_NOTHING ? 0 : decide(call, &approval, &verdict, err);
+        if (result == 0 || rescores == SV_MAX_RESCORES || !is_overtaken(&request, &verdict, err))
+            break;
+        sv_say("the real tree changed where this would land; scoring again");
+        sv_verdict_free(&verdict);
+    }
     if (call->json) {
         cJSON *json = sv_verdict_json(&verdict);
         if (result < 0)

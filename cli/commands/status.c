@@ -3,6 +3,7 @@
 #include "cli/call.h"
 #include "cli/changes.h"
 #include "cli/output.h"
+#include "cli/report.h"
 
 static void print_status(const sv_call *call, const sv_pending *pending)
 {
@@ -19,6 +20,10 @@ static void print_status(const sv_call *call, const sv_pending *pending)
         sv_print_line(stdout, SV_PLAIN, "Nothing is pending.");
     sv_changes_print(stdout, candidate, SV_LIST_ALL);
     sv_left_behind_print(stdout, candidate, SV_LIST_ALL);
+    if (candidate->conflicts) {
+        sv_print_newline(stdout);
+        sv_conflicts_print_ways(stdout, call);
+    }
 }
 
 static int status(sv_call *call, sv_error *err)
