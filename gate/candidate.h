@@ -30,8 +30,8 @@ typedef struct {
     const char *path;
     const char *from; /* for SV_KIND_RENAMED, the path that it was; else NULL */
     sv_kind kind;
-    /* Reports pass over it: it is the old name of a rename, or a directory that comes or goes with
-     * the entries beneath it. */
+    /* Reports pass over it: it is the old name of a rename, an unchanged file that gets a new hard
+     * link, or a directory that comes or goes with the entries beneath it. */
     bool implied;
     bool merged;          /* a person changed it too, and `after` has both changes */
     const char *conflict; /* why it cannot be promoted, or NULL */

@@ -28,6 +28,7 @@ typedef struct slot {
     bool chosen;
     bool holds_entry;
     bool holds_left;
+    bool relinked; /* unchanged, and an entry only so that a new name can share its inode */
 } slot;
 
 typedef struct {
@@ -186,6 +187,25 @@ static void narrow(const cutter *cut)
     }
 }
 
+/* A promotion links only files that it writes, so after `ln f g` it writes f again. A real file
+ * with other names is left alone, since that would part it from them. */
+static void relink(const cutter *cut, const slot *it)
+{
+    const sv_change *change = it->entry.change;
+    bool lands = it->fate == SV_FATE_ENTRY && S_ISREG(it->entry.after.mode) && !it->entry.merged;
+    slot *old = lands && change->from ? find(cut, change->from) : NULL;
+    struct stat st;
+    if (!old || old->entry.change->node != change->node || old->entry.conflict ||
+        !sv_side_equal(&old->entry.before, &old->entry.after) ||
+        old->entry.before.mode != it->entry.after.mode ||
+        !sv_side_equal(&old->entry.before, &it->entry.after) ||
+        sv_path_stat(cut->candidate->sandbox->project->fd, change->from, &st) < 0 ||
+        st.st_nlink != 1)
+        return;
+    old->fate = SV_FATE_ENTRY;
+    old->relinked = true;
+}
+
 /* A directory that the sandbox only passed through, or left behind, may be needed after all. */
 static int require_directory(const cutter *cut, slot *dir, sv_candidate_entry *child, sv_error *err)
 {
@@ -281,6 +301,7 @@ static void add_entry(sv_candidate *candidate, slot *it)
     entry->implied = !entry->conflict &&
                      (entry->kind == SV_KIND_ADDED || entry->kind == SV_KIND_DELETED) &&
                      (renamed || it->holds_entry);
+    entry->implied |= it->relinked;
     candidate->listed += !entry->implied;
     candidate->conflicts += entry->conflict != NULL;
 }
@@ -312,6 +333,8 @@ static int run_passes(cutter *cut, sv_error *err)
     for (size_t i = 0; i < cut->count; i++)
         pair_move(cut, &cut->slots[i]);
     narrow(cut);
+    for (size_t i = 0; i < cut->count; i++)
+        relink(cut, &cut->slots[i]);
     if (decide_directories(cut, err) < 0)
         return -1;
     for (size_t i = 0; i < cut->count; i++) {

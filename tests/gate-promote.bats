@@ -216,6 +216,19 @@ finish() {
     assert_equal "$(cat x y | xargs) $(pending)" "y x modified other"
 }
 
+@test "a new hard link lands as one, unless that would part or revert the real file" {
+    echo Words. | tee f.md edited.md >shared.md
+    ln shared.md "$TEST_DIR/outside"
+    in_run 'for name in f edited shared; do ln $name.md $name-too.md; done'
+    echo person >edited.md
+    assert_equal "$(pending)" "added edited-too.md,added f-too.md,added shared-too.md"
+    sentvibe diff | git apply --check
+    sentvibe submit
+    [[ f.md -ef f-too.md && shared.md -ef $TEST_DIR/outside ]]
+    assert_equal "$(cat ./*.md | xargs)" "Words. person Words. Words. Words. Words."
+    assert_equal "$(pending)" ""
+}
+
 @test "a lockfile that lands comes with the command that installs it" {
     mkdir web
     echo 1 | tee uv.lock yarn.lock go.sum >web/package-lock.json
