@@ -1,5 +1,6 @@
 #include "gate/ignore.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <git2/sys/repository.h>
 #include <string.h>
@@ -77,15 +78,26 @@ struct sv_ignore {
     git_repository *repository;
     git_index *index;
     bool blind;
-    char *prefix; /* the project within the repository's working tree: "" or "DIR/" */
+    bool answered_blind; /* the last answer came from a tree that is */
+    char *prefix;        /* the project within the repository's working tree: "" or "DIR/" */
     sv_map directories;
+    sv_map submodules; /* by path, each a `submodule` */
+    const char *root;  /* this tree's path in the journal: "" unless it is a submodule */
 };
+
+/* It has its own index and rules, and the project's say nothing about its files. */
+typedef struct {
+    sv_project tree;
+    char *root;
+    sv_ignore *ignore; /* NULL if it is not checked out */
+} submodule;
 
 sv_ignore *sv_ignore_new(const sv_project *project, const sv_journal *journal)
 {
     sv_ignore *ignore = sv_alloc(sizeof *ignore);
     ignore->project = project;
     ignore->journal = journal;
+    ignore->root = "";
     return ignore;
 }
 
@@ -100,6 +112,16 @@ void sv_ignore_free(sv_ignore *ignore)
         free(dir);
     }
     sv_map_free(&ignore->directories);
+    cursor = 0;
+    for (sv_map_entry *entry; (entry = sv_map_next(&ignore->submodules, &cursor));) {
+        submodule *module = entry->value;
+        sv_ignore_free(module->ignore);
+        sv_fd_close(&module->tree.fd);
+        free(module->tree.path);
+        free(module->root);
+        free(module);
+    }
+    sv_map_free(&ignore->submodules);
     git_index_free(ignore->index);
     git_repository_free(ignore->repository);
     free(ignore->prefix);
@@ -156,18 +178,28 @@ static int load(sv_ignore *ignore, sv_error *err)
     return adopt_repository(ignore) ? 0 : pretend_repository(ignore, err);
 }
 
+static bool is_submodule(const sv_ignore *ignore, const char *path)
+{
+    if (!ignore->index || ignore->blind)
+        return false;
+    SV_AUTO_FREE char *full = sv_format("%s%s", ignore->prefix, path);
+    const git_index_entry *entry = git_index_get_bypath(ignore->index, full, 0);
+    return entry && entry->mode == GIT_FILEMODE_COMMIT;
+}
+
 static bool tracked(const sv_ignore *ignore, const char *path, bool is_dir)
 {
     if (!ignore->index || ignore->blind)
         return false;
     size_t at;
     SV_AUTO_FREE char *full = sv_format("%s%s%s", ignore->prefix, path, is_dir ? "/" : "");
-    return (is_dir ? git_index_find_prefix : git_index_find)(&at, ignore->index, full) == 0;
+    return (is_dir ? git_index_find_prefix : git_index_find)(&at, ignore->index, full) == 0 ||
+           (is_dir && is_submodule(ignore, path));
 }
 
 bool sv_ignore_is_blind(const sv_ignore *ignore)
 {
-    return ignore->blind;
+    return ignore->answered_blind;
 }
 
 bool sv_litter_matches(const char *path, bool is_dir)
@@ -194,7 +226,8 @@ static bool marked_as_litter(const sv_ignore *ignore, const char *path)
         SV_AUTO_FREE char *marker = sv_path_join(path, litter_markers[i]);
         if (sv_path_stat(ignore->project->fd, marker, &st) == 0)
             return true;
-        if (sv_changes_find(ignore->journal, marker, &change) && change.now.mode &&
+        SV_AUTO_FREE char *journaled = sv_path_join(ignore->root, marker);
+        if (sv_changes_find(ignore->journal, journaled, &change) && change.now.mode &&
             sv_path_stat(ignore->project->fd, path, &st) < 0)
             return true;
     }
@@ -303,13 +336,54 @@ bool sv_ignore_is_git(const char *path)
     return false;
 }
 
+static sv_ignore *open_submodule(sv_ignore *ignore, const char *path)
+{
+    sv_map_entry *entry = sv_map_insert(&ignore->submodules, path);
+    submodule *module = entry->value;
+    if (module)
+        return module->ignore;
+    struct stat st;
+    entry->value = module = sv_alloc(sizeof *module);
+    module->root = sv_path_join(ignore->root, path);
+    module->tree.path = sv_path_join(ignore->project->path, path);
+    module->tree.fd = sv_path_open(ignore->project->fd, path, O_RDONLY | O_DIRECTORY, 0);
+    if (module->tree.fd >= 0 && sv_path_stat(module->tree.fd, ".git", &st) == 0) {
+        module->ignore = sv_ignore_new(&module->tree, ignore->journal);
+        module->ignore->root = module->root;
+    }
+    return module->ignore;
+}
+
+/* The submodule that holds *path, which then becomes relative to it; or NULL. */
+static sv_ignore *enter_submodule(sv_ignore *ignore, const char **path)
+{
+    for (const char *slash = strchr(*path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        SV_AUTO_FREE char *above = sv_memdup(*path, (size_t)(slash - *path));
+        sv_ignore *inner = is_submodule(ignore, above) ? open_submodule(ignore, above) : NULL;
+        if (inner) {
+            *path = slash + 1;
+            return inner;
+        }
+    }
+    return NULL;
+}
+
 int sv_ignore_check(sv_ignore *ignore, const char *path, mode_t mode, sv_stays *why, sv_error *err)
 {
     *why = sv_ignore_is_git(path) ? SV_STAYS_GIT : SV_STAYS_NOT;
     if (*why)
         return 0;
-    if (load(ignore, err) < 0 || (!tracked(ignore, path, S_ISDIR(mode)) &&
-                                  apply_rules(ignore, path, S_ISDIR(mode), why, err) < 0))
+    if (load(ignore, err) < 0)
+        return -1;
+    sv_ignore *inner = enter_submodule(ignore, &path);
+    if (inner) {
+        int result = sv_ignore_check(inner, path, mode, why, err);
+        ignore->answered_blind = inner->answered_blind;
+        return result;
+    }
+    ignore->answered_blind = ignore->blind;
+    if (!tracked(ignore, path, S_ISDIR(mode)) &&
+        apply_rules(ignore, path, S_ISDIR(mode), why, err) < 0)
         return -1;
     if (!*why && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode))
         *why = SV_STAYS_SPECIAL;

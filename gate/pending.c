@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "gate/cut.h"
+#include "gate/git/pins.h"
+#include "gate/git/restart.h"
 #include "gate/ignore.h"
 #include "gate/notes.h"
 #include "gate/repository.h"
@@ -94,7 +96,13 @@ int sv_pending_discard(const sv_gate *gate, const sv_pending *pending, sv_error 
     }
     if (sv_control_edit(gate->sandbox, edits.items, edits.count, err) < 0)
         return -1;
-    return sv_cut_covers(candidate, ".git") ? sv_git_drop_outside_view(gate->sandbox, err) : 0;
+    if (sv_cut_covers(candidate, ".git") && sv_git_drop_outside_view(gate->sandbox, err) < 0)
+        return -1;
+    /* Discarding is how a full disk is cleared, so it cannot fail for want of room for pins. */
+    sv_error ignored;
+    if (pending->view.pid)
+        (void)sv_git_pin(gate->sandbox, NULL, &ignored);
+    return 0;
 }
 
 /* A remount has to show the times and hard links that the agent left, though they are no change to
@@ -137,8 +145,9 @@ static bool changed_since(const sv_candidate *candidate, const char *path, struc
            sv_time_compare(st.st_ctim, time) > 0;
 }
 
-/* Mixing two installations of a dependency folder would break both, so it yields as a whole. */
-static void yield_group(const sv_candidate *candidate, const char *root, size_t *at,
+/* Mixing two installations of a dependency folder would break both, so it yields as a whole.
+ * Returns whether anything yields to a newer file. */
+static bool yield_group(const sv_candidate *candidate, const char *root, size_t *at,
                         edit_list *edits)
 {
     const sv_changes *changes = &candidate->changes;
@@ -156,59 +165,32 @@ static void yield_group(const sv_candidate *candidate, const char *root, size_t 
                           change->now.mode ? change->now.ctime : change->base.ctime))
             discard(edits, change->path);
     }
-    if (only_deletes || (edits->count > first_edit && sv_litter_matches(root, true))) {
+    bool outdated = edits->count > first_edit;
+    if (only_deletes || (outdated && sv_litter_matches(root, true))) {
         edits->count = first_edit;
         discard(edits, root);
     }
+    return outdated;
 }
 
-static void yield_left_behind(const sv_candidate *candidate, edit_list *edits)
+static void yield_left_behind(const sv_gate *gate, const sv_candidate *candidate, edit_list *edits)
 {
     size_t at = 0;
-    for (size_t i = 0; i < candidate->left_behind_count; i++)
-        if (strcmp(candidate->left_behind[i].reason, "git") != 0)
-            yield_group(candidate, candidate->left_behind[i].path, &at, edits);
-}
-
-static size_t files_left_in_git(const sv_candidate *candidate)
-{
-    for (size_t i = 0; i < candidate->left_behind_count; i++)
-        if (strcmp(candidate->left_behind[i].path, ".git") == 0)
-            return candidate->left_behind[i].files;
-    return 0;
-}
-
-/* `git status` rewrites the index. Beside a HEAD that has moved on, that copy would make the
- * agent's next commit revert the person's. */
-static bool has_only_stale_index(const sv_candidate *candidate)
-{
-    sv_change change;
-    return files_left_in_git(candidate) == 1 &&
-           sv_changes_find(candidate->journal, ".git/index", &change) &&
-           changed_since(candidate, ".git/index", change.base.ctime);
-}
-
-static int refresh_git(const sv_gate *gate, const sv_candidate *candidate, edit_list *edits,
-                       sv_error *err)
-{
-    struct stat st;
-    sv_change change;
-    if (sv_path_stat(gate->sandbox->project->fd, ".git", &st) < 0)
-        return 0;
-    if (candidate->count) {
-        if (has_only_stale_index(candidate))
-            discard(edits, ".git");
-        return 0;
+    for (size_t i = 0; i < candidate->left_behind_count; i++) {
+        const char *root = candidate->left_behind[i].path;
+        size_t first_edit = edits->count;
+        if (strcmp(candidate->left_behind[i].reason, "git") == 0 ||
+            !yield_group(candidate, root, &at, edits))
+            continue;
+        size_t count = edits->count - first_edit;
+        if (count == 1)
+            sv_listener_notice(&gate->listener, "the sandbox's %s yields to the newer real one",
+                               edits->items[first_edit].path);
+        else
+            sv_listener_notice(&gate->listener,
+                               "%zu of the sandbox's files in %s yield to newer real ones", count,
+                               root);
     }
-    if (sv_git_has_own_commits(gate->sandbox, candidate->journal, &candidate->changes)) {
-        sv_listener_notice(&gate->listener,
-                           "the sandbox keeps its own .git, which has commits that the real "
-                           "repository lacks; `sentvibe discard .git` drops them");
-        return 0;
-    }
-    if (sv_changes_find(candidate->journal, ".git", &change))
-        discard(edits, ".git");
-    return sv_git_drop_outside_view(gate->sandbox, err);
 }
 
 int sv_pending_refresh(const sv_gate *gate, size_t *waiting, sv_error *err)
@@ -221,11 +203,16 @@ int sv_pending_refresh(const sv_gate *gate, size_t *waiting, sv_error *err)
     *waiting = candidate->listed;
     if (pending.view.pid)
         return 0;
+    bool clean = !candidate->count;
     release_unchanged(candidate, &edits);
-    if (!candidate->count)
-        yield_left_behind(candidate, &edits);
-    if (refresh_git(gate, candidate, &edits, err) < 0 ||
-        (edits.count && sv_control_edit(gate->sandbox, edits.items, edits.count, err) < 0))
+    if (clean)
+        yield_left_behind(gate, candidate, &edits);
+    if ((edits.count && sv_control_edit(gate->sandbox, edits.items, edits.count, err) < 0) ||
+        (clean && sv_git_restart(gate, candidate->journal, err) < 0))
         return -1;
-    return sv_notes_mark_start(gate->sandbox, !candidate->count, err);
+    /* This outdates the candidate, and spares reading the whole journal again. */
+    if (sv_journal_read_more(candidate->journal, SV_JOURNAL_END, NULL, NULL, err) < 0 ||
+        sv_git_pin(gate->sandbox, candidate->journal, err) < 0)
+        return -1;
+    return sv_notes_mark_start(gate->sandbox, clean, err);
 }

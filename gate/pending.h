@@ -25,6 +25,7 @@ void sv_pending_free(sv_pending *pending);
 int sv_pending_discard(const sv_gate *gate, const sv_pending *pending, sv_error *err);
 
 /* Call it before mounting a view. If nothing is pending, the sandbox starts from the real tree
- * again: left-behind files yield to newer real ones, and so does the view's .git, unless it holds
- * commits that the real repository lacks. *waiting is the number of changes still pending. */
+ * again: left-behind files yield to newer real ones, and the view's .git is dropped once its
+ * commits are imported. Either way git's HEAD, index and refs are pinned. *waiting is the number of
+ * changes still pending. */
 int sv_pending_refresh(const sv_gate *gate, size_t *waiting, sv_error *err);

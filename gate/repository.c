@@ -6,9 +6,10 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "gate/git/import.h"
+#include "gate/git/restart.h"
 #include "gate/scratch.h"
 #include "gate/server/control.h"
-#include "gate/session/run.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -18,8 +19,10 @@ static int started;
 static void start(void)
 {
     started = git_libgit2_init();
+    git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1);
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 1);
 #if LIBGIT2_VER_MAJOR > 1 || LIBGIT2_VER_MINOR >= 5
-    /* The check guards programs that run what a repository configures. The gate only reads. */
+    /* The check guards programs that run what a repository configures. The gate runs none. */
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
     /* Nor do these alter what it reads. */
     const char *extensions[] = {"partialclone", "preciousobjects", "worktreeconfig"};
@@ -95,13 +98,13 @@ static char *journaled_branch(const sv_journal *journal, const char *head_path)
 {
     sv_change change;
     SV_AUTO(sv_buf) head = {0};
-    if (!sv_changes_find(journal, head_path, &change) || !S_ISREG(change.now.mode) ||
+    if (!sv_changes_find(journal, head_path, &change) || !change.seq || !S_ISREG(change.now.mode) ||
         change.now.size > PATH_MAX || sv_version_read(journal, &change.now, &head) < 0)
         return NULL;
     return branch_of(&head);
 }
 
-bool sv_git_has_outside_view(const sv_sandbox *sandbox)
+static bool has_outside_view(const sv_sandbox *sandbox)
 {
     struct stat st;
     return sv_path_stat(sandbox->fd, SV_SANDBOX_REPOSITORY, &st) == 0;
@@ -110,13 +113,13 @@ bool sv_git_has_outside_view(const sv_sandbox *sandbox)
 static int read_outside_view(const sv_sandbox *sandbox, sv_journal **journal)
 {
     sv_error ignored;
-    return sv_journal_read(sandbox->fd, SV_SANDBOX_REPOSITORY, SV_JOURNAL_END, NULL, NULL, journal,
-                           &ignored);
+    return sv_journal_read(sandbox->fd, SV_SANDBOX_REPOSITORY "/" SV_SANDBOX_JOURNAL,
+                           SV_JOURNAL_END, NULL, NULL, journal, &ignored);
 }
 
 int sv_git_drop_outside_view(const sv_sandbox *sandbox, sv_error *err)
 {
-    if (!sv_git_has_outside_view(sandbox))
+    if (!has_outside_view(sandbox))
         return 0;
     SV_AUTO_CLOSE int lock = sv_control_lock(sandbox, err);
     if (lock < 0)
@@ -131,7 +134,7 @@ int sv_git_drop_outside_view(const sv_sandbox *sandbox, sv_error *err)
 char *sv_git_view_branch(const sv_sandbox *sandbox, const sv_journal *journal)
 {
     SV_AUTO_JOURNAL sv_journal *outside = NULL;
-    if (!sv_git_has_outside_view(sandbox) || read_outside_view(sandbox, &outside) < 0)
+    if (!has_outside_view(sandbox) || read_outside_view(sandbox, &outside) < 0)
         return journaled_branch(journal, ".git/HEAD");
     SV_AUTO_FREE char *path = find_git_directory(sandbox->project);
     SV_AUTO_FREE char *parent = sv_path_parent(path);
@@ -140,73 +143,24 @@ char *sv_git_view_branch(const sv_sandbox *sandbox, const sv_journal *journal)
                             strcmp(sv_path_name(parent), "worktrees") == 0 ? head : "HEAD");
 }
 
-static bool holds_refs(const sv_change *change, const char *git_directory)
+static bool holds_own_commits(const sv_git_view *view, const char *top)
 {
-    const char *inside = sv_path_beneath(change->path, git_directory);
-    if (!inside || !S_ISREG(change->now.mode))
-        return false;
-    const char *name = sv_path_name(inside);
-    bool is_log = sv_text_starts(inside, "logs/") || strstr(inside, "/logs/");
-    return !is_log && (sv_text_starts(inside, "refs/") || strstr(inside, "/refs/") ||
-                       strcmp(name, "HEAD") == 0 || strcmp(name, "packed-refs") == 0);
+    SV_AUTO_FREE char *own = sv_git_find_new_repository(view, top);
+    bool found = own != NULL;
+    for (size_t i = 0; i < view->dir_count && !found; i++)
+        found = sv_git_has_unsaved(view, &view->dirs[i]);
+    return found;
 }
 
-/* HEAD, a loose ref and packed-refs all have an object's id at the start of a line. */
-static bool names_missing_object(git_odb *objects, const char *text)
-{
-    while (*text) {
-        git_oid id;
-        if (strspn(text, "0123456789abcdef") >= GIT_OID_HEXSZ &&
-            (!objects || git_oid_fromstrn(&id, text, GIT_OID_HEXSZ) < 0 ||
-             !git_odb_exists(objects, &id)))
-            return true;
-        text = strchrnul(text, '\n');
-        text += *text != '\0';
-    }
-    return false;
-}
-
-static git_odb *open_objects(const sv_project *project)
-{
-    sv_error ignored;
-    git_odb *objects = NULL;
-    git_repository *repository = sv_git_start(&ignored) == 0 ? sv_git_open(project) : NULL;
-    if (repository && git_repository_odb(&objects, repository) < 0)
-        objects = NULL;
-    git_repository_free(repository);
-    return objects;
-}
-
-static bool has_own_refs(const sv_project *project, const sv_journal *journal,
-                         const sv_changes *changes, const char *git_directory)
-{
-    git_odb *objects = NULL;
-    bool own = false;
-    for (size_t i = 0; i < changes->count && !own; i++) {
-        const sv_change *change = &changes->items[i];
-        if (!holds_refs(change, git_directory))
-            continue;
-        SV_AUTO(sv_buf) text = {0};
-        if (!objects)
-            objects = open_objects(project);
-        own = sv_version_read(journal, &change->now, &text) < 0 ||
-              names_missing_object(objects, sv_buf_text(&text));
-    }
-    git_odb_free(objects);
-    return own;
-}
-
-bool sv_git_has_own_commits(const sv_sandbox *sandbox, const sv_journal *journal,
+bool sv_git_has_own_commits(const sv_sandbox *sandbox, sv_journal *journal,
                             const sv_changes *changes)
 {
-    if (has_own_refs(sandbox->project, journal, changes, ".git"))
-        return true;
-    if (!sv_git_has_outside_view(sandbox))
+    sv_error ignored;
+    SV_AUTO(sv_git_views) views = {0};
+    if (!changes->count && !has_outside_view(sandbox))
         return false;
-    SV_AUTO_JOURNAL sv_journal *outside = NULL;
-    SV_AUTO(sv_changes) outside_changes = {0};
-    if (read_outside_view(sandbox, &outside) < 0)
-        return true;
-    sv_changes_list(outside, &outside_changes);
-    return has_own_refs(sandbox->project, outside, &outside_changes, "");
+    sv_git_views_open(&views, sandbox, journal);
+    return sv_git_views_read(&views, &ignored) < 0 ||
+           (changes->count && holds_own_commits(&views.items[0], ".git")) ||
+           (views.count > 1 && holds_own_commits(&views.items[1], ""));
 }

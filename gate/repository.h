@@ -20,11 +20,11 @@ char *sv_git_real_branch(const sv_project *project, int64_t *since);
 char *sv_git_view_branch(const sv_sandbox *sandbox, const sv_journal *journal);
 
 /* Whether a ref in the sandbox names something that the real repository lacks. In doubt, it does.
- * `journal` and `changes` are its project view's. */
-bool sv_git_has_own_commits(const sv_sandbox *sandbox, const sv_journal *journal,
+ * `journal` and `changes` are its project view's; with no changes, only an outside repository
+ * counts. */
+bool sv_git_has_own_commits(const sv_sandbox *sandbox, sv_journal *journal,
                             const sv_changes *changes);
 
 /* Where the project's repository lies outside it, as a linked worktree's does, `run` gives that a
- * view too. These tell whether the sandbox has one, and drop it unless the sandbox is in use. */
-bool sv_git_has_outside_view(const sv_sandbox *sandbox);
+ * view too. This drops it, unless the sandbox is in use. */
 int sv_git_drop_outside_view(const sv_sandbox *sandbox, sv_error *err);

@@ -1,7 +1,10 @@
 #include "gate/session/run.h"
 
+#include <fcntl.h>
 #include <string.h>
 
+#include "gate/git/follow.h"
+#include "gate/git/pins.h"
 #include "gate/server/control.h"
 #include "gate/session/mount.h"
 #include "gate/session/views.h"
@@ -13,7 +16,15 @@
 typedef struct {
     const sv_sandbox *sandbox;
     const sv_run_options *options;
+    int repository; /* SV_SANDBOX_REPOSITORY, or -1 */
+    pid_t follower;
 } session;
+
+static void session_free(session *run)
+{
+    sv_git_follow_stop(&run->follower);
+    sv_fd_close(&run->repository);
+}
 
 static cJSON *describe(const session *run)
 {
@@ -31,16 +42,41 @@ static cJSON *describe(const session *run)
     return note;
 }
 
-static int note_start(void *context, sv_error *err)
+static int note_start(const session *run, sv_error *err)
 {
-    const session *run = context;
     SV_AUTO_JSON cJSON *note = describe(run);
     SV_AUTO_FREE char *text = sv_json_print(note);
     sv_edit edit = {.kind = SV_EDIT_NOTE, .op = SV_OP_RUN, .data = text, .size = strlen(text)};
     return sv_control_edit(run->sandbox, &edit, 1, err);
 }
 
-static int lay_out(sv_views *views, const session *run, const sv_config *config, sv_error *err)
+static int begin(void *context, sv_error *err)
+{
+    session *run = context;
+    if (note_start(run, err) < 0)
+        return -1;
+    run->follower = sv_git_follow_start(run->sandbox);
+    return 0;
+}
+
+static int add_repository(sv_views *views, session *run, sv_error *err)
+{
+    const sv_sandbox *sandbox = run->sandbox;
+    if (!views->repository)
+        return 0;
+    int result = sv_path_make_dirs(sandbox->fd, SV_SANDBOX_REPOSITORY, 0700);
+    if (result == 0)
+        result = run->repository =
+            sv_path_open(sandbox->fd, SV_SANDBOX_REPOSITORY, O_RDONLY | O_DIRECTORY, 0);
+    if (result < 0)
+        return sv_error_errno(err, result, "cannot make %s/" SV_SANDBOX_REPOSITORY, sandbox->path);
+    if (sv_git_pin(sandbox, NULL, err) < 0)
+        return -1;
+    return sv_views_add_outside(views, views->repository, SV_SERVE_SANDBOX, run->repository,
+                                SV_SANDBOX_JOURNAL, err);
+}
+
+static int lay_out(sv_views *views, session *run, const sv_config *config, sv_error *err)
 {
     const sv_sandbox *sandbox = run->sandbox;
     const sv_strings *allowed = run->options->allow_write;
@@ -54,20 +90,20 @@ static int lay_out(sv_views *views, const session *run, const sv_config *config,
     SV_AUTO_FREE char *source = sv_sandbox_mount_source(sandbox);
     sv_server_options *project =
         sv_views_add_project(views, SV_SERVE_SANDBOX, sandbox->fd, SV_SANDBOX_JOURNAL, source);
+    project->sandbox = sandbox;
     project->deny_write = &config->deny_write;
     project->deny_read = &config->deny_read;
     if (sv_views_add_outside(views, views->policy.home, SV_SERVE_HOME, sandbox->fd, SV_SANDBOX_HOME,
                              err) < 0)
         return -1;
-    return sv_views_add_outside(views, views->repository, SV_SERVE_HOME, sandbox->fd,
-                                SV_SANDBOX_REPOSITORY, err);
+    return add_repository(views, run, err);
 }
 
 int sv_session_run(const sv_sandbox *sandbox, const sv_config *config,
                    const sv_run_options *options, sv_run_ending *ending, sv_error *err)
 {
-    session run = {.sandbox = sandbox, .options = options};
     SV_AUTO(sv_views) views = {0};
+    SV_AUTO(session) run = {.sandbox = sandbox, .options = options, .repository = -1};
     if (sv_session_clear_stale(sandbox, err) < 0 || lay_out(&views, &run, config, err) < 0 ||
         sv_views_start(&views, err) < 0)
         return -1;
@@ -82,12 +118,13 @@ int sv_session_run(const sv_sandbox *sandbox, const sv_config *config,
         .directory = directory,
         .network = options->network,
         .serve = sv_views_serve,
-        .ready = note_start,
+        .ready = begin,
         .context = &run,
     };
     sv_jail_ending end;
     if (sv_relay_run(&spec, &end, err) < 0)
         return -1;
     *ending = (sv_run_ending){end.exit_code, end.signal, end.exec_errno};
+    sv_git_follow_stop(&run.follower);
     return sv_views_stop(&views, err);
 }

@@ -4,9 +4,6 @@
 #include "lib/config.h"
 #include "lib/sandbox.h"
 
-/* In a sandbox's directory: the journal of the view over a linked worktree's repository. */
-#define SV_SANDBOX_REPOSITORY "repository"
-
 typedef struct {
     const char *const *argv;
     const char *intent;            /* for the journal; or NULL */

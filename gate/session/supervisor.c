@@ -4,13 +4,17 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "gate/git/follow.h"
+#include "gate/server/control.h"
 #include "gate/server/server.h"
 #include "gate/server/warm.h"
 #include "gate/session/mountpoint.h"
 #include "lib/file.h"
+#include "lib/json.h"
 #include "lib/path.h"
 #include "lib/process.h"
 
@@ -28,6 +32,7 @@ typedef struct {
     const char *options;
     sv_server server;
     pid_t warm;
+    pid_t follower;
     int walk_lock;
     sigset_t signals;
 } supervisor;
@@ -72,6 +77,18 @@ static void block_signals(supervisor *self)
     sigprocmask(SIG_BLOCK, &self->signals, NULL);
 }
 
+/* Or the log would put what is written from now on down to the last `run`. A full disk must not
+ * keep the view from being mounted. */
+static void note_start(const supervisor *self)
+{
+    sv_error ignored;
+    SV_AUTO_JSON cJSON *note = cJSON_CreateObject();
+    sv_json_add_path(note, "mountpoint", self->point);
+    SV_AUTO_FREE char *text = sv_json_print(note);
+    sv_edit edit = {.kind = SV_EDIT_NOTE, .op = SV_OP_RUN, .data = text, .size = strlen(text)};
+    (void)sv_control_edit(self->sandbox, &edit, 1, &ignored);
+}
+
 /* Takes `fuse`. */
 static int serve(supervisor *self, int fuse, sv_error *err)
 {
@@ -85,7 +102,9 @@ static int serve(supervisor *self, int fuse, sv_error *err)
     SV_AUTO_CLOSE int root = open(self->point, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (root < 0 || fstat(root, &st) < 0)
         return sv_error_errno(err, errno, "the view at %s does not answer", self->point);
+    note_start(self);
     start_walk(self, root);
+    self->follower = sv_git_follow_start(self->sandbox);
     return 0;
 }
 
@@ -97,6 +116,7 @@ static int start(supervisor *self, sv_error *err)
         .parent = self->sandbox->fd,
         .name = SV_SANDBOX_JOURNAL,
         .mountpoint = self->point,
+        .sandbox = self->sandbox,
         .deny_write = &self->config->deny_write,
         .deny_read = &self->config->deny_read,
     };
@@ -134,6 +154,7 @@ static int supervise(supervisor *self, sv_error *err)
         told_to_end = number == SIGTERM || number == SIGINT || number == SIGHUP;
     }
     stop_walk(self);
+    sv_git_follow_stop(&self->follower);
     int result =
         told_to_end ? sv_server_stop(&self->server, err) : sv_server_wait(&self->server, err);
     if (result < 0 && !told_to_end)

@@ -2,53 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "gate/git/dirs.h"
 #include "gate/server/warm.h"
-#include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
-
-/* Follows one of git's files that hold a prefix and a path. Returns NULL if it leads nowhere. */
-static char *follow_pointer(const char *directory, const char *name, const char *prefix)
-{
-    SV_AUTO(sv_buf) text = {0};
-    SV_AUTO_CLOSE int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0 || sv_file_read(fd, name, PATH_MAX, &text) < 0 || !text.size ||
-        !sv_text_starts(text.data, prefix))
-        return NULL;
-    sv_buf_resize(&text, strcspn(text.data, "\r\n"));
-    const char *target = text.data + strlen(prefix);
-    SV_AUTO_FREE char *path = sv_path_join(*target == '/' ? "" : directory, target);
-    return realpath(path, NULL);
-}
-
-static bool holds(const char *directory, const char *name)
-{
-    SV_AUTO_FREE char *path = sv_path_join(directory, name);
-    return access(path, F_OK) == 0;
-}
-
-/* A downloaded project can point anywhere, so the place must look like a repository. */
-static char *find_outside_repository(const sv_project *project)
-{
-    SV_AUTO_FREE char *own = follow_pointer(project->path, ".git", "gitdir: ");
-    SV_AUTO_FREE char *common = own ? follow_pointer(own, "commondir", "") : NULL;
-    const char *found = common ? common : own;
-    if (!found || !holds(found, "HEAD") || !holds(found, "objects") ||
-        sv_path_beneath(found, project->path) || sv_path_beneath(found, project->state_root))
-        return NULL;
-    return sv_strdup(found);
-}
 
 int sv_views_open(sv_views *views, const sv_project *project, sv_error *err)
 {
     *views = (sv_views){.project = project};
     if (sv_policy_start(&views->policy, project->path, project->state_root, err) < 0)
         return -1;
-    views->repository = find_outside_repository(project);
+    views->repository = sv_git_find_outside(project);
     if (views->repository)
         sv_policy_guard(&views->policy, views->repository);
     return 0;
@@ -73,6 +38,7 @@ sv_server_options *sv_views_add_project(sv_views *views, sv_serve_kind kind, int
         .name = name,
         .mountpoint = views->project->path,
     };
+    views->items[views->count].walks_ahead = kind == SV_SERVE_SANDBOX;
     return add(views, options, source);
 }
 
@@ -121,7 +87,7 @@ int sv_views_serve(const sv_jail_mount *mount, sv_error *err)
     sv_jailed_view *view = mount->view;
     if (sv_server_serve(&view->server, mount->fuse, mount->proc, err) < 0)
         return -1;
-    if (view->options.kind == SV_SERVE_SANDBOX)
+    if (view->walks_ahead)
         view->warm = sv_warm_start(mount->root);
     return 0;
 }

@@ -13,6 +13,7 @@
 typedef struct {
     sv_server_options options;
     sv_server server;
+    bool walks_ahead;
     pid_t warm;
 } sv_jailed_view;
 

@@ -1,0 +1,75 @@
+#include "gate/git/adopt.h"
+
+#include <string.h>
+
+#include "lib/path.h"
+
+#define SHELL_SAFE "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_./+-"
+
+bool sv_git_reaches(git_repository *repository, const git_oid *tip, const git_oid *id)
+{
+    return git_oid_equal(tip, id) || git_graph_descendant_of(repository, tip, id) == 1;
+}
+
+/* The agent names its branches, and git allows `$(` and `;` in a name. */
+static char *quoted(const char *word)
+{
+    if (!word[strspn(word, SHELL_SAFE)])
+        return sv_strdup(word);
+    sv_buf text = {0};
+    sv_buf_add_char(&text, '\'');
+    for (; *word; word++) {
+        if (*word == '\'')
+            sv_buf_add_text(&text, "'\\'");
+        sv_buf_add_char(&text, *word);
+    }
+    sv_buf_add_char(&text, '\'');
+    return sv_buf_steal(&text);
+}
+
+static char *git_for(const sv_project *project, git_repository *real)
+{
+    const char *top = git_repository_workdir(real) ?: git_repository_path(real);
+    SV_AUTO_FREE char *path = sv_memdup(top, strlen(top) - 1);
+    if (strcmp(path, project->path) == 0)
+        return sv_strdup("git");
+    SV_AUTO_FREE char *word = quoted(path);
+    return sv_format("git -C %s", word);
+}
+
+static bool is_checked_out(git_repository *real, const sv_git_tip *tip)
+{
+    git_reference *head = NULL;
+    if (git_reference_lookup(&head, real, "HEAD") < 0)
+        return false;
+    bool same = strcmp(git_reference_symbolic_target(head) ?: "HEAD", tip->ref) == 0;
+    git_reference_free(head);
+    return same;
+}
+
+char *sv_git_adopt_command(const sv_sandbox *sandbox, git_repository *real, const sv_git_tip *tip,
+                           const char *ref)
+{
+    SV_AUTO_FREE char *git = git_for(sandbox->project, real);
+    SV_AUTO_FREE char *from = quoted(ref);
+    if (tip->kind == SV_TIP_STASH)
+        return sv_format("%s stash store -m sentvibe %s", git, from);
+    git_oid theirs;
+    bool exists = git_reference_name_to_id(&theirs, real, tip->ref) == 0;
+    bool ahead = !exists || sv_git_reaches(real, &tip->id, &theirs);
+    /* A promotion has put the files there already, and a plain merge would refuse to touch them. */
+    if (is_checked_out(real, tip))
+        return ahead ? sv_format("%s reset %s", git, from)
+                     : sv_format("%s add -A && %s merge --autostash %s", git, git, from);
+    if (tip->kind == SV_TIP_OTHER && !exists) {
+        SV_AUTO_FREE char *name = quoted(tip->ref);
+        return sv_format("%s update-ref %s %s", git, name, from);
+    }
+    bool keeps_name = tip->kind == SV_TIP_BRANCH && ahead && *tip->name != '-';
+    SV_AUTO_FREE char *name = quoted(tip->name);
+    if (keeps_name && exists)
+        return sv_format("%s fetch . %s:%s", git, from, name);
+    SV_AUTO_FREE char *apart = sv_format("from-%s", ref + strlen(SV_GIT_IMPORTS "/"));
+    SV_AUTO_FREE char *other = quoted(apart);
+    return sv_format("%s branch %s %s", git, keeps_name ? name : other, from);
+}
