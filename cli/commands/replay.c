@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "cli/arguments.h"
+#include "cli/audit.h"
 #include "cli/call.h"
 #include "cli/output.h"
-#include "journal/audit.h"
 
 #define DIRECTORY_FLAGS (O_DIRECTORY | O_CLOEXEC)
 
@@ -40,6 +40,8 @@ static bool lies_within(int inner, int outer)
 static int check_target(const sv_call *call, const char *path, int dir, bool exists, sv_error *err)
 {
     SV_AUTO(sv_control_status) view = {0};
+    if (sv_option_given(call, "from"))
+        return 0;
     if (sv_control_query(&call->sandbox, &view, err) < 0)
         return -1;
     const struct {
@@ -89,6 +91,15 @@ static int open_target(const sv_call *call, const char *path, sv_error *err)
     return check_target(call, path, target, true, err) < 0 ? -1 : sv_fd_steal(&target);
 }
 
+static int check_last(uint64_t last, uint64_t end, sv_error *err)
+{
+    if (last <= end)
+        return 0;
+    sv_error_set(err, SV_EXIT_USAGE, "there is no record %" PRIu64 ": the journal ends at %" PRIu64,
+                 last, end);
+    return sv_error_remedy(err, "`sentvibe log` shows the records' numbers");
+}
+
 /* Fixes the last record before anything is written. With --to, later damage does not matter. */
 static int find_last(const sv_call *call, uint64_t *last, sv_error *err)
 {
@@ -102,23 +113,24 @@ static int find_last(const sv_call *call, uint64_t *last, sv_error *err)
     if (sv_option_number(call, "to", last, err) < 0 ||
         sv_journal_read(call->sandbox.fd, SV_SANDBOX_JOURNAL, *last, NULL, NULL, &journal, err) < 0)
         return -1;
-    if (sv_journal_seq(journal) >= *last)
-        return 0;
-    sv_error_set(err, SV_EXIT_USAGE, "there is no record %" PRIu64 ": the journal ends at %" PRIu64,
-                 *last, sv_journal_seq(journal));
-    return sv_error_remedy(err, "`sentvibe log` shows the records' numbers");
+    return check_last(*last, sv_journal_seq(journal), err);
 }
 
-static void print_json(const sv_call *call, const char *path, const sv_audit_replayed *replayed)
+static void add_paths(cJSON *json, const char *key, const sv_strings *paths)
 {
-    cJSON *json = sv_call_json(call);
+    cJSON *array = cJSON_AddArrayToObject(json, key);
+    for (size_t i = 0; i < paths->count; i++)
+        sv_json_add_path(sv_json_append_object(array), "path", paths->items[i]);
+}
+
+static void print_json(cJSON *json, const char *path, const sv_audit_replayed *replayed)
+{
     sv_json_add_path(json, "directory", path);
     cJSON_AddNumberToObject(json, "records", (double)replayed->records);
     cJSON_AddNumberToObject(json, "written", (double)replayed->written);
     cJSON_AddNumberToObject(json, "removed", (double)replayed->removed);
-    cJSON *skipped = cJSON_AddArrayToObject(json, "skipped");
-    for (size_t i = 0; i < replayed->skipped.count; i++)
-        sv_json_add_path(sv_json_append_object(skipped), "path", replayed->skipped.items[i]);
+    add_paths(json, "skipped", &replayed->skipped);
+    add_paths(json, "pruned", &replayed->pruned);
     sv_print_json(json);
 }
 
@@ -126,49 +138,83 @@ static void print_summary(const char *path, const sv_audit_replayed *replayed)
 {
     for (size_t i = 0; i < replayed->skipped.count; i++)
         sv_say("skipped %s, which exists only in the journal", replayed->skipped.items[i]);
+    for (size_t i = 0; i < replayed->pruned.count; i++)
+        sv_say("left out %s, whose contents were pruned", replayed->pruned.items[i]);
     sv_print_line(stdout, SV_PLAIN,
                   "Replayed %" PRIu64 " record%s into %s: %" PRIu64 " written, %" PRIu64 " removed",
                   replayed->records, sv_plural(replayed->records), path, replayed->written,
                   replayed->removed);
 }
 
-static int replay(sv_call *call, sv_error *err)
+/* `bundle` is NULL for the sandbox's own journal. */
+static int write_out(const sv_call *call, const sv_bundle *bundle, uint64_t last, sv_error *err)
 {
     SV_AUTO_FREE char *path = sv_call_host_path(call, call->operands.items[0]);
-    uint64_t last = 0;
-    sv_call_try_recovery(call);
-    if (find_last(call, &last, err) < 0)
-        return -1;
     SV_AUTO_CLOSE int target = open_target(call, path, err);
     if (target < 0)
         return -1;
     sv_audit_replayed replayed = {0};
-    int result =
-        sv_audit_replay(call->sandbox.fd, SV_SANDBOX_JOURNAL, last, target, &replayed, err);
-    if (result == 0 && call->json)
-        print_json(call, path, &replayed);
-    else if (result == 0)
+    int result = sv_audit_replay(bundle ? bundle->journal.fd : call->sandbox.fd,
+                                 bundle ? "." : SV_SANDBOX_JOURNAL, last, target, &replayed, err);
+    if (result == 0 && call->json) {
+        print_json(bundle
+                       ? sv_call_bundle_json(call, sv_option_value(call, "from"), &bundle->manifest)
+                       : sv_call_json(call),
+                   path, &replayed);
+    } else if (result == 0) {
         print_summary(path, &replayed);
+        if (bundle)
+            sv_call_print_signer(call, &bundle->manifest);
+    }
     sv_strings_free(&replayed.skipped);
+    sv_strings_free(&replayed.pruned);
     return result;
+}
+
+static int replay_bundle(const sv_call *call, const char *typed, sv_error *err)
+{
+    SV_AUTO(sv_bundle) bundle = {0};
+    if (sv_call_open_bundle(call, typed, &bundle, err) < 0)
+        return -1;
+    uint64_t last = bundle.summary.records;
+    if (sv_option_number(call, "to", &last, err) < 0 ||
+        check_last(last, bundle.summary.records, err) < 0 ||
+        sv_bundle_weigh_replay(bundle.journal.fd, last, bundle.max_size, err) < 0)
+        return -1;
+    return write_out(call, &bundle, last, err);
+}
+
+static int replay(sv_call *call, sv_error *err)
+{
+    uint64_t last = 0;
+    if (sv_option_given(call, "from"))
+        return replay_bundle(call, sv_option_value(call, "from"), err);
+    if (sv_call_open_audited(call, err) < 0 || find_last(call, &last, err) < 0)
+        return -1;
+    return write_out(call, NULL, last, err);
 }
 
 static const sv_option options[] = {
     {"to", 0, "SEQ", "stop after record number SEQ"},
+    {"from", 0, "BUNDLE", "verify this bundle and replay it, not the sandbox"},
+    SV_OPTION_KEY,
+    SV_OPTION_MAX_SIZE,
     {0},
 };
 
 const sv_command sv_command_replay = {
     .name = "replay",
     .summary = "rebuild a sandbox's files from its journal alone",
-    .usage = "[--to SEQ] DIR",
+    .usage = "[--to SEQ] DIR\n"
+             "--from BUNDLE [--key FILE] [--max-size MIB] [--to SEQ] DIR",
     .description = "Apply the journal's records to DIR, which is made if need be. From a copy of "
                    "the starting tree that gives the whole view; from an empty directory, the "
-                   "files that were written. DIR may not overlap the project or the state.",
+                   "files that were written. DIR may not overlap the project or the state. With "
+                   "--from there is neither, and any file in DIR may be replaced.",
     .options = options,
     .operand = "a directory to write into",
     .min_operands = 1,
     .max_operands = 1,
-    .needs = SV_NEEDS_EXISTING_SANDBOX,
+    .needs = SV_NEEDS_NOTHING,
     .run = replay,
 };
