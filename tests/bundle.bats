@@ -150,7 +150,7 @@ script() {
     assert_status 1
     assert_contains "$output" "member 'contents'"
     assert_json '.pruned == 1' "$(elsewhere verify --json "$PWD/hole")"
-    assert_json '.pruned == [{path: "old"}]' "$(elsewhere replay --json --from "$PWD/pruned" "$OUT")"
+    assert_json '.pruned == [{path: "old"}]' "$(elsewhere replay --json --from "$PWD/pruned" --to 3 "$OUT")"
     assert_equal "$(cat "$OUT"/*)" kept
 }
 
@@ -186,8 +186,9 @@ script() {
 @test "the format's manual page is clean, and names every operation" {
     cd "$SOURCE_DIR/man"
     mandoc -T lint sentvibe-journal.5
-    for op in $(grep -oP '\[SV_OP_\w+\] = "\K\w+' ../journal/record.c); do
-        grep -qE "^\.It [0-9]+ (Ta )?Cm $op( |\$)" sentvibe-journal.5 || fail "$op is missing"
+    ops=$(grep -oP '\[SV_OP_\w+\] = "\K\w+' ../journal/record.c)
+    for op in $ops; do
+        grep -qE "^\.It [0-9]+ Cm $op\$" sentvibe-journal.5 || fail "$op is missing"
     done
 }
 

@@ -151,10 +151,10 @@ def hostile(outside):
         "links": signed(create(b"f", data=block),
                         *[("link", {"parent": 1, "name": name, "node": 2}) for name in names],
                         *[("release", {"path": name, "flags": LANDED}) for name in names]),
-        "pruned": signed(create(b"old", object=2, length=1 << 29), create(b"new", data=b"kept"),
-                         ("prune", {"text": b"2:0:%d" % (1 << 29)})),
+        "pruned": signed(create(b"new", data=b"kept"), create(b"old", object=2, length=1 << 20),
+                         keep, ("prune", {"text": b"2:0:%d" % (1 << 20)})),
         "hole": signed(create(b"far", data=b"x", at=1 << 40), create(b"f", object=1, length=1 << 40),
-                       ("prune", {"text": b"1:0:%d" % (1 << 40)})),
+                       keep, ("prune", {"text": b"1:0:%d" % (1 << 40)})),
     }
 
 
