@@ -1,13 +1,25 @@
-/* The real tree that a verdict rests on, known by one stat walk. */
+/* The real tree that a verdict rests on, by one stat walk.
+ *
+ * Asking whether a file is ignored costs several times its stat. So the walk asks only about
+ * directories, and the files are sifted only when it has found something changed. */
 #pragma once
 
 #include "gate/ignore.h"
 
+typedef struct sv_base_file sv_base_file;
+
 typedef struct {
-    sv_hash hash;     /* changes whenever a path that is part of the project does */
-    sv_strings files; /* its regular files, in tree order */
+    sv_hash walk;     /* of every file in a directory that would not stay behind */
+    bool sifted;      /* and so has the next two */
+    sv_hash hash;     /* of those that would not stay behind themselves */
+    sv_strings files; /* the regular ones among them */
+
+    sv_base_file *found;
+    size_t found_count;
 } sv_base;
 
 /* *base can be freed after either outcome. */
-int sv_base_read(const sv_project *project, sv_ignore *ignore, sv_base *base, sv_error *err);
+int sv_base_walk(const sv_project *project, sv_ignore *ignore, sv_base *base, sv_error *err);
+/* A second call does nothing. */
+int sv_base_sift(sv_base *base, sv_ignore *ignore, sv_error *err);
 void sv_base_free(sv_base *base);

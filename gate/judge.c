@@ -108,6 +108,7 @@ static int write_note(const sv_verdict *verdict, sv_error *err)
     sv_json_add_text(note, "candidate", sv_hash_format(&verdict->candidate.hash).text);
     cJSON_AddNumberToObject(note, "journalSeq", (double)verdict->candidate.seq);
     sv_json_add_text(note, "base", sv_hash_format(&verdict->base).text);
+    sv_json_add_text(note, "walk", sv_hash_format(&verdict->walk).text);
     sv_json_add_text(note, "policy", sv_hash_format(&verdict->policy).text);
     sv_json_add_text(note, "intent", verdict->intent);
     describe_changes(&verdict->candidate, note);
@@ -131,6 +132,22 @@ static int write_note(const sv_verdict *verdict, sv_error *err)
     return 0;
 }
 
+/* If no file at all has changed since the note, its base still stands. */
+static int bind_base(const cJSON *note, sv_base *base, sv_verdict *verdict, sv_error *err)
+{
+    const sv_candidate *candidate = &verdict->candidate;
+    const char *noted = sv_json_get_text(note, "base");
+    if (sv_base_walk(candidate->sandbox->project, candidate->ignore, base, err) < 0)
+        return -1;
+    verdict->walk = base->walk;
+    if (noted && names_hash(note, "walk", &base->walk) && sv_hash_parse(noted, &verdict->base))
+        return 0;
+    if (sv_base_sift(base, candidate->ignore, err) < 0)
+        return -1;
+    verdict->base = base->hash;
+    return 0;
+}
+
 int sv_judge_score(const sv_gate *gate, const sv_request *request, const sv_config *config,
                    sv_reuse reuse, sv_verdict *verdict, sv_error *err)
 {
@@ -142,16 +159,17 @@ int sv_judge_score(const sv_gate *gate, const sv_request *request, const sv_conf
     SV_AUTO(sv_trial_files) files = {0};
     verdict->intent =
         sv_strdup(request->intent ? request->intent : sv_json_get_text(note, "intent"));
-    if (sv_base_read(project, candidate->ignore, &base, err) < 0 ||
+    if (bind_base(note, &base, verdict, err) < 0 ||
         bind_policy(verdict, config, &concerns, &verdict->policy, err) < 0)
         return -1;
-    verdict->base = base.hash;
     verdict->reused = reuse_note(note, reuse, verdict);
     if (verdict->reused)
         return 0;
 
-    if (sv_trial_files_load(candidate, &files, err) < 0)
+    if (sv_base_sift(&base, candidate->ignore, err) < 0 ||
+        sv_trial_files_load(candidate, &files, err) < 0)
         return -1;
+    verdict->base = base.hash;
     const sv_score_input input = {
         .base = project->fd,
         .project_path = project->path,
@@ -179,9 +197,12 @@ int sv_judge_still_bound(const sv_verdict *verdict, bool *bound, sv_error *err)
     SV_AUTO(sv_config) config = {0};
     SV_AUTO(sv_concerns) concerns = {0};
     sv_hash policy;
-    if (sv_base_read(project, verdict->candidate.ignore, &base, err) < 0)
+    if (sv_base_walk(project, verdict->candidate.ignore, &base, err) < 0)
         return -1;
-    *bound = sv_hash_equal(&base.hash, &verdict->base);
+    *bound = sv_hash_equal(&base.walk, &verdict->walk);
+    if (!*bound && sv_base_sift(&base, verdict->candidate.ignore, err) < 0)
+        return -1;
+    *bound = *bound || sv_hash_equal(&base.hash, &verdict->base);
     if (!*bound)
         return 0;
     if (sv_config_load(project->fd, &config, err) < 0 ||

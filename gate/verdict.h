@@ -40,6 +40,7 @@ typedef struct {
 
     /* The rest is the gate's own. */
     char *intent;
+    sv_hash walk;
     sv_hash base;
     sv_hash policy;
 } sv_verdict;

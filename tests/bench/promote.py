@@ -11,7 +11,7 @@ from statistics import median
 import harness
 from harness import run, seconds
 
-PROMOTE = ("promote", "--yes", "--json", "--force", "--reason", "benchmark")
+PROMOTE = ("promote", "--yes", "--force", "--reason", "benchmark")
 SMALL_PROJECT, CHANGED = 100, 10
 
 
