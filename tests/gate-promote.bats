@@ -219,7 +219,7 @@ finish() {
 @test "a new hard link lands as one, unless that would part or revert the real file" {
     echo Words. | tee f.md edited.md >shared.md
     ln shared.md "$TEST_DIR/outside"
-    in_run 'for name in f edited shared; do ln $name.md $name-too.md; done'
+    in_run 'ln f.md f-too.md; ln edited.md edited-too.md; ln shared.md shared-too.md'
     echo person >edited.md
     assert_equal "$(pending)" "added edited-too.md,added f-too.md,added shared-too.md"
     sentvibe diff | git apply --check
@@ -227,6 +227,16 @@ finish() {
     [[ f.md -ef f-too.md && shared.md -ef $TEST_DIR/outside ]]
     assert_equal "$(cat ./*.md | xargs)" "Words. person Words. Words. Words. Words."
     assert_equal "$(pending)" ""
+}
+
+@test "--yes leaves out a huge patch, but no deletion" {
+    touch gone
+    in_run 'rm gone; touch {1..1000}.md'
+    run force_promote
+    assert_status 0
+    assert_contains "$output" "leaves out the patch"
+    assert_contains "$output" "deleted   gone"
+    refute_contains "$output" "diff --git"
 }
 
 @test "a lockfile that lands comes with the command that installs it" {

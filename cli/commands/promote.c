@@ -4,6 +4,8 @@
 #include "cli/output.h"
 #include "cli/report.h"
 
+#define MAX_UNASKED_PATCH 1000 /* changes */
+
 static int read_approval(const sv_call *call, sv_approval *approval, sv_error *err)
 {
     approval->force = sv_option_given(call, "force");
@@ -11,6 +13,16 @@ static int read_approval(const sv_call *call, sv_approval *approval, sv_error *e
     if (approval->force && !(approval->reason && *approval->reason))
         return sv_usage_error(call, err, "--force needs --reason TEXT, for the journal");
     return sv_call_check_askable(call, err);
+}
+
+/* With --yes nobody waits to read it, and a huge one would take longer than the promotion. */
+static int print_patch(FILE *out, const sv_call *call, const sv_candidate *candidate, sv_error *err)
+{
+    if (!sv_option_given(call, "yes") || candidate->listed <= MAX_UNASKED_PATCH)
+        return sv_patch_print(out, candidate, err);
+    sv_print_line(out, SV_FAINT, "(--yes leaves out the patch of more than %d changes)",
+                  MAX_UNASKED_PATCH);
+    return 0;
 }
 
 static int decide(const sv_call *call, const sv_approval *approval, sv_verdict *verdict,
@@ -24,7 +36,7 @@ static int decide(const sv_call *call, const sv_approval *approval, sv_verdict *
         return -1;
     }
     if (shown) {
-        if (sv_patch_print(out, &verdict->candidate, err) < 0)
+        if (print_patch(out, call, &verdict->candidate, err) < 0)
             return -1;
         sv_print_newline(out);
         sv_verdict_print_report(out, verdict);
