@@ -1,4 +1,4 @@
-/* One record of the journal, and its encoding. docs/journal.md specifies the format. */
+/* One record of the journal, and its encoding. sentvibe-journal(5) specifies the format. */
 #pragma once
 
 #include <sys/stat.h>
