@@ -5,28 +5,54 @@
 #include "lib/json.h"
 #include "lib/path.h"
 
-/* A NULL message lifts the hold. */
-static void set(sv_holds *holds, const char *path, char *message)
+/* A discarded path keeps its entry, with this as its count, since a rewind can bring it back. */
+#define DISCARDED 1
+
+typedef void (*path_action)(sv_holds *holds, const char *path, char *message);
+
+static void hold(sv_holds *holds, const char *path, char *message)
 {
-    if (path && message)
-        sv_map_insert(&holds->paths, path)->value = message;
-    else if (path && sv_map_find(&holds->paths, path))
+    sv_map_entry *entry = sv_map_insert(&holds->paths, path);
+    entry->value = message;
+    entry->count = 0;
+}
+
+static void approve(sv_holds *holds, const char *path, SV_UNUSED char *message)
+{
+    if (sv_map_find(&holds->paths, path))
         sv_map_remove(&holds->paths, path);
 }
 
-/* Returns whether the note lists all of its changes. */
-static bool set_listed(sv_holds *holds, const cJSON *note, char *message)
+static void revive(sv_holds *holds, const char *path, SV_UNUSED char *message)
 {
+    sv_map_entry *entry = sv_map_find(&holds->paths, path);
+    if (entry)
+        entry->count = 0;
+}
+
+/* Returns whether the note lists all of its changes. */
+static bool for_listed(sv_holds *holds, const cJSON *note, path_action action, char *message)
+{
+    static const char *const keys[] = {"path", "from"};
     double listed = 0;
     const cJSON *changes = cJSON_GetObjectItem(note, "changes");
     for (const cJSON *item = changes ? changes->child : NULL; item; item = item->next) {
-        SV_AUTO_FREE char *path = sv_json_get_path(item, "path");
-        SV_AUTO_FREE char *from = sv_json_get_path(item, "from");
-        set(holds, path, message);
-        set(holds, from, message);
+        for (size_t i = 0; i < SV_COUNT(keys); i++) {
+            SV_AUTO_FREE char *path = sv_json_get_path(item, keys[i]);
+            if (path)
+                action(holds, path, message);
+        }
         listed++;
     }
     return listed >= sv_json_get_number(note, "changeCount", 0);
+}
+
+static void mark_beneath(sv_holds *holds, const char *top, size_t mark)
+{
+    sv_map_entry *entry;
+    for (size_t at = 0; (entry = sv_map_next(&holds->paths, &at));)
+        if (sv_path_beneath(entry->key, top))
+            entry->count = mark;
 }
 
 static void observe_refusal(sv_holds *holds, const sv_record *record)
@@ -37,19 +63,8 @@ static void observe_refusal(sv_holds *holds, const sv_record *record)
         "%s %s a change to this path%s%s", sv_json_get_text(note, "who") ?: "a person",
         record->op == SV_OP_UNDO ? "undid" : "rejected", reason ? ": " : "", reason ?: "");
     sv_strings_take(&holds->messages, message);
-    if (!set_listed(holds, note, message))
-        set(holds, "", message);
-}
-
-static void lift_beneath(sv_holds *holds, const char *top)
-{
-    SV_AUTO(sv_strings) lifted = {0};
-    const sv_map_entry *entry;
-    for (size_t at = 0; (entry = sv_map_next(&holds->paths, &at));)
-        if (sv_path_beneath(entry->key, top))
-            sv_strings_add(&lifted, entry->key);
-    for (size_t i = 0; i < lifted.count; i++)
-        set(holds, lifted.items[i], NULL);
+    if (!for_listed(holds, note, hold, message))
+        hold(holds, "", message);
 }
 
 static void observe_promotion(sv_holds *holds, const sv_record *record)
@@ -57,28 +72,45 @@ static void observe_promotion(sv_holds *holds, const sv_record *record)
     SV_AUTO_JSON cJSON *note = cJSON_Parse(record->text);
     if (strcmp(sv_json_get_text(note, "how") ?: "automatic", "automatic") == 0)
         return;
-    bool all_listed = set_listed(holds, note, NULL);
+    bool all_listed = for_listed(holds, note, approve, NULL);
     if (!sv_json_get_bool(note, "whole"))
         return;
-    if (all_listed)
-        set(holds, "", NULL);
-    else
-        lift_beneath(holds, "");
+    approve(holds, "", NULL);
+    if (!all_listed)
+        mark_beneath(holds, "", DISCARDED);
+}
+
+static void observe_rewind(sv_holds *holds, const sv_record *record)
+{
+    SV_AUTO_JSON cJSON *note = cJSON_Parse(record->text);
+    revive(holds, "", NULL);
+    if (!for_listed(holds, note, revive, NULL))
+        mark_beneath(holds, "", 0);
 }
 
 void sv_holds_observe(sv_holds *holds, const sv_record *record)
 {
     if (record->op == SV_OP_REJECT || record->op == SV_OP_UNDO)
         observe_refusal(holds, record);
-    else if (record->op == SV_OP_PROMOTE && holds->paths.table.count)
+    else if (!holds->paths.table.count)
+        return;
+    else if (record->op == SV_OP_PROMOTE)
         observe_promotion(holds, record);
-    else if (record->op == SV_OP_DISCARD && holds->paths.table.count)
-        lift_beneath(holds, record->path ?: "");
+    else if (record->op == SV_OP_REWIND)
+        observe_rewind(holds, record);
+    else if (record->op == SV_OP_DISCARD)
+        mark_beneath(holds, record->path ?: "", DISCARDED);
+}
+
+static const char *find(const sv_holds *holds, const char *path)
+{
+    const sv_map_entry *entry = sv_map_find(&holds->paths, path);
+    return entry && entry->count != DISCARDED ? entry->value : NULL;
 }
 
 const char *sv_holds_find(const sv_holds *holds, const char *path)
 {
-    return sv_map_get(&holds->paths, path) ?: sv_map_get(&holds->paths, "");
+    return find(holds, path) ?: find(holds, "");
 }
 
 void sv_holds_free(sv_holds *holds)

@@ -1,5 +1,6 @@
 /* The paths to which a person has said no. They follow from the journal alone: a rejection or an
- * undo puts a hold on its paths, and a person's approval or discard of a path lifts it.
+ * undo puts a hold on its paths, and a person's approval or discard of a path lifts it. A
+ * rewind that brings a discarded path back brings its hold along.
  */
 #pragma once
 
