@@ -112,20 +112,23 @@ assert_replays() {
 }
 
 @test "or it refuses, naming each path, and writes nothing" {
-    echo old | tee lines taken retyped >fine
-    land 'echo new | tee lines added >fine; rm taken retyped; mkdir retyped'
+    mkdir d
+    echo old | tee lines taken retyped d/orphan >fine
+    land 'echo new | tee lines added >fine; rm taken retyped d/orphan; mkdir retyped'
+    rmdir d
     echo mine | tee lines added taken >retyped/mine
     local before seq path
     before=$(tree_checksum) seq=$(sentvibe log --json | wc -l)
     run sentvibe undo
     assert_status 3
-    for path in lines added taken retyped; do
+    for path in lines added taken retyped d/orphan; do
         assert_contains "$output" " $path ("
     done
     refute_contains "$output" fine
     assert_equal "$(tree_checksum) $(sentvibe log --json | wc -l)" "$before $seq"
 
     rm lines added taken retyped/mine
+    mkdir d
     sentvibe undo
     assert_equal "$(cat fine taken retyped | xargs)" "old old old"
 }
@@ -144,6 +147,32 @@ assert_replays() {
     force_promote
     sentvibe undo
     assert_equal "$(stat -c %u:%g b d | xargs)" "12345:54321 12345:54321"
+}
+
+@test "a change that a person has already taken out is only marked undone" {
+    echo old >f
+    land 'echo new >f'
+    echo old >f
+    run sentvibe undo --json
+    assert_status 0
+    assert_json '(.pending | not) and [.spared[].path] == ["f"]'
+    assert_equal "$(pending)" ""
+    run sentvibe undo
+    assert_status 1
+}
+
+@test "read-only directories and odd names go back and forth" {
+    mkdir gone opened shut
+    echo old | tee gone/a opened/a shut/a >$'b\xff\nd'
+    chmod 555 gone opened
+    cp -a . ../old
+    land 'chmod 755 gone opened; rm -r gone; mkdir new; echo new | tee opened/b shut/b new/b >>b*d
+        chmod 555 shut new'
+    cp -a . ../new
+    sentvibe undo
+    assert_same_tree . ../old
+    force_promote
+    assert_same_tree . ../new
 }
 
 @test "damaged old contents are refused" {
@@ -192,6 +221,53 @@ assert_replays() {
     assert_equal "$(cat a.md)" better
 }
 
+@test "a rewind brings a discarded change back with its hold" {
+    in_run 'echo one >a.md'
+    sentvibe reject --reason no
+    local seq
+    seq=$(sentvibe log --json | jq -s 'last.seq')
+    sentvibe discard --yes
+    sentvibe rewind "$seq"
+    run sentvibe submit --json
+    assert_json '.score == 94 and (.promoted | not)'
+}
+
+# Kills it just after its commit point, when it first removes a temporary name.
+crash_undo() {
+    ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 run limited strace -o ../trace -P "$PROJECT" \
+        -e trace=unlinkat -e inject=unlinkat:signal=KILL "$SENTVIBE" undo
+    assert_status 137
+}
+
+@test "recovery completes an undo under a view that goes on changing" {
+    make_tree
+    cp -a . ../old
+    mount_view
+    in_view "$CHANGE"
+    force_promote
+    crash_undo
+    in_view 'echo more | tee -a edited >>fresh/deep/g; rm to-file; test -d empty'
+    run sentvibe status
+    assert_contains "$output" "completed an undo"
+    assert_json 'map(.recovered) == [true]' "$(records undo)"
+    assert_same_tree . ../old
+    assert_equal "$(cat "$MNT/edited" "$MNT/fresh/deep/g" | xargs)" "new more new more"
+    cp -a "$MNT" ../view
+    assert_replays ../old ../view
+    force_promote
+    assert_same_tree . ../view
+}
+
+@test "and into a sandbox whose journal has gone since the crash" {
+    make_tree
+    land "$CHANGE"
+    cp -a . ../new
+    crash_undo
+    rm -r "$STATE"/projects/*/sandboxes/default
+    force_promote
+    assert_same_tree . ../new
+}
+
 @test "a large promotion draws a bar on a terminal only" {
     in_run 'touch {1..80}.md'
     run limited env TERM=xterm script -qec 'sentvibe promote --yes --force --reason test' /dev/null
@@ -203,5 +279,5 @@ assert_replays() {
 }
 
 @test "as an ordinary user" {
-    rerun_file_as_user 'undo restores|mounted view'
+    rerun_file_as_user 'read-only|mounted view'
 }

@@ -39,6 +39,10 @@ static void print_undone(const cJSON *undone)
     print_exceptions(undone, "merged", "keeps the edits that were made since");
     print_exceptions(undone, "spared", "was changed since, and stays as it is");
     sv_print(stdout, SV_GOOD, "Undone: ");
+    if (!sv_json_get_bool(undone, "pending")) {
+        sv_print_line(stdout, SV_PLAIN, "nothing of it was left in the real tree.");
+        return;
+    }
     sv_print_line(stdout, SV_PLAIN,
                   "the change is pending again in the sandbox '%s', until a person approves or "
                   "discards it.",

@@ -6,6 +6,7 @@
 
 #include "gate/scratch.h"
 #include "gate/server/control.h"
+#include "lib/file.h"
 #include "lib/path.h"
 #include "lib/table.h"
 #include "lib/text.h"
@@ -192,13 +193,20 @@ static int give_base(filing *self, sv_edit *edit, const sv_step *promoted, sv_er
 /* A pin is lost if the sandbox was discarded or removed after a crash. */
 static int put_if_lost(filing *self, const sv_step *step, sv_error *err)
 {
+    const sv_project *project = self->undo.sandbox.project;
     sv_change change;
-    bool kept = step->kind != SV_STEP_CHMOD || S_ISDIR(step->old.mode);
-    if (!step->old.mode || !kept || sv_map_find(&self->based, step->path) ||
+    struct stat st;
+    if (!step->old.mode || sv_map_find(&self->based, step->path) ||
         sv_changes_find(self->journal, step->path, &change))
         return 0;
-    return give_old(self, add(self, SV_EDIT_PUT, step->path, step->old.mode), &self->undo.archive,
-                    step, err);
+    if (step->kind != SV_STEP_CHMOD || S_ISDIR(step->old.mode))
+        return give_old(self, add(self, SV_EDIT_PUT, step->path, step->old.mode),
+                        &self->undo.archive, step, err);
+    SV_AUTO_CLOSE int real = sv_file_open(project->fd, step->path, &st);
+    if (real >= 0)
+        add(self, SV_EDIT_PUT, step->path, step->old.mode)->file =
+            keep(self, sv_path_join(project->path, step->path));
+    return 0;
 }
 
 static int rebase(filing *self, const sv_step *step, sv_error *err)

@@ -121,8 +121,8 @@ static int decide(sv_reversal *self, sv_reversal_item *item, sv_error *err)
     if (same_contents(real, &step->now) || (!real->mode && !kept_type))
         return restore(self, item, step->old.mode, err);
     if (!real->mode)
-        sv_strings_add(&self->spared, step->path);
-    else if (!step->now.mode)
+        return 0;
+    if (!step->now.mode)
         item->conflict = "its name has been taken since";
     else if (!step->old.mode)
         item->conflict = "the promotion added it, and it was changed since";
@@ -131,12 +131,23 @@ static int decide(sv_reversal *self, sv_reversal_item *item, sv_error *err)
     return 0;
 }
 
-static bool is_removed(const sv_reversal *self, const char *path)
+static const sv_reversal_item *find_planned(const sv_reversal *self, const char *path)
 {
     const sv_archive *archive = &self->target->archive;
     const sv_step *step = sv_archive_find(archive, path);
     const sv_reversal_item *item = step ? &self->items[step - archive->intent.steps] : NULL;
-    return item && item->planned && !item->entry.mode;
+    return item && item->planned ? item : NULL;
+}
+
+static void check_parent(const sv_reversal *self, sv_reversal_item *item)
+{
+    struct stat st;
+    if (!item->planned || item->entry.old.mode)
+        return;
+    SV_AUTO_FREE char *parent = sv_path_parent(item->step->path);
+    if (!find_planned(self, parent) &&
+        (sv_path_stat(self->target->sandbox.project->fd, parent, &st) < 0 || !S_ISDIR(st.st_mode)))
+        item->conflict = "its directory is gone: make that again";
 }
 
 /* A directory goes only if all that it holds goes. */
@@ -151,12 +162,11 @@ static int check_emptied(sv_reversal *self, sv_reversal_item *item, sv_error *er
         return sv_error_errno(err, result, "cannot list %s", path);
     for (size_t i = 0; i < names.count && item->planned; i++) {
         SV_AUTO_FREE char *inner = sv_path_join(path, names.items[i]);
-        item->planned = is_removed(self, inner);
+        const sv_reversal_item *child = find_planned(self, inner);
+        item->planned = child && !child->entry.mode;
     }
     if (!item->planned && item->entry.mode)
         item->conflict = "it was no directory before, and now holds other files";
-    else if (!item->planned)
-        sv_strings_add(&self->spared, path);
     return 0;
 }
 
@@ -199,9 +209,12 @@ static void show_progress(void *context, size_t done, size_t total)
 static void list_entries(sv_reversal *self)
 {
     size_t count = 0;
-    for (size_t i = 0; i < self->count; i++)
+    for (size_t i = 0; i < self->count; i++) {
         if (self->items[i].planned)
             *SV_APPEND(self->entries, count) = self->items[i].entry;
+        else
+            sv_strings_add(&self->spared, self->items[i].step->path);
+    }
     self->plan = (sv_plan){.entries = self->entries,
                            .count = count,
                            .fill = fill,
@@ -226,6 +239,7 @@ int sv_reversal_plan(sv_target *target, const sv_listener *listener, sv_reversal
             return sv_error_errno(err, result, "cannot read %s", item->step->path);
         else if (decide(reversal, item, err) < 0)
             return -1;
+        check_parent(reversal, item);
     }
     for (size_t i = intent->count; i-- > 0;)
         if (check_emptied(reversal, &reversal->items[i], err) < 0)

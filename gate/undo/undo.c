@@ -64,8 +64,12 @@ int sv_gate_undo(const sv_project *project, const char *sandbox, const sv_refusa
         sv_reversal_plan(&target, listener, &reversal, err) < 0)
         return -1;
     SV_AUTO_JSON cJSON *note = make_note(&target, refusal);
-    if (carry_out(promotion, &reversal, note, err) < 0)
+    if (carry_out(promotion, &reversal, note, err) < 0) {
+        if (err->status == SV_EXIT_CONFLICT)
+            sv_error_remedy(err, "nothing was undone; try again");
         return sv_error_context(err, "cannot undo");
+    }
+    cJSON_AddBoolToObject(note, "pending", reversal.plan.count > 0);
     sv_json_add_path(note, "project", project->path);
     sv_json_add_text(note, "sandbox", target.sandbox.name);
     add_paths(note, "merged", &reversal.merged);
