@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "gate/git/import.h"
 #include "gate/receipt.h"
 #include "gate/undo/reopen.h"
 #include "lib/file.h"
@@ -171,5 +172,8 @@ int sv_land_verdict(const sv_gate *gate, sv_promotion *promotion, const sv_verdi
     if (sv_promotion_prepare(promotion, &plan, err) < 0 ||
         sv_trial_files_load(candidate, &files, err) < 0)
         return -1;
-    return sv_land_commit(gate->sandbox->project, promotion, &files, &gate->listener, err);
+    if (sv_land_commit(gate->sandbox->project, promotion, &files, &gate->listener, err) < 0)
+        return -1;
+    sv_git_import(gate);
+    return 0;
 }
