@@ -75,13 +75,14 @@ view_is_at() {
     assert_equal "$(imported)" "a two,kept one,kept three"
 }
 
-@test "a commit with a missing or false object is not imported, and its .git stays" {
+@test "a commit with a missing, false or cut-off object is not imported, and its .git stays" {
     start_project
     in_run 'object() { git rev-parse "$1" | sed "s|..|.git/objects/&/|"; }
-        for name in false missing sound; do
+        for name in cut false missing sound; do
             git switch -qc $name main; echo $name >f; git commit -qam $name
         done
         git switch -q main; rm -f "$(object missing:f)"
+        chmod +w "$(object cut)"; truncate -s -9 "$(object cut)"
         cp -f "$(object sound:f)" "$(object false:f)"'
     run in_run 'git log -1 --format=%s missing'
     assert_contains "$output" "the sandbox keeps its own .git: cannot import refs/heads/"
@@ -89,7 +90,16 @@ view_is_at() {
     git fsck --strict
 }
 
-@test "a repository or worktree that only the sandbox has keeps its .git" {
+@test "in a shallow clone too, adopting the next commit only moves the branch" {
+    git init -q -b main "$TEST_DIR/origin"
+    for message in one two; do git -C "$TEST_DIR/origin" commit -q --allow-empty -m $message; done
+    git clone -q --depth 1 "file://$TEST_DIR/origin" .
+    in_run 'git commit -q --allow-empty -m agent'
+    run in_run true
+    assert_contains "$output" "git reset refs/sentvibe/default/main"
+}
+
+@test "a worktree that only the sandbox has keeps its .git" {
     echo trees >.gitignore
     start_project
     in_run 'git worktree add -q trees/x'

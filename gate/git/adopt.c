@@ -6,9 +6,31 @@
 
 #define SHELL_SAFE "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_./+-"
 
+/* libgit2's own walk fails where the history of a shallow clone ends. */
+static bool reaches_by_hand(git_repository *repository, const git_oid *tip, const git_oid *id)
+{
+    SV_AUTO(sv_map) seen = {0};
+    SV_AUTO_FREE git_oid *queue = NULL;
+    size_t count = 0;
+    *SV_APPEND(queue, count) = *tip;
+    for (size_t i = 0; i < count; i++) {
+        git_commit *commit = NULL;
+        if (git_oid_equal(&queue[i], id))
+            return true;
+        if (sv_map_insert(&seen, git_oid_tostr_s(&queue[i]))->count++ ||
+            git_commit_lookup(&commit, repository, &queue[i]) < 0)
+            continue;
+        for (unsigned parent = 0; parent < git_commit_parentcount(commit); parent++)
+            *SV_APPEND(queue, count) = *git_commit_parent_id(commit, parent);
+        git_commit_free(commit);
+    }
+    return false;
+}
+
 bool sv_git_reaches(git_repository *repository, const git_oid *tip, const git_oid *id)
 {
-    return git_oid_equal(tip, id) || git_graph_descendant_of(repository, tip, id) == 1;
+    int found = git_oid_equal(tip, id) ? 1 : git_graph_descendant_of(repository, tip, id);
+    return found < 0 ? reaches_by_hand(repository, tip, id) : found;
 }
 
 /* The agent names its branches, and git allows `$(` and `;` in a name. */

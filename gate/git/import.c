@@ -1,10 +1,13 @@
 #include "gate/git/import.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
 #include "gate/git/adopt.h"
 #include "gate/git/transfer.h"
 #include "gate/repository.h"
+#include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
 
@@ -56,6 +59,21 @@ static bool names(const importer *self, const char *ref, const git_oid *id)
     return git_reference_name_to_id(&found, self->real, ref) == 0 && git_oid_equal(&found, id);
 }
 
+/* libgit2 syncs a ref and its directory, but not those above that it had to make. */
+static int sync_parents(const importer *self, const char *ref, sv_error *err)
+{
+    SV_AUTO_CLOSE int root =
+        open(git_repository_commondir(self->real), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    SV_AUTO_FREE char *dir = sv_path_parent(ref);
+    int result = root < 0 ? -errno : 0;
+    for (char *slash; result == 0 && (slash = strrchr(dir, '/'));) {
+        *slash = '\0';
+        result = sv_dir_sync(root, dir);
+    }
+    /* Some tools make refs/ a symlink. */
+    return result < 0 && result != -ELOOP ? sv_error_errno(err, result, "cannot sync %s", ref) : 0;
+}
+
 /* It fails if the ref is no longer `old`, or with a NULL `old` if it exists. */
 static int write_ref(const importer *self, const char *ref, const git_oid *id, const git_oid *old,
                      sv_error *err)
@@ -64,7 +82,7 @@ static int write_ref(const importer *self, const char *ref, const git_oid *id, c
     if (git_reference_create_matching(&made, self->real, ref, id, old != NULL, old, "sentvibe") < 0)
         return sv_git_error(err, "write", ref);
     git_reference_free(made);
-    return 0;
+    return sync_parents(self, ref, err);
 }
 
 static int move_ref(const importer *self, const char *ref, const git_oid *id, sv_error *err)

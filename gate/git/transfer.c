@@ -1,12 +1,20 @@
 #include "gate/git/transfer.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "gate/ignore.h"
 #include "gate/repository.h"
 #include "lib/path.h"
+#include "lib/process.h"
+
+/* Processor time for reading what one tip reaches. */
+#define LEAST_SECONDS 1
+#define BYTES_PER_SECOND (256U << 10)
 
 static const char *const object_files[] = {"[0-9a-f][0-9a-f]/*", "pack/*.pack", "pack/*.idx"};
 
@@ -42,6 +50,7 @@ static int open_source(sv_git_transfer *self, sv_error *err)
         const char *inside = sv_path_beneath(change->path, objects);
         if (!inside || !S_ISREG(change->now.mode) || !holds_objects(inside))
             continue;
+        self->bytes += change->now.size;
         int result = copy_out(self, change, inside);
         if (result < 0)
             return sv_error_errno(err, result, "cannot copy %s out of the sandbox", change->path);
@@ -117,9 +126,7 @@ static int visit(sv_git_transfer *self, walk *state, const git_oid *id, const ch
     if (known || git_odb_read_header(&size, type, self->real_objects, id) == 0)
         return 0;
     git_object *object = NULL;
-    if (open_source(self, err) < 0)
-        return -1;
-    if (git_object_lookup(&object, self->source, id, GIT_OBJECT_ANY) < 0)
+    if (!self->source || git_object_lookup(&object, self->source, id, GIT_OBJECT_ANY) < 0)
         return sv_git_error(err, "read the object", hex);
     *type = git_object_type(object);
     sv_map_insert(&state->found, hex)->count = (size_t)*type;
@@ -128,10 +135,8 @@ static int visit(sv_git_transfer *self, walk *state, const git_oid *id, const ch
     return result;
 }
 
-int sv_git_transfer_add(sv_git_transfer *transfer, const sv_git_tip *tip, sv_error *err)
+static int check_tip(sv_git_transfer *transfer, const sv_git_tip *tip, sv_error *err)
 {
-    if (!transfer->real_objects && git_repository_odb(&transfer->real_objects, transfer->real) < 0)
-        return sv_git_error(err, "read", "the real repository's objects");
     SV_AUTO(walk) state = {0};
     follow(&state, &tip->id, tip->kind == SV_TIP_OTHER ? GIT_OBJECT_ANY : GIT_OBJECT_COMMIT);
     for (size_t i = 0; i < state.count; i++) {
@@ -149,6 +154,35 @@ int sv_git_transfer_add(sv_git_transfer *transfer, const sv_git_tip *tip, sv_err
     for (sv_map_entry *entry; (entry = sv_map_next(&state.found, &cursor));)
         sv_map_insert(&transfer->checked, entry->key)->count = entry->count;
     return 0;
+}
+
+/* libgit2 spins for ever on a loose object that is cut short, so a child tries the reading first.
+ */
+static int rehearse(sv_git_transfer *transfer, const sv_git_tip *tip, sv_error *err)
+{
+    pid_t pid = fork();
+    if (pid < 0)
+        return sv_error_errno(err, errno, "cannot start a process");
+    if (pid == 0) {
+        rlim_t seconds = LEAST_SECONDS + transfer->bytes / BYTES_PER_SECOND;
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        setrlimit(RLIMIT_CPU, &(struct rlimit){seconds, seconds});
+        (void)check_tip(transfer, tip, err);
+        _exit(0);
+    }
+    if (sv_process_wait(pid) > 0)
+        return sv_error_set(err, SV_EXIT_FAILED, "one of its objects is too damaged to read");
+    return 0;
+}
+
+int sv_git_transfer_add(sv_git_transfer *transfer, const sv_git_tip *tip, sv_error *err)
+{
+    if (!transfer->real_objects && git_repository_odb(&transfer->real_objects, transfer->real) < 0)
+        return sv_git_error(err, "read", "the real repository's objects");
+    if (!git_odb_exists(transfer->real_objects, &tip->id) &&
+        (open_source(transfer, err) < 0 || rehearse(transfer, tip, err) < 0))
+        return -1;
+    return check_tip(transfer, tip, err);
 }
 
 int sv_git_transfer_commit(sv_git_transfer *transfer, sv_error *err)

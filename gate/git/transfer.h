@@ -17,6 +17,7 @@ typedef struct {
 
     git_odb *real_objects;
     sv_scratch scratch;
+    uint64_t bytes; /* in it */
     git_odb *objects;
     git_repository *source;
     sv_map checked; /* ids to be copied; `count` is the object's type */
