@@ -145,6 +145,9 @@ script() {
         assert_contains "$output" "more than its limit"
         [[ ! -e $OUT ]]
     done
+    run elsewhere verify --max-size 2 "$PWD/deep"
+    assert_status 1
+    assert_contains "$output" "more than its limit"
     elsewhere verify --max-size 4 "$PWD/bomb"
     run elsewhere verify "$PWD/again"
     assert_status 1

@@ -147,6 +147,7 @@ def hostile(outside):
         "claim": signed(claim=1 << 50),
         "bomb": signed(create(b"f", data=bytes(3 << 20))),
         "sparse": signed(create(b"f"), ("truncate", {"node": 2, "size": 1 << 50})),
+        "deep": signed(*[("base", {"path": name + b"/a" * 1000, "mode": FILE}) for name in names]),
         "again": signed(create(b"f", data=block), *[again] * 100),
         "links": signed(create(b"f", data=block),
                         *[("link", {"parent": 1, "name": name, "node": 2}) for name in names],

@@ -36,6 +36,9 @@ void sv_bundle_free(sv_bundle *bundle);
 /* Whether the file starts as a bundle of any version does. */
 bool sv_bundle_recognize(int fd);
 
+/* Refuses if the tree of the journal in `dir` would take more than max_size bytes of memory: one
+ * record can add a thousand paths. Damage is left for sv_audit_verify to name. */
+int sv_bundle_weigh_tree(int dir, uint64_t last, uint64_t max_size, sv_error *err);
 /* Refuses if replaying the journal in `dir` up to `last` would write more than max_size bytes. A
  * few records can describe a huge sparse file, or one file under many names. */
 int sv_bundle_weigh_replay(int dir, uint64_t last, uint64_t max_size, sv_error *err);

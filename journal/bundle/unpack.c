@@ -188,7 +188,9 @@ static int unpack_all(unpacker *unpack, int fd, const sv_public_key *signer, sv_
     int result = sv_seal_write(unpack->dir, &bundle->manifest.seal);
     if (result < 0)
         return cannot_write(result, err);
-    if (sv_audit_verify(unpack->dir, ".", &bundle->summary, err) < 0)
+    if (sv_bundle_weigh_tree(unpack->dir, bundle->manifest.seal.end.seq, bundle->max_size, err) <
+            0 ||
+        sv_audit_verify(unpack->dir, ".", &bundle->summary, err) < 0)
         return -1;
     return check_members(unpack, err);
 }

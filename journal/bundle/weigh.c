@@ -1,11 +1,11 @@
-/* What a replay would cost, found without writing: each file's apparent size, and its paths. */
+/* What a journal would cost to hold and to replay, which its own size does not bound. */
 #include <string.h>
 
 #include "journal/bundle/bundle.h"
 #include "journal/tree.h"
 #include "lib/path.h"
 
-/* For an inode, or a directory's first block. */
+/* About what a path costs in the tree, or as an inode. */
 #define PATH_OVERHEAD 256
 
 typedef struct {
@@ -16,6 +16,25 @@ typedef struct {
 static void add(scales *weight, uint64_t bytes)
 {
     weight->exceeded |= __builtin_sub_overflow(weight->room, bytes, &weight->room);
+}
+
+static int weigh_tree(void *context, const sv_journal *journal, SV_UNUSED const sv_record *record,
+                      SV_UNUSED sv_error *err)
+{
+    scales *weight = context;
+    const sv_tree *tree = sv_journal_tree(journal);
+    weight->exceeded = tree->nodes.count + tree->entries.count + tree->origins.count >
+                       weight->room / PATH_OVERHEAD;
+    return weight->exceeded;
+}
+
+int sv_bundle_weigh_tree(int dir, uint64_t last, uint64_t max_size, sv_error *err)
+{
+    scales weight = {.room = max_size};
+    SV_AUTO_JOURNAL sv_journal *journal = NULL;
+    sv_error ignored;
+    sv_journal_read(dir, ".", last, weigh_tree, &weight, &journal, &ignored);
+    return weight.exceeded ? sv_bundle_too_large("unpack", max_size, err) : 0;
 }
 
 /* A replay makes the directories above a path too, and holds the whole path of each. */
