@@ -186,13 +186,11 @@ script() {
     assert_same_tree "$OUT" "$OUT-1"
 }
 
-@test "the format's manual page is clean, and names every operation" {
+@test "the format's manual page is clean, and numbers every operation" {
     cd "$SOURCE_DIR/man"
     mandoc -T lint sentvibe-journal.5
-    ops=$(grep -oP '\[SV_OP_\w+\] = "\K\w+' ../journal/record.c)
-    for op in $ops; do
-        grep -qE "^\.It [0-9]+ Cm $op\$" sentvibe-journal.5 || fail "$op is missing"
-    done
+    assert_equal "$(sed -nE 's/^\.It ([0-9]+) Cm (\w+)$/\1 \2/p' sentvibe-journal.5)" \
+        "$(sed -nE 's/^ +SV_OP_(\w+) = ([0-9]+),.*/\2 \L\1/p' ../journal/record.h)"
 }
 
 @test "as an ordinary user" {
