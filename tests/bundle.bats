@@ -107,6 +107,32 @@ script() {
     assert_equal "$(ls -A)" $'kept\nnotes\npipe'
 }
 
+@test "export does not seal records that were added after the seal" {
+    skip_verify
+    sentvibe run --no-gate -- sh -c 'echo text >f'
+    seal=$(echo "$STATE"/projects/*/sandboxes/default/journal/seal)
+    cp "$seal" "$TEST_DIR/earlier"
+    sentvibe discard --yes
+    cp "$TEST_DIR/earlier" "$seal"
+    run sentvibe export "$BUNDLE"
+    assert_status 1
+    assert_contains "$output" "added after the journal was sealed"
+    [[ ! -e $BUNDLE ]]
+}
+
+@test "a pruned journal is exported without what was pruned" {
+    echo built >.gitignore
+    configure '{"historyBudgetMiB": 1}'
+    sentvibe run --no-gate -- sh -c 'for i in 1 2 3 4; do head -c 1M /dev/urandom >built; done'
+    sentvibe gc
+    assert_json '.bytes < 3 * 1048576' "$(sentvibe export --json "$BUNDLE")"
+    assert_json '.ok and .pruned > 0' "$(elsewhere verify --json "$BUNDLE")"
+    elsewhere replay --from "$BUNDLE" "$OUT"
+    script journal_reader "$BUNDLE" "$OUT-2"
+    assert_same_tree "$OUT" "$OUT-2"
+    assert_equal "$(sha256sum <"$OUT/built")" "$(sentvibe run --no-gate -- sh -c 'sha256sum <built')"
+}
+
 @test "any tampering fails and names the place" {
     script bundle_forge tamper "$OLD/bundle" "$TEST_DIR/bad" >"$TEST_DIR/cases"
     (($(wc -l <"$TEST_DIR/cases") >= 28))

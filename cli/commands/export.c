@@ -35,15 +35,35 @@ static void print_result(const sv_call *call, const sv_manifest *manifest, uint6
     sv_print_line(stdout, SV_PLAIN, "  the public key, for `verify --key`, is %s", key);
 }
 
+/* Records after the seal of a finished journal are damage, which sealing again would hide. */
+static int check_tail(int dir, const sv_journal *reader, sv_error *err)
+{
+    sv_seal seal;
+    sv_audit_summary summary;
+    if (sv_seal_read(dir, &seal, err) < 0)
+        return -1;
+    bool suspect = seal.end.seq < sv_journal_seq(reader) && sv_journal_is_finished(dir, ".");
+    return suspect ? sv_audit_verify(dir, ".", &summary, err) : 0;
+}
+
+/* While *reader is held, nothing is pruned that the seal does not cover. */
+static int seal_journal(const sv_sandbox *sandbox, sv_journal **reader, sv_error *err)
+{
+    SV_AUTO_CLOSE int dir =
+        sv_path_open(sandbox->fd, SV_SANDBOX_JOURNAL, O_RDONLY | O_DIRECTORY, 0);
+    if (sv_control_snapshot(sandbox, NULL, NULL, reader, err) < 0 ||
+        (dir >= 0 && check_tail(dir, *reader, err) < 0))
+        return -1;
+    return sv_control_edit(sandbox, NULL, 0, err);
+}
+
 static int export(sv_call *call, sv_error *err)
 {
     SV_AUTO(sv_signing_key) key = {0};
-    /* While this is held, nothing is pruned that the seal does not cover. */
     SV_AUTO_JOURNAL sv_journal *reader = NULL;
     sv_call_try_recovery(call);
     if (sv_signing_key_open(call->project.state_root, &key, err) < 0 ||
-        sv_control_snapshot(&call->sandbox, NULL, NULL, &reader, err) < 0 ||
-        sv_control_edit(&call->sandbox, NULL, 0, err) < 0)
+        seal_journal(&call->sandbox, &reader, err) < 0)
         return -1;
     SV_AUTO_CLOSE int dir =
         sv_path_open(call->sandbox.fd, SV_SANDBOX_JOURNAL, O_RDONLY | O_DIRECTORY, 0);
