@@ -206,7 +206,7 @@ const sv_command sv_command_replay = {
     .name = "replay",
     .summary = "rebuild a sandbox's files from its journal alone",
     .usage = "[--to SEQ] DIR\n"
-             "--from BUNDLE [--key FILE] [--max-size MIB] [--to SEQ] DIR",
+             "--from BUNDLE [--key FILE] [OPTION...] DIR",
     .description = "Apply the journal's records to DIR, which is made if need be. From a copy of "
                    "the starting tree that gives the whole view; from an empty directory, the "
                    "files that were written. DIR may not overlap the project or the state. With "
