@@ -143,6 +143,32 @@ assert_replay_gives() {
     assert_status 2
 }
 
+@test "rewind crosses a promotion together with its undo, and not the undo alone" {
+    seq 20 >a.txt
+    cp -a . "$TEST_DIR/start"
+    in_run 'sed -i s/^2$/first/ a.txt'
+    local early late
+    early=$(position)
+    in_run 'sed -i s/^first$/second/ a.txt; echo new >b.txt'
+    force_promote
+    late=$(position)
+    sentvibe undo
+    run sentvibe rewind "$late"
+    assert_status 1
+    assert_contains "$output" "or later"
+    assert_json 'map(.op) == ["promote", "undo"]' "$(log_json --path b.txt --op promote --op undo)"
+    assert_contains "$(sentvibe log --op undo)" "who=\"$(id -un)\""
+    assert_equal "$(sentvibe log --show b.txt --at "$late")" new
+
+    sentvibe rewind "$early"
+    assert_equal "$(pending)" "modified a.txt"
+    sentvibe replay "$TEST_DIR/start"
+    assert_equal "$(cat "$TEST_DIR"/start/* | grep '[a-z]')" first
+    sed -i s/^19$/person/ a.txt
+    force_promote
+    assert_equal "$(cat ./* | grep '[a-z]' | xargs)" "first person"
+}
+
 @test "log follows a file through renames, to the process and the run that wrote it" {
     in_run 'mkdir d; echo a >d/.tmp; echo no >other; mv d/.tmp d/f.txt; mv d e'
     run log_json --path /e/f.txt
