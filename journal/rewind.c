@@ -89,16 +89,19 @@ void sv_rewind_survey_make(const sv_journal *then, const sv_journal *now, sv_rew
     *survey = (sv_rewind_survey){0};
     sv_changes_list(then, &old);
     sv_changes_list(now, &new);
-    for (const sv_change *it = old.items; it != old.items + old.count; it++) {
+    for (size_t i = 0; i < old.count; i++) {
+        const sv_change *it = &old.items[i];
         bool touched = sv_changes_find(now, it->path, &other);
         if (!looks_same(then, &it->now, touched ? &other.now : &it->base))
             sv_strings_add(sv_version_is_pruned(then, &it->now) ? &survey->pruned
                                                                 : &survey->changed,
                            it->path);
     }
-    for (const sv_change *it = new.items; it != new.items + new.count; it++)
+    for (size_t i = 0; i < new.count; i++) {
+        const sv_change *it = &new.items[i];
         if (!sv_changes_find(then, it->path, &other) && !looks_same(then, &it->base, &it->now))
             sv_strings_add(&survey->changed, it->path);
+    }
     if (survey->changed.count)
         qsort(survey->changed.items, survey->changed.count, sizeof(char *), by_path);
 }
