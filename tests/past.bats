@@ -178,6 +178,10 @@ assert_replay_gives() {
     assert_contains "$(sentvibe log --path /e/f.txt --op write)" "bash -ec 'mkdir d; echo a"
     sentvibe discard --yes
     assert_json '.[-1].op == "discard"' "$(log_json --path /e/f.txt)"
+
+    mount_view
+    in_view 'echo a >later'
+    assert_json '.[0].pid > 0 and .[0].run == null' "$(log_json --path later)"
 }
 
 @test "log tells what was denied, what a verdict rested on, and who forced what" {
