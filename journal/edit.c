@@ -113,9 +113,12 @@ static int make_parents(sv_overlay *overlay, const char *path, bool replace_file
     int result = sv_overlay_find(overlay, above, &found);
     if (result == 0 && S_ISDIR(found.st.st_mode))
         return 0;
+    if (result == 0 && !replace_files)
+        return -ENOTDIR;
+    /* What is removed can uncover a real file or directory, so look again. */
     if (result == 0)
-        result = replace_files ? remove_tree(overlay, above) : -ENOTDIR;
-    else if (result == -ENOENT && *above)
+        return remove_tree(overlay, above) ?: make_parents(overlay, path, true);
+    if (result == -ENOENT && *above)
         result = make_parents(overlay, above, replace_files);
     if (result < 0)
         return result;
@@ -135,14 +138,18 @@ static int set_dir_mode(sv_overlay *overlay, const sv_edit *edit)
     return result;
 }
 
+static bool is_directory(sv_overlay *overlay, const char *path)
+{
+    sv_found found;
+    return sv_overlay_find(overlay, path, &found) == 0 && S_ISDIR(found.st.st_mode);
+}
+
 static int edit_put(editor *edits, const sv_edit *edit)
 {
     sv_overlay *overlay = edits->overlay;
     if (!edit->mode)
         return remove_tree(overlay, edit->path);
-    sv_found found;
-    if (S_ISDIR(edit->mode) && sv_overlay_find(overlay, edit->path, &found) == 0 &&
-        S_ISDIR(found.st.st_mode))
+    if (S_ISDIR(edit->mode) && is_directory(overlay, edit->path))
         return set_dir_mode(overlay, edit);
 
     sv_new_file file = {.mode = edit->mode};
@@ -153,6 +160,12 @@ static int edit_put(editor *edits, const sv_edit *edit)
         result = make_parents(overlay, edit->path, true);
     if (result == 0)
         result = remove_tree(overlay, edit->path);
+    if (result < 0)
+        return result;
+    /* Removing a new file uncovers any that a person has since made under its name. */
+    if (S_ISDIR(edit->mode) && is_directory(overlay, edit->path))
+        return set_dir_mode(overlay, edit);
+    result = remove_tree(overlay, edit->path);
     return result < 0 ? result : make(overlay, edit->path, file);
 }
 

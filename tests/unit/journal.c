@@ -344,6 +344,25 @@ static void the_server_cannot_change_the_real_tree(SV_UNUSED void **state)
     assert_int_equal(sv_process_wait(child), 0);
 }
 
+static void make_real(const char *path, const char *text)
+{
+    assert_int_equal(sv_file_replace(scratch, path, text, strlen(text), 0644, SV_FILE_ATOMIC), 0);
+}
+
+static void a_put_replaces_what_both_sides_made(SV_UNUSED void **state)
+{
+    SV_AUTO(session) self = {0};
+    session_open(&self);
+    put(&self, "file", "agent");
+    put(&self, "parent", "agent");
+    make_real("real/file", "person");
+    make_real("real/parent", "person");
+    put(&self, "file", "new");
+    put(&self, "parent/inner", "new");
+    assert_change(&self, "file", "person", "new");
+    assert_change(&self, "parent/inner", NULL, "new");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -355,6 +374,7 @@ int main(void)
         SCRATCH_TEST(a_prune_record_cannot_excuse_a_live_file),
         SCRATCH_TEST(records_that_do_not_fit_are_refused),
         SCRATCH_TEST(settling_keeps_what_was_written_after_the_cut),
+        SCRATCH_TEST(a_put_replaces_what_both_sides_made),
         SCRATCH_TEST(a_scrubbed_journal_keeps_no_old_contents),
         SCRATCH_TEST(a_pin_that_empties_a_file_is_a_change_by_itself),
         SCRATCH_TEST(the_server_cannot_change_the_real_tree),
