@@ -221,6 +221,28 @@ assert_replays() {
     assert_equal "$(cat a.md)" better
 }
 
+waits_for() {
+    grep -q -- "-> FLOCK .* $1 " /proc/locks
+}
+
+@test "a rejection stops a change that is being scored" {
+    in_run 'echo one >a.md'
+    # Scoring needs a scratch directory, and waits for this lock on their parent.
+    local scratch pause gate result=0
+    scratch=$(echo "$STATE"/projects/*)/scratch
+    mkdir -p "$scratch"
+    exec {pause}<"$scratch"
+    flock "$pause"
+    "$SENTVIBE" submit --json >../out 3>&- {pause}<&- &
+    gate=$!
+    wait_until waits_for "$gate"
+    sentvibe reject --reason late
+    exec {pause}<&-
+    wait "$gate" || result=$?
+    assert_equal "$result $(ls)" "1 "
+    assert_json 'any(.findings[]; .rule == "held-by-person")' "$(cat ../out)"
+}
+
 @test "a rewind brings a discarded change back with its hold" {
     in_run 'echo one >a.md'
     sentvibe reject --reason no
@@ -268,14 +290,15 @@ crash_undo() {
     assert_same_tree . ../new
 }
 
-@test "a large promotion draws a bar on a terminal only" {
-    in_run 'touch {1..80}.md'
+@test "a large promotion draws a bar on a terminal only, and is remembered" {
+    in_run 'seq 520 | split -l 1 --additional-suffix=.md'
     run limited env TERM=xterm script -qec 'sentvibe promote --yes --force --reason test' /dev/null
     assert_status 0
     assert_contains "$output" "promoting  50% █████░░░░░"
     run sentvibe undo
     assert_status 0
     refute_contains "$output" "%"
+    assert_json 'any(.findings[]; .rule == "repeats-refused")' "$(sentvibe score --json)"
 }
 
 @test "as an ordinary user" {

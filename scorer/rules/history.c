@@ -20,7 +20,8 @@
 #define REFUSAL_PATH HISTORY_DIR "/last-refusal"
 #define HISTORY_LIMIT (64U << 20)
 #define MAX_ENTRIES 300
-#define MAX_KEPT 128 /* of each kind of mark in one entry */
+#define MAX_KEPT 128    /* of each kind of mark in one entry */
+#define MAX_STUDIED 512 /* files of one promotion */
 #define RECENT_SECONDS (14.0 * 24 * 3600)
 
 static const char *const outcome_names[] = {"promoted", "rejected", "undone"};
@@ -203,7 +204,13 @@ int64_t sv_history_last_refusal(int project_state)
 int sv_history_record(int project_state, sv_history_outcome outcome, const sv_score_file *files,
                       size_t file_count, const char *intent, const char *reason, sv_error *err)
 {
-    const sv_score_input input = {.files = files, .file_count = file_count};
+    /* Only a sample of the marks is kept, so a sample of a large promotion's files will do. */
+    size_t stride = outcome == SV_HISTORY_PROMOTED ? file_count / MAX_STUDIED + 1 : 1;
+    SV_AUTO_FREE sv_score_file *sample = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < file_count; i += stride)
+        *SV_APPEND(sample, count) = files[i];
+    const sv_score_input input = {.files = sample, .file_count = count};
     SV_AUTO(sv_study) study = {0};
     SV_AUTO(print) p = {0};
     sv_study_open(&study, &input, NULL);
