@@ -102,6 +102,15 @@ assert_waits() {
     sentvibe run --gate-status -- sh -c 'echo agent >>b.md'
 }
 
+@test "a rewind to a resolution does not shake off the wait" {
+    line_conflict
+    sentvibe resolve --agent
+    position=$(sentvibe status --json | jq .journalSeq)
+    sentvibe discard --yes
+    sentvibe rewind "$position"
+    assert_waits "overrules a person's change"
+}
+
 @test "the agent edits the markers out, and a later save still merges" {
     line_conflict
     sentvibe resolve --markers
