@@ -192,7 +192,7 @@ litter lib/__pycache__ 1,ignored logs/x.log 1,ignored out 2,special p 1,ignored 
     assert_equal "$(in_run 'git -C deps/lib log -1 --format=%s')" agent
 }
 
-@test "the next run starts from the real .git, unless that would lose commits" {
+@test "the next run starts from the real .git, and loses no commit" {
     echo 1 >f
     git_init
     in_run 'git switch -qc idle'
@@ -201,7 +201,7 @@ litter lib/__pycache__ 1,ignored logs/x.log 1,ignored out 2,special p 1,ignored 
     assert_equal "$output" $'main\nperson'
     in_run 'git commit -q --allow-empty -m agent'
     run --separate-stderr in_run 'git log -1 --format=%s'
-    assert_equal "$output" agent
+    assert_equal "$output $(git log -1 --format=%s refs/sentvibe/default/main)" "person agent"
 }
 
 @test "so it does in a linked worktree, whose branch the gate also sees" {
@@ -214,17 +214,17 @@ litter lib/__pycache__ 1,ignored logs/x.log 1,ignored out 2,special p 1,ignored 
     sentvibe promote --yes
     run --separate-stderr in_run 'git branch --show-current; git commit -q --allow-empty -m agent'
     assert_equal "$output" linked
-    run --separate-stderr in_run 'git log -1 --format=%s'
-    assert_equal "$output" agent
+    run --separate-stderr in_run 'git log -1 --format=%s; git commit -q --allow-empty -m dropped'
+    assert_equal "$output" start
     sentvibe discard --yes .git
     run --separate-stderr in_run 'git log -1 --format=%s'
-    assert_equal "$output" start
+    assert_equal "$output $(git log -1 --format=%s refs/sentvibe/default/linked)" "start agent"
 }
 
 @test "with work pending, an index that was only refreshed follows a person's commit" {
     echo 1 | tee f >g
     git_init
-    in_run 'echo 2 >f; touch g; git update-index -q --refresh || true'
+    in_run 'echo 22 >f; touch g; git update-index -q --refresh || true'
     assert_equal "$(left_behind)" "git .git 1"
     echo 2 >g
     git commit -qam person

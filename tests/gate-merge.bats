@@ -117,9 +117,9 @@ load gate
         git config core.fsmonitor planted'
     echo 2 >g
     git commit -qam person
-    before=$(tree_checksum .git)
+    before=$(tree_listing .git)
     force_promote
-    assert_equal "$(tree_checksum .git)" "$before"
+    assert_equal "$(tree_listing .git | grep -v 'refs/sentvibe\|objects/pack/pack-')" "$before"
     assert_equal "$(cat f g)" $'2\n2'
 }
 

@@ -319,12 +319,15 @@ resume() {
 @test "nor can it undo a person's commit that the sandbox's own .git lacks" {
     seq 20 | tee theirs.md >own.md
     git_init
-    sentvibe run --gate-status -- sh -ec 'echo more >>own.md; git commit -qam agent'
+    mount_view
+    in_view 'echo more >>own.md; git commit -qam agent'
+    sentvibe submit
     sleep 0.02 # file times move in ticks
     echo 'my line' | tee -a theirs.md >new.md
     git add -A
     git commit -qm person
-    in_run 'git checkout -q .; git clean -fdq; git rm -q own.md'
+    wait_until test -e "$MNT/new.md"
+    in_view 'git checkout -q .; git clean -fdq; git rm -q own.md'
     run --separate-stderr sentvibe submit --json
     assert_status 1
     assert_json '[.findings[] | select(.rule == "stale-write") | .path] | sort ==
