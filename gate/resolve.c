@@ -19,14 +19,15 @@ typedef struct {
     sv_resolve_way way;
     sv_edit *edits;
     size_t count;
-    sv_strings owned;    /* what the edits point at */
-    const char *dropped; /* the last path that was discarded, with all beneath it */
+    sv_strings owned; /* what the edits point at */
+    sv_map dropped;   /* the paths that the edits discard */
     sv_error *err;
 } resolver;
 
 static void resolver_free(resolver *self)
 {
     free(self->edits);
+    sv_map_free(&self->dropped);
     sv_strings_free(&self->owned);
 }
 
@@ -122,10 +123,56 @@ static char *find_file_above(const sv_candidate *candidate, const char *path)
     return NULL;
 }
 
+static int compare_change(const void *path, const void *change)
+{
+    return sv_path_compare(path, ((const sv_change *)change)->path);
+}
+
+static const sv_change *find_change(const sv_candidate *candidate, const char *path)
+{
+    const sv_changes *changes = &candidate->changes;
+    return bsearch(path, changes->items, changes->count, sizeof *changes->items, compare_change);
+}
+
+/* Queues a path to be discarded, or the file that stands where its directory was. */
+static void queue_drop(resolver *self, const char *path)
+{
+    char *above = find_file_above(self->candidate, path);
+    path = above ? keep(self, above) : path;
+    if (sv_map_find(&self->dropped, path))
+        return;
+    sv_map_insert(&self->dropped, path);
+    add_edit(self, (sv_edit){.kind = SV_EDIT_DISCARD, .path = path});
+}
+
+/* What was moved to a discarded path goes back, or only its deletion would remain. That can undo
+ * another move in turn. The edits go in reverse, so a crash leaves a copy and not a deletion. */
+static void drop(resolver *self, const char *path)
+{
+    const sv_changes *changes = &self->candidate->changes;
+    size_t first = self->count;
+    queue_drop(self, path);
+    for (size_t i = first; i < self->count; i++) {
+        const char *top = self->edits[i].path;
+        for (const sv_change *it = find_change(self->candidate, top);
+             it && it < changes->items + changes->count && sv_path_beneath(it->path, top); it++) {
+            const sv_change *old = it->from ? find_change(self->candidate, it->from) : NULL;
+            sv_map_insert(&self->dropped, it->path);
+            if (old && (!old->now.mode || (old->from && !S_ISDIR(old->now.mode))))
+                queue_drop(self, old->path);
+        }
+    }
+    for (size_t low = first, high = self->count; low + 1 < high; low++, high--) {
+        sv_edit edit = self->edits[low];
+        self->edits[low] = self->edits[high - 1];
+        self->edits[high - 1] = edit;
+    }
+}
+
 static int keep_persons(resolver *self, const sv_candidate_entry *entry)
 {
     add_note(self, entry->path, entry->conflict);
-    if (self->dropped && sv_path_beneath(entry->path, self->dropped))
+    if (sv_map_find(&self->dropped, entry->path))
         return 0;
     /* Only its permissions are in conflict, and the work inside it must stay. */
     if (S_ISDIR(entry->before.mode) && S_ISDIR(entry->change->now.mode)) {
@@ -133,9 +180,7 @@ static int keep_persons(resolver *self, const sv_candidate_entry *entry)
                  (sv_edit){.kind = SV_EDIT_PUT, .path = entry->path, .mode = entry->before.mode});
         return add_base(self, entry);
     }
-    char *above = find_file_above(self->candidate, entry->path);
-    self->dropped = above ? keep(self, above) : entry->path;
-    add_edit(self, (sv_edit){.kind = SV_EDIT_DISCARD, .path = self->dropped});
+    drop(self, entry->path);
     return 0;
 }
 

@@ -62,6 +62,15 @@ assert_waits() {
     assert_same_tree "$PROJECT" "$MNT"
 }
 
+@test "--person takes back a move to the path, and leaves no bare deletion" {
+    mkdir dir
+    for name in a first second x y dir/f; do echo "$name" >"$name"; done
+    in_run 'mv a b; mv second third; mv first second; mv x t; mv y x; mv t y; mv dir moved'
+    echo mine | tee b third x >moved
+    sentvibe resolve --person b third x moved
+    assert_equal "$(pending)" ""
+}
+
 @test "--markers marks all that is text, and names the rest" {
     make_conflicts
     run --separate-stderr sentvibe resolve --markers --json
