@@ -169,6 +169,15 @@ assert_replay_gives() {
     assert_equal "$(cat ./* | grep '[a-z]' | xargs)" "first person"
 }
 
+@test "a rewind saves the commits that it takes out of the view" {
+    git_init
+    in_run 'echo n >n.md; git add n.md; git commit -qm agent'
+    sentvibe rewind 0
+    sentvibe gc --all
+    assert_equal "$(git show refs/sentvibe/default/main:n.md)" n
+    assert_equal "$(git log --format=%s)" Start
+}
+
 @test "log follows a file through renames, to the process and the run that wrote it" {
     in_run 'mkdir d; echo a >d/.tmp; echo no >other; mv d/.tmp d/f.txt; mv d e'
     run log_json --path /e/f.txt

@@ -44,7 +44,7 @@ const sv_command sv_command_rewind = {
     .summary = "return the view to an earlier position",
     .usage = "SEQ",
     .description = "Return the view to how it was after record SEQ of `sentvibe log`. This adds "
-                   "records and erases none, so a rewind can itself be rewound. The real tree is "
+                   "records and erases none, so a rewind can itself be rewound. The real files are "
                    "not touched: to go back past a promotion, undo it first.",
     .operand = "SEQ",
     .min_operands = 1,

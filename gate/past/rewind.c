@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "gate/git/import.h"
 #include "gate/past/versions.h"
 #include "gate/server/control.h"
 
@@ -62,6 +63,8 @@ int sv_gate_rewind(const sv_gate *gate, uint64_t seq, sv_rewound *result, sv_err
     if (sv_gate_recover(gate->sandbox->project, &gate->listener, err) < 0 ||
         survey(gate->sandbox, result, err) < 0)
         return -1;
+    /* Once out of the view, the contents of .git can be pruned. */
+    sv_git_import(gate);
     SV_AUTO_FREE char *note = write_note(result);
     const sv_edit edits[] = {
         {.kind = SV_EDIT_NOTE, .op = SV_OP_REWIND, .data = note, .size = strlen(note)},
