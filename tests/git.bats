@@ -55,10 +55,12 @@ view_is_at() {
     in_run 'git switch -qc "a/\$(b)"; git commit -q --allow-empty -m branch
         git tag -am tag v1; echo 2 >f; git stash -qm first; git gc -q
         echo 3 >f; git stash -qm second
+        git switch -q --detach main; git commit -q --allow-empty -m left
         git switch -q --detach main; git commit -q --allow-empty -m detached'
     run in_run 'git branch --show-current'
     assert_equal "${lines[-1]}" main
-    assert_equal "$(imported)" 'HEAD detached,a/$(b) branch,stash first,stash second,tags/v1 tag'
+    assert_equal "$(imported)" \
+        'HEAD detached,a/$(b) branch,left left,stash first,stash second,tags/v1 tag'
     adopt
     git fsck --strict
     assert_equal "$(git log -1 --format=%s 'a/$(b)') $(git stash list | wc -l)" "branch 3"
@@ -90,22 +92,29 @@ view_is_at() {
     git fsck --strict
 }
 
-@test "in a shallow clone too, adopting the next commit only moves the branch" {
+@test "in a shallow clone too, adopting the next commit keeps what a person staged" {
     git init -q -b main "$TEST_DIR/origin"
     for message in one two; do git -C "$TEST_DIR/origin" commit -q --allow-empty -m $message; done
     git clone -q --depth 1 "file://$TEST_DIR/origin" .
     in_run 'git commit -q --allow-empty -m agent'
     run in_run true
-    assert_contains "$output" "git reset refs/sentvibe/default/main"
+    echo staged >f && git add f && rm f
+    adopt
+    assert_equal "$(git log --format=%s; git show :f)" $'agent\ntwo\nstaged'
 }
 
-@test "a worktree that only the sandbox has keeps its .git" {
+@test "a worktree or a large file that only the sandbox has keeps its .git" {
     echo trees >.gitignore
     start_project
     in_run 'git worktree add -q trees/x'
     run in_run 'git -C trees/x branch --show-current'
     assert_contains "$output" "trees/x exists only in the sandbox"
     assert_equal "${lines[-1]}" x
+    sentvibe discard --yes
+    in_run 'mkdir -p .git/lfs/objects/aa; echo large >.git/lfs/objects/aa/aabb'
+    run in_run 'cat .git/lfs/objects/aa/aabb'
+    assert_contains "$output" "large files in lfs/objects exist only in the sandbox"
+    assert_equal "${lines[-1]}" large
 }
 
 @test "pins are no pending work, and follow a person's git while the agent only looks" {

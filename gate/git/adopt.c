@@ -4,6 +4,7 @@
 
 #include "lib/path.h"
 
+#define EMPTY_TREE "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 #define SHELL_SAFE "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_./+-"
 
 /* libgit2's own walk fails where the history of a shallow clone ends. */
@@ -79,10 +80,16 @@ char *sv_git_adopt_command(const sv_sandbox *sandbox, git_repository *real, cons
     git_oid theirs;
     bool exists = git_reference_name_to_id(&theirs, real, tip->ref) == 0;
     bool ahead = !exists || sv_git_reaches(real, &tip->id, &theirs);
-    /* A promotion has put the files there already, and a plain merge would refuse to touch them. */
-    if (is_checked_out(real, tip))
-        return ahead ? sv_format("%s reset %s", git, from)
-                     : sv_format("%s add -A && %s merge --autostash %s", git, git, from);
+    /* A promotion has put the files there already, and a plain merge would refuse to touch them.
+     * Neither command may replace what a person has staged, as a plain reset would. */
+    bool current = is_checked_out(real, tip);
+    if (current && ahead)
+        return sv_format("%s read-tree -i -m %s %s && %s reset --soft %s", git,
+                         exists ? "HEAD" : EMPTY_TREE, from, git, from);
+    if (current)
+        return sv_format("%s diff --cached --stat --exit-code && %s add -A && "
+                         "%s merge --autostash %s",
+                         git, git, git, from);
     if (tip->kind == SV_TIP_OTHER && !exists) {
         SV_AUTO_FREE char *name = quoted(tip->ref);
         return sv_format("%s update-ref %s %s", git, name, from);

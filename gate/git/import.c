@@ -156,6 +156,24 @@ static int import_tips(importer *self, sv_git_transfer *transfer, const sv_git_t
     return result;
 }
 
+/* Commits only point at what Git LFS and git-annex keep here, and that is not imported. */
+static int check_large_files(const sv_git_view *view, const sv_git_dir *dir, sv_error *err)
+{
+    static const char *const stores[] = {"lfs/objects", "annex/objects"};
+    for (size_t i = 0; i < view->changes.count; i++) {
+        const sv_change *change = &view->changes.items[i];
+        const char *inside = sv_path_beneath(change->path, dir->common);
+        for (size_t s = 0; inside && S_ISREG(change->now.mode) && s < SV_COUNT(stores); s++) {
+            struct stat st;
+            if (sv_path_beneath(inside, stores[s]) &&
+                sv_path_stat(view->sandbox->project->fd, change->path, &st) < 0)
+                return sv_error_set(err, SV_EXIT_NO, "large files in %s exist only in the sandbox",
+                                    stores[s]);
+        }
+    }
+    return 0;
+}
+
 int sv_git_import_dir(const sv_gate *gate, const sv_git_view *view, const sv_git_dir *dir,
                       sv_error *err)
 {
@@ -164,12 +182,12 @@ int sv_git_import_dir(const sv_gate *gate, const sv_git_view *view, const sv_git
     if (sv_git_tips_list(view, dir, &tips, err) < 0)
         return -1;
     if (!tips.count)
-        return 0;
+        return check_large_files(view, dir, err);
     if (open_real(view, dir, &self.real, err) < 0)
         return -1;
     SV_AUTO(sv_git_transfer)
     transfer = {.project = gate->sandbox->project, .view = view, .dir = dir, .real = self.real};
-    return import_tips(&self, &transfer, &tips, err);
+    return import_tips(&self, &transfer, &tips, err) < 0 ? -1 : check_large_files(view, dir, err);
 }
 
 void sv_git_import(const sv_gate *gate)
@@ -186,7 +204,8 @@ void sv_git_import(const sv_gate *gate)
     for (const sv_git_view *view = views.items; view < views.items + views.count; view++)
         for (size_t i = 0; i < view->dir_count; i++)
             if (sv_git_import_dir(gate, view, &view->dirs[i], &err) < 0)
-                sv_listener_notice(&gate->listener, "commits stay in the sandbox: %s", err.message);
+                sv_listener_notice(&gate->listener, "not all of the agent's commits are saved: %s",
+                                   err.message);
 }
 
 bool sv_git_has_unsaved(const sv_git_view *view, const sv_git_dir *dir)
@@ -195,7 +214,8 @@ bool sv_git_has_unsaved(const sv_git_view *view, const sv_git_dir *dir)
     SV_AUTO(sv_git_tips) tips = {0};
     SV_AUTO(importer) self = {0};
     git_odb *objects = NULL;
-    if (sv_git_tips_list(view, dir, &tips, &ignored) < 0)
+    if (sv_git_tips_list(view, dir, &tips, &ignored) < 0 ||
+        check_large_files(view, dir, &ignored) < 0)
         return true;
     bool unsaved = tips.count && (open_real(view, dir, &self.real, &ignored) < 0 ||
                                   git_repository_odb(&objects, self.real) < 0);

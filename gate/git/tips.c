@@ -6,7 +6,8 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
-#define STASH_DIGITS 12
+#define NAME_DIGITS 12
+#define CHECKOUT "checkout: moving from "
 
 /* Copies of what is elsewhere, and git's own bookkeeping. Stashes come from their log. */
 static const char *const not_work[] = {"refs/remotes", "refs/prefetch", "refs/bisect", "refs/stash",
@@ -105,7 +106,7 @@ static void add_packed(lister *self, sv_buf *text)
 static void add_stash(lister *self, const char *text)
 {
     SV_AUTO_FREE char *id = sv_memdup(text, GIT_OID_HEXSZ);
-    SV_AUTO_FREE char *name = sv_format("stash-%.*s", STASH_DIGITS, id);
+    SV_AUTO_FREE char *name = sv_format("stash-%.*s", NAME_DIGITS, id);
     for (size_t i = 0; i < self->tips->count; i++)
         if (strcmp(self->tips->items[i].name, name) == 0)
             return;
@@ -140,6 +141,28 @@ static void add_head(lister *self, const char *path, const char *id)
         add(self, SV_TIP_HEAD, name, name, id);
 }
 
+/* Only HEAD's log remembers commits that were made on a detached HEAD and then left. A line has the
+ * commit before, the commit after, and past a tab the reason. */
+static void add_left_heads(lister *self, const sv_change *change, sv_buf *text)
+{
+    SV_AUTO(sv_buf) base = {0};
+    read_base(self, change->path, &base);
+    bool worked = false;
+    char *rest = NULL;
+    for (char *line = text->size ? strtok_r(text->data, "\n", &rest) : NULL; line;
+         line = strtok_r(NULL, "\n", &rest)) {
+        const char *reason = strchr(line, '\t');
+        bool leaves = reason && sv_text_starts(reason + 1, CHECKOUT);
+        if (leaves && worked && starts_with_id(line) &&
+            same_id(line, reason + 1 + strlen(CHECKOUT)) &&
+            !same_id(line, line + GIT_OID_HEXSZ + 1) && !strstr(sv_buf_text(&base), line)) {
+            SV_AUTO_FREE char *name = sv_format("left-%.*s", NAME_DIGITS, line);
+            add(self, SV_TIP_HEAD, name, name, line);
+        }
+        worked = !leaves;
+    }
+}
+
 static bool is_head(const char *inside)
 {
     const char *worktree = sv_path_beneath(inside, "worktrees");
@@ -151,7 +174,9 @@ static int add_file(lister *self, const sv_change *change, const char *inside)
 {
     bool packed = strcmp(inside, "packed-refs") == 0;
     bool stashes = strcmp(inside, "logs/refs/stash") == 0;
-    if (!packed && !stashes && !is_head(inside) && !sv_path_beneath(inside, "refs"))
+    const char *own = sv_path_beneath(change->path, self->dir->own);
+    bool moves = own && strcmp(own, "logs/HEAD") == 0;
+    if (!packed && !stashes && !moves && !is_head(inside) && !sv_path_beneath(inside, "refs"))
         return 0;
     SV_AUTO(sv_buf) text = {0};
     int result = sv_git_read_version(self->view, &change->now, &text);
@@ -161,6 +186,8 @@ static int add_file(lister *self, const sv_change *change, const char *inside)
         add_packed(self, &text);
     else if (stashes)
         add_stash_log(self, &text);
+    else if (moves)
+        add_left_heads(self, change, &text);
     else if (!starts_with_id(sv_buf_text(&text)))
         return 0;
     else if (is_head(inside))
