@@ -328,7 +328,7 @@ static int apply_rules(sv_ignore *ignore, const char *path, bool is_dir, sv_stay
 
 bool sv_ignore_is_git(const char *path)
 {
-    for (const char *name = path; name; name = strchr(name, '/')) {
+    for (const char *name = path; *name; name = strchrnul(name, '/')) {
         name += *name == '/';
         if (strncasecmp(name, ".git", 4) == 0 && (!name[4] || name[4] == '/'))
             return true;
