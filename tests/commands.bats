@@ -119,8 +119,8 @@ pending_paths() {
         assert_status 3
         assert_contains "$output" "notes.md (conflict: "
     done
-    assert_contains "$(sentvibe submit)" "sentvibe discard PATH"
-    sentvibe discard --yes notes.md
+    assert_contains "$(sentvibe submit)" "sentvibe resolve --person"
+    sentvibe resolve --person notes.md
     sentvibe submit
     assert_equal "$(<notes.md)" person
 }
