@@ -205,7 +205,7 @@ static int observe(void *context, const sv_journal *journal, const sv_record *re
     if (record->op == SV_OP_UNLINK && record->command && strcmp(record->command, "git") == 0)
         observe_git_unlink(notes, journal, record);
     observe_resolution(notes, record);
-    sv_holds_observe(&notes->holds, record);
+    sv_holds_observe(&notes->holds, journal, record);
     if (record->op == SV_OP_REJECT || record->op == SV_OP_UNDO) {
         forget_verdicts(notes);
     } else if (record->op == SV_OP_VERDICT && record->time > notes->last_refusal) {
@@ -221,10 +221,10 @@ static int observe(void *context, const sv_journal *journal, const sv_record *re
     return 0;
 }
 
-static int observe_hold(void *holds, SV_UNUSED const sv_journal *journal, const sv_record *record,
+static int observe_hold(void *holds, const sv_journal *journal, const sv_record *record,
                         SV_UNUSED sv_error *err)
 {
-    sv_holds_observe(holds, record);
+    sv_holds_observe(holds, journal, record);
     return 0;
 }
 

@@ -243,6 +243,26 @@ waits_for() {
     assert_json 'any(.findings[]; .rule == "held-by-person")' "$(cat ../out)"
 }
 
+@test "a hold follows a file to its new names" {
+    in_run 'mkdir d; echo one >d/a.md'
+    sentvibe reject --reason no
+    in_run 'mv d/a.md d/b.md; mv d e; ln e/b.md c.md; rm -r e'
+    run sentvibe submit --json
+    assert_json '(.promoted | not) and any(.findings[]; .rule == "held-by-person" and .path == "c.md")'
+}
+
+@test "a hold outlasts a rewind and its taking back" {
+    echo old >a.md
+    sentvibe run -- sh -c 'echo new >>a.md'
+    sentvibe undo
+    local seq
+    seq=$(sentvibe log --json | jq -s 'last.seq')
+    sentvibe rewind 0
+    sentvibe rewind "$seq"
+    run sentvibe submit --json
+    assert_json '.score == 94 and (.promoted | not)'
+}
+
 @test "a rewind brings a discarded change back with its hold" {
     in_run 'echo one >a.md'
     sentvibe reject --reason no

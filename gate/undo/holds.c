@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "journal/tree.h"
 #include "lib/json.h"
 #include "lib/path.h"
 
@@ -88,7 +89,41 @@ static void observe_rewind(sv_holds *holds, const sv_record *record)
         mark_beneath(holds, "", 0);
 }
 
-void sv_holds_observe(sv_holds *holds, const sv_record *record)
+static void carry(sv_holds *holds, const sv_entry *entry, const char *to)
+{
+    SV_AUTO_FREE char *from = sv_entry_path(entry);
+    const sv_map_entry *held = sv_map_find(&holds->paths, from);
+    if (held && held->count != DISCARDED)
+        hold(holds, to, held->value);
+    for (const sv_entry *child = entry->node->children; child; child = child->next) {
+        SV_AUTO_FREE char *inner = sv_path_join(to, child->name);
+        carry(holds, child, inner);
+    }
+}
+
+static void carry_into(sv_holds *holds, const sv_entry *entry, const sv_node *dir, const char *name)
+{
+    SV_AUTO_FREE char *above = entry && dir && name ? sv_node_path(dir) : NULL;
+    SV_AUTO_FREE char *to = above ? sv_path_join(above, name) : NULL;
+    if (to)
+        carry(holds, entry, to);
+}
+
+static void observe_new_name(sv_holds *holds, const sv_tree *tree, const sv_record *record)
+{
+    const sv_node *dir = sv_tree_node(tree, record->parent);
+    const sv_node *to_dir = sv_tree_node(tree, record->to_parent);
+    if (record->op == SV_OP_LINK) {
+        const sv_node *node = sv_tree_node(tree, record->node);
+        carry_into(holds, node ? node->names : NULL, dir, record->name);
+    } else if (record->name && record->to_name) {
+        carry_into(holds, sv_tree_entry(tree, dir, record->name), to_dir, record->to_name);
+        if (record->flags & SV_RECORD_EXCHANGE)
+            carry_into(holds, sv_tree_entry(tree, to_dir, record->to_name), dir, record->name);
+    }
+}
+
+void sv_holds_observe(sv_holds *holds, const sv_journal *journal, const sv_record *record)
 {
     if (record->op == SV_OP_REJECT || record->op == SV_OP_UNDO)
         observe_refusal(holds, record);
@@ -96,6 +131,8 @@ void sv_holds_observe(sv_holds *holds, const sv_record *record)
         return;
     else if (record->op == SV_OP_PROMOTE)
         observe_promotion(holds, record);
+    else if (record->op == SV_OP_RENAME || record->op == SV_OP_LINK)
+        observe_new_name(holds, sv_journal_tree(journal), record);
     else if (record->op == SV_OP_REWIND)
         observe_rewind(holds, record);
     else if (record->op == SV_OP_DISCARD)

@@ -1,10 +1,10 @@
 /* The paths to which a person has said no. They follow from the journal alone: a rejection or an
  * undo puts a hold on its paths, and a person's approval or discard of a path lifts it. A
- * rewind that brings a discarded path back brings its hold along.
+ * rewind that brings a discarded path back brings its hold along, and so does a new name.
  */
 #pragma once
 
-#include "journal/record.h"
+#include "journal/journal.h"
 #include "lib/table.h"
 
 /* Starts as {0}. */
@@ -13,8 +13,8 @@ typedef struct {
     sv_strings messages;
 } sv_holds;
 
-/* Call it for each record, in order. */
-void sv_holds_observe(sv_holds *holds, const sv_record *record);
+/* Call it for each record, in order, before it is applied. */
+void sv_holds_observe(sv_holds *holds, const sv_journal *journal, const sv_record *record);
 /* Why path is held, or NULL. */
 const char *sv_holds_find(const sv_holds *holds, const char *path);
 void sv_holds_free(sv_holds *holds);
