@@ -42,7 +42,7 @@ static void watch_all(int events, const sv_git_views *views)
 {
     for (const sv_git_view *view = views->items; view < views->items + views->count; view++) {
         watcher self = {events, view->sandbox->project};
-        for (const sv_git_dir *dir = view->dirs; dir < view->dirs + view->dir_count; dir++) {
+        for (const sv_git_dir *dir = view->dirs; dir && dir < view->dirs + view->dir_count; dir++) {
             SV_AUTO_FREE char *refs = sv_path_join(dir->common, "refs");
             watch(&self, dir->own);
             watch(&self, dir->common);

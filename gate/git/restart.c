@@ -49,7 +49,7 @@ static int save(const sv_gate *gate, const sv_git_views *views, const sv_git_vie
                 const sv_git_dir *top, sv_error *err)
 {
     int result = 0;
-    for (const sv_git_dir *dir = top; dir < view->dirs + view->dir_count; dir++) {
+    for (const sv_git_dir *dir = top; dir && dir < view->dirs + view->dir_count; dir++) {
         sv_error fault;
         if (sv_path_beneath(dir->common, top->common) &&
             sv_git_import_dir(gate, view, dir, &fault) < 0) {

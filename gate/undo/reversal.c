@@ -174,7 +174,8 @@ static int refuse_conflicts(const sv_reversal *self, sv_error *err)
 {
     SV_AUTO(sv_buf) names = {0};
     size_t unnamed = 0;
-    for (const sv_reversal_item *item = self->items; item < self->items + self->count; item++) {
+    for (const sv_reversal_item *item = self->items; item && item < self->items + self->count;
+         item++) {
         if (item->conflict && names.size >= MAX_NAMED_BYTES)
             unnamed++;
         else if (item->conflict)
