@@ -30,7 +30,12 @@ static bool reaches_by_hand(git_repository *repository, const git_oid *tip, cons
 
 bool sv_git_reaches(git_repository *repository, const git_oid *tip, const git_oid *id)
 {
-    int found = git_oid_equal(tip, id) ? 1 : git_graph_descendant_of(repository, tip, id);
+    if (git_oid_equal(tip, id))
+        return true;
+    /* In a shallow clone libgit2 would fail at the boundary, and leak as it does. */
+    int found = git_repository_is_shallow(repository) == 1
+                    ? -1
+                    : git_graph_descendant_of(repository, tip, id);
     return found < 0 ? reaches_by_hand(repository, tip, id) : found;
 }
 
