@@ -160,7 +160,9 @@ int sv_view_edit(sv_view *view, const sv_edit *edits, size_t count, sv_error *er
 {
     pthread_mutex_lock(&view->lock);
     int result = sv_edit_apply(view->overlay, edits, count, err);
-    if (result == 0)
+    /* Saying who is about to write is no more urgent than the writes, and sealing takes syncs. */
+    bool only_start = count == 1 && edits->kind == SV_EDIT_NOTE && edits->op == SV_OP_RUN;
+    if (result == 0 && !only_start)
         result = sv_journal_seal(view->overlay->journal, err);
     pthread_mutex_unlock(&view->lock);
     sv_notify_send(view);

@@ -32,7 +32,8 @@ int sv_view_ended_fd(const sv_view *view);
 
 /* Has the kernel write out every store through a shared mapping, and waits for that. */
 void sv_view_flush(sv_view *view);
-/* Applies the edits and seals the journal. When it returns, the view shows them. */
+/* Applies the edits and, unless they are just a `run` note, seals the journal. When it returns, the
+ * view shows them. */
 int sv_view_edit(sv_view *view, const sv_edit *edits, size_t count, sv_error *err);
 
 /* Flushes, stops serving and frees the view. A mount that is left fails every operation. */
