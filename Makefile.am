@@ -24,6 +24,8 @@ include scorer/local.mk
 include scorer/source/local.mk
 include scorer/rules/local.mk
 include scorer/checks/local.mk
+include scorer/evidence/local.mk
+include scorer/memory/local.mk
 include gate/local.mk
 include gate/server/local.mk
 include gate/session/local.mk

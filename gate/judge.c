@@ -11,7 +11,7 @@
 #include "gate/trial.h"
 #include "lib/file.h"
 #include "lib/text.h"
-#include "scorer/rules/memory.h"
+#include "scorer/memory/memory.h"
 
 #define MAX_NOTE (SV_RECORD_MAX_SIZE / 2)
 

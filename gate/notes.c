@@ -10,7 +10,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
-#include "scorer/rules/memory.h"
+#include "scorer/memory/memory.h"
 
 #define MARKS_FILE "marks.json"
 #define MAX_MARKS_FILE 65536

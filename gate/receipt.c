@@ -8,7 +8,7 @@
 #include "gate/notes.h"
 #include "gate/server/control.h"
 #include "lib/path.h"
-#include "scorer/rules/memory.h"
+#include "scorer/memory/memory.h"
 
 /* A record has a size limit. The records after the note name every path in any case. */
 #define MAX_NOTE_PATH_BYTES (1U << 20)

@@ -3,7 +3,8 @@ libsentvibe_a_SOURCES += \
 	scorer/input.h \
 	scorer/report.c scorer/report.h \
 	scorer/report_json.c \
-	scorer/score.c scorer/score.h
+	scorer/score.c scorer/score.h \
+	scorer/steps.h
 
 check_PROGRAMS += tests/unit/report
 TESTS += tests/unit/report

@@ -44,7 +44,8 @@ typedef enum {
     SV_PARTS,
 } sv_part;
 
-/* Each module declares its own as constants. One with no deduction and no cap only informs. */
+/* Each folder of the scorer keeps its own in a catalog. One with no deduction and no cap only
+ * informs. */
 typedef struct {
     const char *name; /* "no-witness" */
     sv_component component;
@@ -52,7 +53,14 @@ typedef struct {
     int deduction; /* for each finding */
     int cap;
     const char *suggestion;
+    const char *summary; /* when it fires, as a sentence */
+    bool optional;       /* a heuristic that a project's configuration may switch off */
 } sv_rule;
+
+typedef struct {
+    const sv_rule *rules;
+    size_t count;
+} sv_catalog;
 
 /* Every string is the report's own, and may hold any bytes that the agent chose. */
 typedef struct {

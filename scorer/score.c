@@ -1,8 +1,8 @@
 /* The order of scoring: cheap steps first, and none that could no longer alter the verdict. */
 #include "scorer/score.h"
 
-#include "scorer/checks/steps.h"
 #include "scorer/rules/rules.h"
+#include "scorer/steps.h"
 
 static const sv_rule tests_not_run = {
     "tests-not-run",

@@ -5,7 +5,7 @@
 #include "cli/call.h"
 #include "cli/output.h"
 #include "lib/text.h"
-#include "scorer/rules/memory.h"
+#include "scorer/memory/memory.h"
 
 static const sv_option options[] = {
     {"forbid", 0, "REGEX", "no new line may match REGEX"},

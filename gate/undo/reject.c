@@ -5,7 +5,7 @@
 #include "gate/receipt.h"
 #include "gate/server/control.h"
 #include "gate/undo/undo.h"
-#include "scorer/rules/memory.h"
+#include "scorer/memory/memory.h"
 
 static int write_note(const sv_candidate *candidate, const sv_refusal *refusal, sv_error *err)
 {

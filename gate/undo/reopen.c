@@ -10,7 +10,7 @@
 #include "lib/path.h"
 #include "lib/table.h"
 #include "lib/text.h"
-#include "scorer/rules/memory.h"
+#include "scorer/memory/memory.h"
 
 /* Larger contents reach the journal through a file. */
 #define MAX_IN_MEMORY (256U << 10)

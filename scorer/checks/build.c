@@ -1,5 +1,5 @@
 /* The build. The base is built only if the candidate's fails, or when its tests need it. */
-#include "scorer/checks/steps.h"
+#include "scorer/steps.h"
 
 static const sv_rule build_broken = {
     "build-broken",

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "scorer/checks/scan.h"
-#include "scorer/checks/steps.h"
+#include "scorer/steps.h"
 
 static const sv_rule lint_failed = {
     "lint-failed",

@@ -13,7 +13,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "scorer/checks/scan.h"
-#include "scorer/checks/steps.h"
+#include "scorer/steps.h"
 
 #define CACHE "cache/setup"
 #define INSTALLED "installed"

@@ -2,15 +2,12 @@ libsentvibe_a_SOURCES += \
 	scorer/rules/catalog.c scorer/rules/catalog.h \
 	scorer/rules/checkers.c scorer/rules/checkers.h \
 	scorer/rules/conventions.c \
-	scorer/rules/decisions.c \
 	scorer/rules/dependencies.c \
 	scorer/rules/exports.c scorer/rules/exports.h \
 	scorer/rules/formats.c \
 	scorer/rules/hazards.c \
-	scorer/rules/history.c \
 	scorer/rules/imports.c scorer/rules/imports.h \
 	scorer/rules/layout.c \
-	scorer/rules/memory.c scorer/rules/memory.h \
 	scorer/rules/parameters.c \
 	scorer/rules/paths.c \
 	scorer/rules/rules.c scorer/rules/rules.h \

@@ -7,8 +7,8 @@
 #include <cmocka.h>
 
 #include "scorer/checks/command.h"
-#include "scorer/checks/mutate.h"
 #include "scorer/checks/results.h"
+#include "scorer/evidence/mutate.h"
 
 #define RULE "======================================================================\n"
 

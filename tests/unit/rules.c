@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "lib/file.h"
+#include "scorer/memory/memory.h"
 #include "scorer/rules/catalog.h"
-#include "scorer/rules/memory.h"
 #include "tests/unit/scene.h"
 
 /* One file's change, and the rules that must fire on it. */

@@ -3,16 +3,16 @@
 
 #include "lib/file.h"
 #include "scorer/checks/scan.h"
-#include "scorer/checks/steps.h"
 #include "scorer/source/lexer.h"
 #include "scorer/source/lines.h"
+#include "scorer/steps.h"
 
 #define MAX_TESTS_READ 2000
 #define MAX_TEST_SIZE (1U << 20)
 
-#define REVIEW(name, suggestion)                                                                   \
+#define REVIEW(name, remedy)                                                                       \
     {                                                                                              \
-        name, SV_COMPONENT_TESTS, SV_PART_WHOLE, 0, SV_CAP_REVIEW, suggestion                      \
+        name, SV_COMPONENT_TESTS, SV_PART_WHOLE, 0, SV_CAP_REVIEW, .suggestion = remedy            \
     }
 
 static const sv_rule special_case =

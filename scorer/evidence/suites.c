@@ -1,6 +1,6 @@
 /* Unit and integration tests: the candidate against the base, charging only what is new. */
 #include "lib/path.h"
-#include "scorer/checks/steps.h"
+#include "scorer/steps.h"
 
 #define MAX_NAMED 12
 #define FAILURE_COST 2

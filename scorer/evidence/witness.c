@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 
 #include "lib/text.h"
-#include "scorer/checks/mutate.h"
-#include "scorer/checks/steps.h"
+#include "scorer/evidence/mutate.h"
 #include "scorer/source/lexer.h"
 #include "scorer/source/lines.h"
+#include "scorer/steps.h"
 
 #define MUTATIONS_PER_FILE 6
 #define MIN_BUDGET_MS (120 * 1000)

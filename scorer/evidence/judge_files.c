@@ -3,7 +3,7 @@
 
 #include "lib/path.h"
 #include "scorer/checks/scan.h"
-#include "scorer/checks/steps.h"
+#include "scorer/steps.h"
 
 static const sv_rule config_changed = {
     "check-config-changed",

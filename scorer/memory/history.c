@@ -12,7 +12,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
-#include "scorer/rules/memory.h"
+#include "scorer/memory/memory.h"
 #include "scorer/rules/study.h"
 
 #define HISTORY_DIR "memory"

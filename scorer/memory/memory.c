@@ -1,5 +1,5 @@
 /* The file of recorded decisions. */
-#include "scorer/rules/memory.h"
+#include "scorer/memory/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* A change cannot edit its own judge: what the runs show of that. Adding tests is free. */
 #include "lib/path.h"
-#include "scorer/checks/steps.h"
+#include "scorer/steps.h"
 
 #define MAX_NAMED 5
 

@@ -1,5 +1,5 @@
 /* performanceImpact: the benchmark if there is one, else the CPU time of the same tests. */
-#include "scorer/checks/steps.h"
+#include "scorer/steps.h"
 
 #define MIN_ROUNDS 3
 #define MAX_ROUNDS 7

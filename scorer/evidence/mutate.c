@@ -1,4 +1,4 @@
-#include "scorer/checks/mutate.h"
+#include "scorer/evidence/mutate.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* memoryConsistency: the project's recorded decisions. */
-#include "scorer/rules/memory.h"
+#include "scorer/memory/memory.h"
 #include "scorer/rules/study.h"
 #include "scorer/source/regex.h"
 

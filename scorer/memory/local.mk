@@ -1,0 +1,4 @@
+libsentvibe_a_SOURCES += \
+	scorer/memory/decisions.c \
+	scorer/memory/history.c \
+	scorer/memory/memory.c scorer/memory/memory.h
