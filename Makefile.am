@@ -26,6 +26,7 @@ include scorer/rules/local.mk
 include scorer/checks/local.mk
 include scorer/evidence/local.mk
 include scorer/memory/local.mk
+include scorer/cache/local.mk
 include gate/local.mk
 include gate/server/local.mk
 include gate/session/local.mk
@@ -35,6 +36,7 @@ include gate/gc/local.mk
 include gate/undo/local.mk
 include gate/git/local.mk
 include gate/past/local.mk
+include gate/calibrate/local.mk
 include journal/bundle/local.mk
 include tests/local.mk
 
