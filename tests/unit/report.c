@@ -7,9 +7,12 @@
 
 #include "scorer/report.h"
 
-static const sv_rule style = {"style", SV_COMPONENT_PATTERNS, SV_PART_STYLE, 4, 0, "tidy it"};
-static const sv_rule failed = {"failed", SV_COMPONENT_TESTS, SV_PART_WHOLE, 2, 69, "mend it"};
-static const sv_rule unseen = {"unseen", SV_COMPONENT_TESTS, SV_PART_WHOLE, 0, 94, "test it"};
+static const sv_rule style = {"style", SV_COMPONENT_PATTERNS,  SV_PART_STYLE, 4,
+                              0,       .suggestion = "tidy it"};
+static const sv_rule failed = {"failed", SV_COMPONENT_TESTS,     SV_PART_WHOLE, 2,
+                               69,       .suggestion = "mend it"};
+static const sv_rule unseen = {"unseen", SV_COMPONENT_TESTS,     SV_PART_WHOLE, 0,
+                               94,       .suggestion = "test it"};
 
 static void levels_change_at_their_bounds(void **state SV_UNUSED)
 {
