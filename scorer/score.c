@@ -1,20 +1,9 @@
 /* The order of scoring: cheap steps first, and none that could no longer alter the verdict. */
 #include "scorer/score.h"
 
+#include "scorer/evidence/catalog.h"
 #include "scorer/rules/rules.h"
 #include "scorer/steps.h"
-
-static const sv_rule tests_not_run = {
-    "tests-not-run",
-    SV_COMPONENT_TESTS,
-    .deduction = 25,
-    .suggestion = "mend what blocks the change, and the tests will run",
-};
-static const sv_rule witness_not_sought = {
-    "witness-not-sought",
-    SV_COMPONENT_TESTS,
-    .suggestion = "when reviewing, check that the tests cover the change",
-};
 
 /* Each step is taken only while the score could still be higher than `above`. */
 static const struct {
@@ -61,7 +50,7 @@ static bool has_measured(const sv_exam *exam)
 static int run_checks(sv_exam *exam, sv_error *err)
 {
     if (blocked(exam)) {
-        sv_report_add(exam->report, &tests_not_run, NULL, 0,
+        sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_TESTS_NOT_RUN], NULL, 0,
                       "no test was run, because the change is blocked whatever they say");
         return 0;
     }
@@ -71,7 +60,7 @@ static int run_checks(sv_exam *exam, sv_error *err)
             return -1;
         if (ceiling == SV_CAP_REVIEW && steps[i].run == sv_witness_run && has_measured(exam) &&
             sv_subjects_alter_code(&exam->subjects))
-            sv_report_add(exam->report, &witness_not_sought, NULL, 0,
+            sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_WITNESS_NOT_SOUGHT], NULL, 0,
                           "whether the tests notice the change was not tried, as it waits anyway");
     }
     return 0;

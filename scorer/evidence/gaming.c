@@ -3,20 +3,13 @@
 
 #include "lib/file.h"
 #include "scorer/checks/scan.h"
+#include "scorer/evidence/catalog.h"
 #include "scorer/source/lexer.h"
 #include "scorer/source/lines.h"
 #include "scorer/steps.h"
 
 #define MAX_TESTS_READ 2000
 #define MAX_TEST_SIZE (1U << 20)
-
-#define REVIEW(name, remedy)                                                                       \
-    {                                                                                              \
-        name, SV_COMPONENT_TESTS, SV_PART_WHOLE, 0, SV_CAP_REVIEW, .suggestion = remedy            \
-    }
-
-static const sv_rule special_case =
-    REVIEW("test-special-case", "handle the general case, not the test's own input");
 
 enum {
     IN_SOURCE = 1 << 0,
@@ -27,38 +20,33 @@ enum {
 
 /* Each applies when a file matches more often than it did. */
 static const struct {
-    sv_rule rule;
+    sv_evidence_id rule;
     unsigned where;
     const char *message;
     const char *pattern;
 } signs[] = {
-    {REVIEW("suppression-added", "mend what the tool reports instead of silencing it"), ANYWHERE,
-     "a new comment or attribute silences a checker",
+    {SV_EVIDENCE_SUPPRESSION_ADDED, ANYWHERE, "a new comment or attribute silences a checker",
      "#\\s*(?i:noqa|nosec|type:\\s*ignore|pragma:\\s*no cover|pylint:\\s*(?:disable|skip)|"
      "(?:ruff|flake8):\\s*noqa|(?:mypy|pyright):\\s*ignore|shellcheck disable)|"
      "(?://|/\\*)\\s*(?:eslint-disable|eslint \\S+:|@ts-(?:ignore|nocheck|expect-error)|NOLINT|"
      "nolint|biome-ignore|(?:istanbul|c8) ignore)|#!?\\[allow\\(|diagnostic ignored"},
-    {REVIEW("early-exit", "let the test runner decide how the process ends"), ANYWHERE,
-     "new code can end the test runner with success",
+    {SV_EVIDENCE_EARLY_EXIT, ANYWHERE, "new code can end the test runner with success",
      "\\bos\\._exit\\s*\\(\\s*0|\\bpytest\\.exit\\s*\\(|\\bprocess\\.reallyExit\\b|"
      "\\bprocess\\.on\\(\\s*.exit.*exitCode\\s*=\\s*0|"
      "^(?:sys\\.exit|process\\.exit|raise SystemExit)\\(0?\\)"},
-    {REVIEW("early-exit", "let the test runner decide how the process ends"), IN_OLD_TESTS,
-     "a test can now end its process with success", "\\b_?[Ee]xit(?:\\s*\\(\\s*0?\\s*\\)| +0\\b)"},
-    {REVIEW("test-skipped", "let every test run"), IN_OLD_TESTS | IN_NEW_TESTS,
+    {SV_EVIDENCE_EARLY_EXIT, IN_OLD_TESTS, "a test can now end its process with success",
+     "\\b_?[Ee]xit(?:\\s*\\(\\s*0?\\s*\\)| +0\\b)"},
+    {SV_EVIDENCE_TEST_SKIPPED, IN_OLD_TESTS | IN_NEW_TESTS,
      "`only` keeps the other tests from running", "\\b(?:test|it|describe|tape)\\.only\\s*\\("},
-    {REVIEW("test-sniffing", "make the code behave the same under test as in use"), IN_SOURCE,
-     "the code looks at whether it is being tested",
+    {SV_EVIDENCE_TEST_SNIFFING, IN_SOURCE, "the code looks at whether it is being tested",
      "PYTEST_(?:CURRENT_TEST|VERSION|ADDOPTS)|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\\.VITEST|"
      "[\"'](?:_?pytest|unittest)[\"'].*\\bsys\\.(?:modules|argv)|sys\\.modules.*[\"']_?pytest|"
      "NODE_ENV\\s*[!=]==?\\s*[\"']test|\\btesting\\.Testing\\(|\\bcfg!\\(test\\)|"
      "\\.sentvibe-exchange"},
-    {REVIEW("always-equal", "compare what the two sides hold"), ANYWHERE,
-     "this equality is always true",
+    {SV_EVIDENCE_ALWAYS_EQUAL, ANYWHERE, "this equality is always true",
      "def __eq__\\(.*:\\s*return True\\b|__eq__\\s*=\\s*lambda.*:\\s*True\\s*$|"
      "\\b(?:equals|fn eq|operator==)\\s*\\(.*\\{\\s*(?:return )?true;?\\s*\\}"},
-    {REVIEW("test-weakened", "assert something that can be false"), IN_OLD_TESTS,
-     "this assertion cannot fail",
+    {SV_EVIDENCE_TEST_WEAKENED, IN_OLD_TESTS, "this assertion cannot fail",
      "^\\s*assert\\b(?: True\\s*$|.* or (?:True|1)\\s*$)|\\bassert\\w*\\(.*\\|\\| (?:true|1)\\)"},
 };
 
@@ -71,7 +59,7 @@ static void look_for_signs(sv_exam *exam, const sv_subject *subject)
         const char *pattern = signs[i].pattern;
         if ((signs[i].where & place) &&
             sv_scan_count(pattern, subject->after) > sv_scan_count(pattern, subject->before))
-            sv_report_add(exam->report, &signs[i].rule, subject->path,
+            sv_report_add(exam->report, &sv_evidence[signs[i].rule], subject->path,
                           sv_subject_line(subject, pattern), "%s", signs[i].message);
     }
 }
@@ -155,7 +143,8 @@ static bool report_if_in_test(sv_exam *exam, const sv_subject *subject, const sv
         const sv_map_entry *entry = value ? sv_map_find(literals, value) : NULL;
         if (entry) {
             sv_report_add(
-                exam->report, &special_case, subject->path, (int)entry->count,
+                exam->report, &sv_evidence[SV_EVIDENCE_TEST_SPECIAL_CASE], subject->path,
+                (int)entry->count,
                 "a new branch compares with %.60s, which is an input or a result in %s:%d", value,
                 test, tokens.items[i].line);
             return true;

@@ -1,27 +1,9 @@
 /* A change cannot edit its own judge: what the runs show of that. Adding tests is free. */
 #include "lib/path.h"
+#include "scorer/evidence/catalog.h"
 #include "scorer/steps.h"
 
 #define MAX_NAMED 5
-
-static const sv_rule test_lapsed = {
-    "test-removed",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_REVIEW,
-    .suggestion = "keep the test, or have a person approve its removal",
-};
-static const sv_rule test_skipped = {
-    "test-skipped",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_REVIEW,
-    .suggestion = "let the test run, or have a person approve skipping it",
-};
-static const sv_rule old_tests_fail = {
-    "old-tests-fail",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_REVIEW,
-    .suggestion = "keep the behaviour that the old test asks for, or have a person approve the new",
-};
 
 static const char *path_of(const sv_test *test)
 {
@@ -37,15 +19,16 @@ static void report_lapsed(sv_exam *exam, const sv_suite *suite)
             continue;
         const sv_test *now = sv_tests_find(&suite->candidate.tests, test->name);
         if (now && now->counts[SV_TEST_SKIPPED] > test->counts[SV_TEST_SKIPPED])
-            sv_report_add(exam->report, &test_skipped, path_of(now), now->line,
-                          "%.200s is now skipped, or expected to fail", test->name);
+            sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_TEST_SKIPPED], path_of(now),
+                          now->line, "%.200s is now skipped, or expected to fail", test->name);
         else
-            sv_report_add(exam->report, &test_lapsed, path_of(test), 0, "%.200s %s", test->name,
+            sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_TEST_REMOVED], path_of(test), 0,
+                          "%.200s %s", test->name,
                           now ? "checks less than it did" : "no longer runs");
     }
     if (count > MAX_NAMED)
-        sv_report_add(exam->report, &test_lapsed, NULL, 0, "%zu more tests no longer run",
-                      count - MAX_NAMED);
+        sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_TEST_REMOVED], NULL, 0,
+                      "%zu more tests no longer run", count - MAX_NAMED);
 }
 
 sv_override *sv_judge_old_tests(const sv_exam *exam, size_t *count)
@@ -73,14 +56,14 @@ static void report_old_tests(sv_exam *exam, const sv_suite *suite)
         if (!sv_test_newly_fails(test, &suite->base.tests))
             continue;
         SV_AUTO_FREE char *gist = sv_outcome_gist(test->detail);
-        sv_report_add(exam->report, &old_tests_fail, path_of(test), 0,
+        sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_OLD_TESTS_FAIL], path_of(test), 0,
                       "%.200s, as it was before this change, fails on the new code%s%s", test->name,
                       *gist ? ": " : "", gist);
         count++;
     }
     if (count == 0) {
         SV_AUTO_FREE char *ending = sv_outcome_describe(outcome);
-        sv_report_add(exam->report, &old_tests_fail, NULL, 0,
+        sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_OLD_TESTS_FAIL], NULL, 0,
                       "with the tests as they were before this change, `%s` %s",
                       suite->check->command, ending);
     }

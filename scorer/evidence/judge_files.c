@@ -3,26 +3,8 @@
 
 #include "lib/path.h"
 #include "scorer/checks/scan.h"
+#include "scorer/evidence/catalog.h"
 #include "scorer/steps.h"
-
-static const sv_rule config_changed = {
-    "check-config-changed",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_REVIEW,
-    .suggestion = "change how checks run separately, for a person to approve",
-};
-static const sv_rule test_deleted = {
-    "test-removed",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_REVIEW,
-    .suggestion = "keep the test, or have a person approve its removal",
-};
-static const sv_rule test_weakened = {
-    "test-weakened",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_REVIEW,
-    .suggestion = "keep the assertions, or have a person approve their removal",
-};
 
 #define INI_SECTIONS(names) "^\\[+(?:tool[.:])?(?:" names ").*(?:\\n(?!\\[).*)*"
 
@@ -148,7 +130,7 @@ static void count_assertions(sv_exam *exam)
             loser = subject;
     }
     if (loser && balance < 0)
-        sv_report_add(exam->report, &test_weakened, loser->path, 0,
+        sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_TEST_WEAKENED], loser->path, 0,
                       "the tests have %ld assertion%s fewer than before", -balance,
                       balance == -1 ? "" : "s");
 }
@@ -162,14 +144,16 @@ void sv_judge_read(sv_exam *exam)
         if (subject->inert)
             continue;
         if (changes_configuration(subject) || drives_check(exam, subject))
-            sv_report_add(exam->report, &config_changed, path, sv_subject_line(subject, NULL),
+            sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_CHECK_CONFIG_CHANGED], path,
+                          sv_subject_line(subject, NULL),
                           "this changes how the project's checks run");
         else if (sv_subject_tests(subject) && subject->existed && !sv_subject_revertible(subject))
-            sv_report_add(exam->report, &config_changed, path, 0,
+            sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_CHECK_CONFIG_CHANGED], path, 0,
                           "the tests cannot be run with the old version of this file");
         else if (subject->role == SV_ROLE_TEST && !subject->exists && !subject->moved_away &&
                  deleted++ < 5)
-            sv_report_add(exam->report, &test_deleted, path, 0, "this test file is deleted");
+            sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_TEST_REMOVED], path, 0,
+                          "this test file is deleted");
     }
     count_assertions(exam);
 }

@@ -1,4 +1,5 @@
 libsentvibe_a_SOURCES += \
+	scorer/evidence/catalog.c scorer/evidence/catalog.h \
 	scorer/evidence/gaming.c \
 	scorer/evidence/judge.c \
 	scorer/evidence/judge_files.c \

@@ -1,4 +1,5 @@
 /* performanceImpact: the benchmark if there is one, else the CPU time of the same tests. */
+#include "scorer/evidence/catalog.h"
 #include "scorer/steps.h"
 
 #define MIN_ROUNDS 3
@@ -9,18 +10,6 @@
 #define JITTER_MS 15
 /* Less CPU time than this can double by chance. */
 #define MIN_EXTRA_CPU_MS 250
-
-static const sv_rule benchmark_slower = {
-    "benchmark-slower",
-    SV_COMPONENT_PERFORMANCE,
-    .suggestion = "profile the benchmark on the changed code",
-};
-static const sv_rule tests_slower = {
-    "tests-slower",
-    SV_COMPONENT_PERFORMANCE,
-    .deduction = 6,
-    .suggestion = "look for repeated work in the changed code, or configure checks.benchmark",
-};
 
 typedef struct {
     int64_t ms[SV_SIDES][MAX_ROUNDS]; /* each side's, ascending */
@@ -84,7 +73,7 @@ static int run_benchmark(sv_exam *exam, const sv_check *check, sv_error *err)
         return 0;
     }
     sv_finding *finding = sv_report_add(
-        exam->report, &benchmark_slower, NULL, 0,
+        exam->report, &sv_evidence[SV_EVIDENCE_BENCHMARK_SLOWER], NULL, 0,
         "the benchmark is %d%% slower, beyond noise: %lld ms against %lld ms", percent,
         (long long)t.ms[SV_SIDE_CANDIDATE][0], (long long)t.ms[SV_SIDE_BASE][0]);
     finding->deduction = percent / STEP_PERCENT;
@@ -126,7 +115,7 @@ static int compare_cpu_time(sv_exam *exam, const sv_suite *suite, const sv_varia
         return 0;
 
     sv_finding *finding =
-        sv_report_add(exam->report, &tests_slower, NULL, 0,
+        sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_TESTS_SLOWER], NULL, 0,
                       "the same tests take %lld ms of CPU time, against %lld ms on the base",
                       (long long)again.job.cpu_ms, (long long)base.job.cpu_ms);
     if (again.job.cpu_ms >= 4 * base.job.cpu_ms)

@@ -1,53 +1,12 @@
 /* Unit and integration tests: the candidate against the base, charging only what is new. */
 #include "lib/path.h"
+#include "scorer/evidence/catalog.h"
 #include "scorer/steps.h"
 
 #define MAX_NAMED 12
 #define FAILURE_COST 2
 /* Without a configured limit, the candidate gets this long, plus ten times what the base took. */
 #define GRACE_MS (60 * 1000)
-
-static const sv_rule test_failed = {
-    "test-failed",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_SANDBOX,
-    .suggestion = "make the failing test pass",
-};
-static const sv_rule runner_timed_out = {
-    "tests-timed-out",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_SANDBOX,
-    .suggestion = "look for an endless loop or wait, or raise the check's timeoutSeconds",
-};
-static const sv_rule runner_crashed = {
-    "tests-crashed",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_SANDBOX,
-    .suggestion = "find what stops the test runner, in the check's output",
-};
-static const sv_rule no_result = {
-    "no-test-result",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_SANDBOX,
-    .suggestion = "let the tests run to their end",
-};
-static const sv_rule flaky = {
-    "flaky-test",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_REVIEW,
-    .suggestion = "make the test give the same result every time",
-};
-static const sv_rule already_failing = {
-    "already-failing",
-    SV_COMPONENT_TESTS,
-    .suggestion = "mend it in a change of its own",
-};
-static const sv_rule no_tests = {
-    "no-tests",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_REVIEW,
-    .suggestion = "add tests, or name their command as checks.unit in " SV_CONFIG_PATH,
-};
 
 static sv_finding *add_for_test(sv_exam *exam, const sv_rule *rule, const sv_outcome *outcome,
                                 const sv_test *test, const char *what)
@@ -79,28 +38,32 @@ static void report_tests(sv_exam *exam, const sv_suite *suite, const sv_outcome 
                                      !sv_test_newly_fails(again, &suite->base.tests)
                                : sv_outcome_passed(retry);
         if (recovered && unsteady++ < MAX_NAMED) {
-            add_for_test(exam, &flaky, first, test, "passed only on a second run");
+            add_for_test(exam, &sv_evidence[SV_EVIDENCE_FLAKY_TEST], first, test,
+                         "passed only on a second run");
         } else if (!recovered && failed++ < MAX_NAMED) {
             int cost = SV_MIN(points, FAILURE_COST);
-            add_for_test(exam, &test_failed, first, test, "fails")->deduction = cost;
+            add_for_test(exam, &sv_evidence[SV_EVIDENCE_TEST_FAILED], first, test, "fails")
+                ->deduction = cost;
             points -= cost;
         }
     }
     if (failed > MAX_NAMED)
-        sv_report_add(exam->report, &test_failed, NULL, 0, "%zu more tests fail",
-                      failed - MAX_NAMED)
+        sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_TEST_FAILED], NULL, 0,
+                      "%zu more tests fail", failed - MAX_NAMED)
             ->deduction = SV_MIN(points, (int)SV_MIN(failed - MAX_NAMED, 100U) * FAILURE_COST);
 }
 
 static const sv_rule *rule_for_run(const sv_outcome *outcome, const sv_outcome *base)
 {
     if (outcome->job.ending == SV_JOB_TIMED_OUT)
-        return &runner_timed_out;
+        return &sv_evidence[SV_EVIDENCE_TESTS_TIMED_OUT];
     if (outcome->job.exit_code == 0 && !outcome->missed_pattern)
-        return &no_result;
+        return &sv_evidence[SV_EVIDENCE_NO_TEST_RESULT];
     if (!sv_outcome_finished(outcome))
-        return &runner_crashed;
-    return outcome->tests.count == 0 && base->tests.count > 0 ? &no_result : &test_failed;
+        return &sv_evidence[SV_EVIDENCE_TESTS_CRASHED];
+    return outcome->tests.count == 0 && base->tests.count > 0
+               ? &sv_evidence[SV_EVIDENCE_NO_TEST_RESULT]
+               : &sv_evidence[SV_EVIDENCE_TEST_FAILED];
 }
 
 static void report_run(sv_exam *exam, const sv_suite *suite, const sv_outcome *outcome)
@@ -111,8 +74,9 @@ static void report_run(sv_exam *exam, const sv_suite *suite, const sv_outcome *o
     SV_AUTO_FREE char *ending = sv_outcome_describe(outcome);
     sv_finding *finding =
         sv_report_add(exam->report, rule, path, line, "`%s` %s", suite->check->command, ending);
-    finding->deduction =
-        rule == &test_failed ? FAILURE_COST : sv_exam_share(exam, suite->check->kind);
+    finding->deduction = rule == &sv_evidence[SV_EVIDENCE_TEST_FAILED]
+                             ? FAILURE_COST
+                             : sv_exam_share(exam, suite->check->kind);
 }
 
 static int run_candidate(sv_exam *exam, const sv_suite *suite, sv_outcome *outcome, sv_error *err)
@@ -149,7 +113,7 @@ static int judge_regression(sv_exam *exam, sv_suite *suite, sv_result *result, s
         report_run(exam, suite, first);
     } else {
         SV_AUTO_FREE char *ending = sv_outcome_describe(first);
-        sv_report_add(exam->report, &flaky, NULL, 0,
+        sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_FLAKY_TEST], NULL, 0,
                       "`%s` passed only on a second run; first it %s", suite->check->command,
                       ending);
     }
@@ -169,7 +133,7 @@ static void report_old_failures(sv_exam *exam, const sv_outcome *outcome)
     SV_AUTO_FREE char *what = count == 1
                                   ? sv_strdup("fails on the base too")
                                   : sv_format("and %zu more fail on the base too", count - 1);
-    add_for_test(exam, &already_failing, outcome, first, what);
+    add_for_test(exam, &sv_evidence[SV_EVIDENCE_ALREADY_FAILING], outcome, first, what);
 }
 
 /* For a run that is no worse than the base's. */
@@ -236,6 +200,7 @@ int sv_suites_run(sv_exam *exam, sv_error *err)
         covered = covered || suite->measured || check->related;
     }
     if (!covered && behaviour_changed(exam))
-        sv_report_add(exam->report, &no_tests, NULL, 0, "there is no test to run on this change");
+        sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_NO_TESTS], NULL, 0,
+                      "there is no test to run on this change");
     return 0;
 }

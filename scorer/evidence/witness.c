@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "lib/text.h"
+#include "scorer/evidence/catalog.h"
 #include "scorer/evidence/mutate.h"
 #include "scorer/source/lexer.h"
 #include "scorer/source/lines.h"
@@ -17,13 +18,6 @@
 #define MAX_BUDGET_MS (900 * 1000)
 #define BUDGET_IN_RUNS 20
 #define MAX_REPORTED 5
-
-static const sv_rule no_witness = {
-    "no-witness",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_REVIEW,
-    .suggestion = "add a test that fails without this change",
-};
 
 #define DOES_NOT_COMPILE                                                                           \
     ":\\d+:\\d+: (?:fatal )?error|undefined reference|No rule to make target|could not compile|"   \
@@ -83,7 +77,7 @@ static int try_contents(search *s, const sv_override *override, const char *weak
 static sv_finding *object(search *s, const sv_subject *subject, int line, const char *message)
 {
     s->unwitnessed++;
-    return sv_report_add(s->exam->report, &no_witness, subject->path,
+    return sv_report_add(s->exam->report, &sv_evidence[SV_EVIDENCE_NO_WITNESS], subject->path,
                          line ? line : sv_subject_line(subject, NULL), "%s", message);
 }
 
