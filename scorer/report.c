@@ -53,6 +53,19 @@ static char *format_list(const char *format, va_list args)
     return text;
 }
 
+static void free_finding(sv_finding *finding)
+{
+    free(finding->rule);
+    free(finding->path);
+    free(finding->message);
+    free(finding->suggestion);
+}
+
+bool sv_report_is_off(const sv_report *report, const sv_rule *rule)
+{
+    return rule->optional && sv_strings_contain(&report->off, rule->name);
+}
+
 sv_finding *sv_report_add(sv_report *report, const sv_rule *rule, const char *path, int line,
                           const char *format, ...)
 {
@@ -71,7 +84,11 @@ sv_finding *sv_report_add(sv_report *report, const sv_rule *rule, const char *pa
     };
     va_end(args);
 
-    sv_finding *finding = SV_APPEND(report->findings, report->finding_count);
+    sv_finding *finding = &report->dropped;
+    if (sv_report_is_off(report, rule))
+        free_finding(finding);
+    else
+        finding = SV_APPEND(report->findings, report->finding_count);
     *finding = made;
     return finding;
 }
@@ -92,6 +109,18 @@ void sv_report_praise(sv_report *report, const char *format, ...)
     va_start(args, format);
     sv_strings_take(&report->strengths, format_list(format, args));
     va_end(args);
+}
+
+void sv_report_cite(sv_report *report, const char *kind, const char *reference, int64_t time,
+                    const char *summary, const char *likeness)
+{
+    *SV_APPEND(report->citations, report->citation_count) = (sv_citation){
+        .kind = sv_strdup(kind),
+        .reference = sv_strdup(reference ?: ""),
+        .time = time,
+        .summary = sv_strdup(summary ?: ""),
+        .likeness = sv_strdup(likeness ?: ""),
+    };
 }
 
 static int ceiling_of(const sv_finding *finding)
@@ -176,11 +205,14 @@ const sv_finding *sv_report_deciding(const sv_report *report)
 
 void sv_report_free(sv_report *report)
 {
-    for (size_t i = 0; i < report->finding_count; i++) {
-        free(report->findings[i].rule);
-        free(report->findings[i].path);
-        free(report->findings[i].message);
-        free(report->findings[i].suggestion);
+    for (size_t i = 0; i < report->finding_count; i++)
+        free_finding(&report->findings[i]);
+    free_finding(&report->dropped);
+    for (size_t i = 0; i < report->citation_count; i++) {
+        free(report->citations[i].kind);
+        free(report->citations[i].reference);
+        free(report->citations[i].summary);
+        free(report->citations[i].likeness);
     }
     for (size_t i = 0; i < report->check_count; i++) {
         free(report->checks[i].name);
@@ -189,6 +221,8 @@ void sv_report_free(sv_report *report)
     }
     free(report->findings);
     free(report->checks);
+    free(report->citations);
     sv_strings_free(&report->strengths);
+    sv_strings_free(&report->off);
     *report = (sv_report){0};
 }

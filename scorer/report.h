@@ -101,12 +101,25 @@ typedef struct {
     char *output; /* the end of it, as UTF-8 */
 } sv_check_result;
 
+/* Earlier work that resembles the change. It informs, and costs nothing. */
+typedef struct {
+    char *kind;      /* "promotion", "rejection", "undo", "commit" */
+    char *reference; /* the hash of its candidate or commit; may be empty */
+    int64_t time;    /* seconds since the epoch, or 0 */
+    char *summary;   /* its intent, reason or subject; may be empty */
+    char *likeness;  /* what it shares with the change; may be empty */
+} sv_citation;
+
 typedef struct {
     sv_finding *findings; /* once finished: lowest cap first, then the costliest */
     size_t finding_count;
     sv_check_result *checks;
     size_t check_count;
-    sv_strings strengths; /* what was measured and found good, a sentence each */
+    sv_strings strengths;   /* what was measured and found good, a sentence each */
+    sv_citation *citations; /* closest first */
+    size_t citation_count;
+    sv_strings off;     /* the rules that the project has switched off */
+    sv_finding dropped; /* the last finding of such a rule, which counts for nothing */
 
     /* Set by sv_report_finish. */
     int components[SV_COMPONENTS];
@@ -124,12 +137,18 @@ typedef struct {
 const sv_level *sv_level_of(int score);
 
 /* Adds a finding with the rule's deduction, cap and suggestion, which the caller may then alter.
- * The address holds until the next finding is added. */
+ * The address holds until the next finding is added. If the rule is switched off, the finding is
+ * as good to alter but is no part of the report. */
 sv_finding *sv_report_add(sv_report *report, const sv_rule *rule, const char *path, int line,
                           const char *format, ...) SV_PRINTF(5, 6);
 /* Replaces the rule's suggestion with a more exact one. */
 void sv_finding_suggest(sv_finding *finding, const char *format, ...) SV_PRINTF(2, 3);
 void sv_report_praise(sv_report *report, const char *format, ...) SV_PRINTF(2, 3);
+/* Copies the texts; NULL stands for an empty one. */
+void sv_report_cite(sv_report *report, const char *kind, const char *reference, int64_t time,
+                    const char *summary, const char *likeness);
+/* For a step that would run something only for this rule's sake. */
+bool sv_report_is_off(const sv_report *report, const sv_rule *rule);
 
 /* The lowest cap among the findings so far; 100 when there is none. */
 int sv_report_ceiling(const sv_report *report);
@@ -138,8 +157,8 @@ void sv_report_finish(sv_report *report);
 /* The finding whose cap is the score, or NULL when the sum decides. */
 const sv_finding *sv_report_deciding(const sv_report *report);
 
-/* Adds score, level, action, sum, cap, decidedBy, components, findings, checks and feedback to a
- * JSON object. The report must be finished. */
+/* Adds score, level, action, sum, cap, decidedBy, components, findings, checks, earlierWork,
+ * rulesOff and feedback to a JSON object. The report must be finished. */
 void sv_report_to_json(const sv_report *report, cJSON *object);
 /* Reads those keys back into a zeroed report, ignoring any others, and finishes it. It is an
  * error if the stated score does not follow from the findings. *report can be freed either way. */

@@ -2,8 +2,11 @@
 #include <limits.h>
 #include <string.h>
 
+#include "lib/text.h"
 #include "scorer/feedback.h"
 #include "scorer/report.h"
+
+#define NANOSECONDS 1000000000
 
 static const char *const part_names[SV_PARTS] = {
     [SV_PART_WHOLE] = "",
@@ -52,6 +55,18 @@ static void write_check(const sv_check_result *check, cJSON *object)
     sv_json_add_text(object, "output", check->output);
 }
 
+static void write_citation(const sv_citation *citation, cJSON *object)
+{
+    /* A commit can state any time at all. */
+    bool dated = citation->time > 0 && citation->time < INT64_MAX / NANOSECONDS;
+    sv_time_text time = sv_time_format(dated ? citation->time * NANOSECONDS : 0);
+    sv_json_add_text(object, "kind", citation->kind);
+    sv_json_add_text(object, "reference", citation->reference);
+    sv_json_add_text(object, "time", dated ? time.text : NULL);
+    sv_json_add_text(object, "summary", citation->summary);
+    sv_json_add_text(object, "likeness", citation->likeness);
+}
+
 void sv_report_to_json(const sv_report *report, cJSON *object)
 {
     const sv_level *level = sv_level_of(report->score);
@@ -72,6 +87,12 @@ void sv_report_to_json(const sv_report *report, cJSON *object)
     cJSON *checks = cJSON_AddArrayToObject(object, "checks");
     for (size_t i = 0; i < report->check_count; i++)
         write_check(&report->checks[i], sv_json_append_object(checks));
+    cJSON *citations = cJSON_AddArrayToObject(object, "earlierWork");
+    for (size_t i = 0; i < report->citation_count; i++)
+        write_citation(&report->citations[i], sv_json_append_object(citations));
+    cJSON *off = cJSON_AddArrayToObject(object, "rulesOff");
+    for (size_t i = 0; i < report->off.count; i++)
+        cJSON_AddItemToArray(off, sv_json_text(report->off.items[i]));
     cJSON_AddItemToObject(object, "feedback", sv_feedback_make(report));
 }
 
@@ -137,9 +158,20 @@ static bool read_check(const cJSON *object, sv_report *report)
     return true;
 }
 
-static bool read_each(const cJSON *array, bool (*read)(const cJSON *, sv_report *),
-                      sv_report *report)
+static bool read_citation(const cJSON *object, sv_report *report)
 {
+    struct tm utc = {0};
+    bool dated = strptime(text_at(object, "time"), "%Y-%m-%dT%H:%M:%S", &utc);
+    sv_report_cite(report, text_at(object, "kind"), text_at(object, "reference"),
+                   dated ? timegm(&utc) : 0, text_at(object, "summary"),
+                   text_at(object, "likeness"));
+    return true;
+}
+
+static bool read_each(const cJSON *object, const char *key,
+                      bool (*read)(const cJSON *, sv_report *), sv_report *report)
+{
+    const cJSON *array = cJSON_GetObjectItemCaseSensitive(object, key);
     if (!cJSON_IsArray(array))
         return false;
     for (const cJSON *item = array->child; item; item = item->next)
@@ -156,12 +188,22 @@ static bool read_strength(const cJSON *item, sv_report *report)
     return true;
 }
 
+static bool read_off(const cJSON *item, sv_report *report)
+{
+    if (!cJSON_IsString(item))
+        return false;
+    sv_strings_add(&report->off, item->valuestring);
+    return true;
+}
+
 int sv_report_from_json(const cJSON *object, sv_report *report, sv_error *err)
 {
     const cJSON *feedback = cJSON_GetObjectItemCaseSensitive(object, "feedback");
-    if (!read_each(cJSON_GetObjectItemCaseSensitive(object, "findings"), read_finding, report) ||
-        !read_each(cJSON_GetObjectItemCaseSensitive(object, "checks"), read_check, report) ||
-        !read_each(cJSON_GetObjectItemCaseSensitive(feedback, "strengths"), read_strength, report))
+    if (!read_each(object, "findings", read_finding, report) ||
+        !read_each(object, "checks", read_check, report) ||
+        !read_each(object, "earlierWork", read_citation, report) ||
+        !read_each(object, "rulesOff", read_off, report) ||
+        !read_each(feedback, "strengths", read_strength, report))
         return sv_error_set(err, SV_EXIT_FAILED, "the report is malformed");
 
     sv_report_finish(report);

@@ -52,6 +52,24 @@ static void the_lowest_cap_decides(void **state SV_UNUSED)
     assert_string_equal(sv_report_deciding(&report)->rule, "failed");
 }
 
+static void a_rule_that_is_off_neither_costs_nor_caps(void **state SV_UNUSED)
+{
+    static const sv_rule hunch = {"hunch", SV_COMPONENT_RISK, .deduction = 3, .cap = 94,
+                                  .optional = true};
+    SV_AUTO(sv_report) report = {0};
+    sv_strings_add(&report.off, "hunch");
+    sv_strings_add(&report.off, "failed");
+    sv_report_add(&report, &hunch, "f", 1, "once")->deduction = 9;
+    sv_finding_suggest(sv_report_add(&report, &hunch, "f", 2, "twice"), "think again");
+    assert_int_equal(sv_report_ceiling(&report), 100);
+    sv_report_finish(&report);
+    assert_int_equal(report.finding_count, 0);
+    assert_int_equal(report.score, 100);
+
+    sv_report_add(&report, &failed, NULL, 0, "a fact counts, whatever the list says");
+    assert_int_equal(sv_report_ceiling(&report), 69);
+}
+
 static cJSON *sample_json(void)
 {
     SV_AUTO(sv_report) report = {0};
@@ -59,6 +77,9 @@ static cJSON *sample_json(void)
     sv_report_add(&report, &style, "b", 0, "untidy");
     sv_report_add(&report, &unseen, "c", 12, "unseen");
     sv_report_praise(&report, "%d tests pass.", 4);
+    sv_report_cite(&report, "commit", "1f2e3d4c", 1700000000, "Tidy b", "the same file");
+    sv_report_cite(&report, "undo", NULL, INT64_MAX, NULL, NULL);
+    sv_strings_add(&report.off, "quotes");
     *SV_APPEND(report.checks, report.check_count) = (sv_check_result){
         sv_strdup("unit"), sv_strdup("t"), SV_RESULT_ALREADY_FAILING, 1, 812, 4, 1, 2,
         sv_strdup("x"),
@@ -76,6 +97,8 @@ static void json_loses_nothing(void **state SV_UNUSED)
     sv_error err;
     assert_int_equal(sv_report_from_json(first, &report, &err), 0);
     assert_string_equal(report.findings[1].path, "caf\xe9");
+    assert_int_equal(report.citations[0].time, 1700000000);
+    assert_true(sv_strings_contain(&report.off, "quotes"));
 
     SV_AUTO_JSON cJSON *second = cJSON_CreateObject();
     sv_report_to_json(&report, second);
@@ -112,6 +135,7 @@ int main(void)
         cmocka_unit_test(levels_change_at_their_bounds),
         cmocka_unit_test(a_part_costs_no_more_than_its_share),
         cmocka_unit_test(the_lowest_cap_decides),
+        cmocka_unit_test(a_rule_that_is_off_neither_costs_nor_caps),
         cmocka_unit_test(json_loses_nothing),
         cmocka_unit_test(a_score_must_follow_from_its_findings),
         cmocka_unit_test(feedback_restates_the_findings),
