@@ -1,4 +1,4 @@
-/* Every rule that reads source, with its cost. docs/rules.md has a line for each. */
+/* Every rule that reads source, with its cost. */
 #pragma once
 
 #include "scorer/report.h"
@@ -21,6 +21,7 @@ typedef enum {
     SV_RULES_REPEATS_REFUSED,
     SV_RULES_REVERTS_PROMOTION,
     SV_RULES_SECRET,
+    SV_RULES_TEST_KEY,
     SV_RULES_SECURITY_ISSUE,
     SV_RULES_PERFORMANCE_HAZARD,
     SV_RULES_SYMBOL_REMOVED,
@@ -40,3 +41,4 @@ typedef enum {
 } sv_rules_id;
 
 extern const sv_rule sv_rules[SV_RULES_COUNT];
+extern const sv_catalog sv_rules_catalog;

@@ -1,4 +1,5 @@
 libsentvibe_a_SOURCES += \
+	scorer/evidence/compiled.c scorer/evidence/compiled.h \
 	scorer/rules/catalog.c scorer/rules/catalog.h \
 	scorer/rules/checkers.c scorer/rules/checkers.h \
 	scorer/rules/conventions.c \

@@ -117,8 +117,9 @@ static void report_fault(sv_report *report, const sv_parse *now, const sv_parse 
         lead = "it did not parse before the change either: ";
     else if (rule == SV_RULES_SYNTAX_UNCHECKED)
         lead = "its syntax could not be confirmed: ";
-    const char *cause = now->specimen->after.text ? "there is no checker for this language"
-                                                  : "it is binary or too large";
+    const char *cause = now->specimen->after.text
+                            ? "its language has no checker, and no build or tests passed"
+                            : "it is binary or too large";
     bool charged = false;
     for (size_t i = 0; rule == SV_RULES_SYNTAX_UNCHECKED && i < report->finding_count; i++)
         charged |= strcmp(report->findings[i].rule, sv_rules[rule].name) == 0;
@@ -128,15 +129,37 @@ static void report_fault(sv_report *report, const sv_parse *now, const sv_parse 
         finding->deduction = 0;
 }
 
-static int check_files(const sv_study *study, bool c_family, sv_error *err)
+static bool has_checker(const sv_specimen *specimen)
+{
+    return specimen->language->id < SV_LANG_OTHER_SLASH;
+}
+
+/* The build has flags and generated headers that a compiler on its own lacks. */
+static int ask_builder(const sv_builder *builder, sv_parse *parses, size_t count, sv_error *err)
+{
+    for (size_t i = 0; builder && i < count; i++) {
+        if (parses[i].state == SV_PARSE_VALID)
+            continue;
+        int compiled = builder->compiles(builder->context, parses[i].specimen->file, err);
+        if (compiled < 0)
+            return -1;
+        if (compiled)
+            parses[i].state = SV_PARSE_VALID;
+    }
+    return 0;
+}
+
+static int check_files(const sv_study *study, bool c_family, const sv_builder *builder,
+                       sv_error *err)
 {
     SV_AUTO_FREE sv_parse *now = sv_alloc((study->count + 1) * sizeof *now);
     SV_AUTO_FREE sv_parse *base = sv_alloc((study->count + 1) * sizeof *base);
     size_t count = 0;
-    for (size_t i = 0; i < study->count; i++)
-        if (needs_parsing(&study->specimens[i]) && is_c(&study->specimens[i]) == c_family)
-            now[count++].specimen = &study->specimens[i];
-    if (sv_checkers_run(study, true, now, count, err) < 0)
+    for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++)
+        if (needs_parsing(s) && has_checker(s) && is_c(s) == c_family)
+            now[count++].specimen = s;
+    if (sv_checkers_run(study, true, now, count, err) < 0 ||
+        ask_builder(builder, now, count, err) < 0)
         return -1;
     for (size_t i = 0; i < count; i++)
         if (now[i].state >= SV_PARSE_DOUBTED)
@@ -162,15 +185,28 @@ int sv_rules_check_syntax(const sv_score_input *input, sv_report *report, sv_err
     sv_study_open(&study, input, report);
     for (size_t i = 0; i < study.count; i++)
         check_conflicts(&study, &study.specimens[i]);
-    return check_files(&study, false, err);
+    return check_files(&study, false, NULL, err);
+}
+
+int sv_rules_check_compiled(const sv_score_input *input, const sv_builder *builder,
+                            sv_report *report, sv_error *err)
+{
+    SV_AUTO(sv_study) study = {0};
+    sv_study_open(&study, input, report);
+    return check_files(&study, true, builder, err);
 }
 
 int sv_rules_check_c_syntax(const sv_score_input *input, bool built, sv_report *report,
                             sv_error *err)
 {
-    if (built)
-        return 0;
+    return built ? 0 : sv_rules_check_compiled(input, NULL, report, err);
+}
+
+void sv_rules_note_unchecked(const sv_score_input *input, sv_report *report)
+{
     SV_AUTO(sv_study) study = {0};
     sv_study_open(&study, input, report);
-    return check_files(&study, true, err);
+    for (const sv_specimen *s = study.specimens; s < study.specimens + study.count; s++)
+        if (needs_parsing(s) && !has_checker(s))
+            report_fault(report, &(sv_parse){.specimen = s}, &(sv_parse){0});
 }

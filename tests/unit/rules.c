@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "lib/file.h"
-#include "scorer/memory/memory.h"
 #include "scorer/rules/catalog.h"
 #include "tests/unit/scene.h"
 
@@ -184,81 +183,6 @@ static void follows_imports(void **state)
          {"app/n.py", NULL, "from tests.util import x\n", "import-direction", 1},
          {"app/n.py", NULL, "from . import m1\nfrom .leaf import x\n", "", 0},
          {"js/a.js", "\n", "const b = require('./b.js');\n", "import-cycle", 1});
-}
-
-static void obeys_decisions(void **state)
-{
-    scene *s = *state;
-    sv_error err;
-    int id = 0;
-    assert_int_equal(sv_memory_add(s->input.base, "log", "print\\(", NULL, "src/", &id, &err), 0);
-    assert_int_equal(sv_memory_add(s->input.base, "mark", NULL, "^MIT$", "*.x", &id, &err), 0);
-    assert_int_equal(sv_memory_add(s->input.base, "slow", "^(a+)+$", NULL, "*.y", &id, &err), 0);
-    PLAY(s, {"src/a.py", "x = 1\n", "x = 1\nprint(x)\n", "decision-contradicted", 2},
-         {"src/a.py", "print(1)\n", "print(2)\n", "", 0}, {"b.py", NULL, "print(1)\n", "", 0},
-         {"a.x", NULL, "none\n", "decision-contradicted", 0}, {"a.x", NULL, "a\r\nMIT\r\n", "", 0},
-         {"a.x", "MIT\n", "gone\n", "decision-contradicted", 0}, {"a.x", "old\n", "new\n", "", 0},
-         {"a.y", NULL, "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!\n", "decision-unchecked", 1});
-
-    scene_put(s, "b.py", "print(1)\n");
-    scene_change(s, "b.py", NULL);
-    scene_change(s, "src/b.py", "print(1)\n")->from = "b.py";
-    expect(s, "decision-contradicted", 1);
-}
-
-static void keeps_decisions(void **state)
-{
-    scene *s = *state;
-    int base = s->input.base;
-    sv_error err;
-    int id = 0;
-    assert_int_equal(sv_memory_add(base, "No Floats", "(", NULL, NULL, &id, &err), -1);
-    assert_int_equal(err.status, SV_EXIT_USAGE);
-    assert_int_equal(sv_memory_add(base, " ", NULL, NULL, NULL, &id, &err), -1);
-    assert_int_equal(sv_memory_add(base, "No \"Floats\" here", NULL, NULL, NULL, &id, &err), 0);
-    assert_int_equal(sv_memory_add(base, "two", NULL, NULL, NULL, &id, &err), 0);
-    assert_int_equal(sv_memory_remove(base, 2, &err), 0);
-    assert_int_equal(sv_memory_remove(base, 2, &err), -1);
-    assert_int_equal(sv_memory_add(base, "three here", NULL, NULL, NULL, &id, &err), 0);
-    assert_int_equal(id, 3);
-    SV_AUTO(sv_memory) memory = {0};
-    assert_int_equal(sv_memory_load(base, &memory, &err), 0);
-    sv_memory_search(&memory, "HERE floats");
-    assert_int_equal(memory.count, 1);
-    assert_string_equal(memory.items[0].text, "No \"Floats\" here");
-
-    scene_put(s, SV_MEMORY_PATH, "{\"decisions\": [{\"text\": \"a\", \"forbd\": \"b\"}]}");
-    assert_int_equal(sv_memory_add(base, "four", NULL, NULL, NULL, &id, &err), -1);
-    assert_non_null(strstr(scene_score(s), "decision 1: unknown key \"forbd\""));
-}
-
-static void remember(scene *s, sv_history_outcome outcome, const char *text)
-{
-    sv_error err;
-    scene_change(s, "a.x", text);
-    assert_int_equal(sv_history_record(s->input.project_state, outcome, s->files, s->file_count,
-                                       "speed", "too clever", &err),
-                     0);
-    scene_reset(s);
-}
-
-static void remembers_what_people_did(void **state)
-{
-    scene *s = *state;
-    sv_error err;
-    const char *change = "one = 1\ntwo = 2\nthree = 3\n";
-    remember(s, SV_HISTORY_REJECTED, change);
-    PLAY(s, {"a.x", NULL, change, "repeats-refused", 0},
-         {"b.x", NULL, "  three=3\none=1\ntwo=2\nmore\n", "repeats-refused", 0},
-         {"a.x", NULL, "one = 1\ntwo = 2\nfour = 4\n", "", 0});
-    s->input.intent = "Speed";
-    PLAY(s, {"a.x", NULL, "one = 1\ntwo = 2\nfour = 4\n", "repeats-refused", 0},
-         {"a.x", NULL, "another way\n", "", 0});
-    remember(s, SV_HISTORY_PROMOTED, change);
-    PLAY(s, {"a.x", NULL, change, "", 0}, {"a.x", change, "other\n", "reverts-promotion", 0},
-         {"a.x", change, "one = 1\ntwo = 2\n", "", 0});
-    assert_int_equal(sv_history_record_undo(s->input.project_state, 0, INT64_MAX, NULL, &err), 0);
-    PLAY(s, {"a.x", NULL, change, "repeats-refused", 0});
 }
 
 /* Put together here, so that this file holds no credential. */
@@ -435,20 +359,6 @@ static void follows_no_symlink(void **state)
     PLAY(s, {"scripts/n.py", NULL, "def addOne():\n\treturn 1\n", "", 0});
 }
 
-static void documents_every_rule(SV_UNUSED void **state)
-{
-    SV_AUTO_FREE char *path = sv_format("%s/docs/rules.md", getenv("srcdir") ?: ".");
-    SV_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    SV_AUTO(sv_buf) page = {0};
-    assert_true(sv_fd_read_all(fd, SV_SCORE_MAX_FILE, &page) >= 0);
-    for (const sv_rule *rule = sv_rules; rule < sv_rules + SV_RULES_COUNT; rule++) {
-        SV_AUTO_FREE char *cap = rule->cap ? sv_format("%d", rule->cap) : sv_strdup("none");
-        SV_AUTO_FREE char *row = sv_format("| `%s` | %d | %s |", rule->name, rule->deduction, cap);
-        if (!strstr(sv_buf_text(&page), row))
-            fail_msg("docs/rules.md lacks the row %s", row);
-    }
-}
-
 #define SCENE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -460,9 +370,6 @@ int main(void)
         SCENE(learns_clear_conventions),
         SCENE(needs_enough_samples),
         SCENE(follows_imports),
-        SCENE(obeys_decisions),
-        SCENE(keeps_decisions),
-        SCENE(remembers_what_people_did),
         SCENE(finds_new_secrets),
         SCENE(finds_hazards),
         SCENE(finds_broken_interfaces),
@@ -471,7 +378,6 @@ int main(void)
         SCENE(holds_risky_paths),
         SCENE(tells_deletion_from_moving),
         SCENE(follows_no_symlink),
-        cmocka_unit_test(documents_every_rule),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -199,8 +199,9 @@ const char *scene_score(scene *s)
     sv_error err;
     s->input.files = s->files;
     s->input.file_count = s->file_count;
+    sv_rules_note_unchecked(&s->input, &s->report);
     if (sv_rules_check_syntax(&s->input, &s->report, &err) < 0 ||
-        sv_rules_check_c_syntax(&s->input, false, &s->report, &err) < 0 ||
+        sv_rules_check_compiled(&s->input, s->builder, &s->report, &err) < 0 ||
         sv_rules_check_source(&s->input, &s->report, &err) < 0)
         return own(s, sv_format("error: %s", err.message));
     sv_buf names = {0};

@@ -16,7 +16,8 @@ typedef struct {
     sv_strings owned;
     sv_report report;
     const char *missing; /* a program that is not installed */
-    int jobs;            /* how many have run */
+    const sv_builder *builder;
+    int jobs; /* how many have run */
 } scene;
 
 void scene_open(scene *s);
