@@ -1,13 +1,6 @@
 /* The build. The base is built only if the candidate's fails, or when its tests need it. */
+#include "scorer/checks/catalog.h"
 #include "scorer/steps.h"
-
-static const sv_rule build_broken = {
-    "build-broken",
-    SV_COMPONENT_SYNTAX,
-    .deduction = 5,
-    .cap = SV_CAP_BLOCKED,
-    .suggestion = "mend the build",
-};
 
 static int judge_failure(sv_exam *exam, const sv_check *check, const sv_outcome *candidate,
                          sv_error *err)
@@ -31,8 +24,8 @@ static int judge_failure(sv_exam *exam, const sv_check *check, const sv_outcome 
     SV_AUTO_FREE char *gist = sv_outcome_gist(candidate->text);
     SV_AUTO_FREE char *path = sv_exam_locate(exam, gist, &line);
     SV_AUTO_FREE char *ending = sv_outcome_describe(candidate);
-    sv_report_add(exam->report, &build_broken, path, line, "the build is broken: `%s` %s",
-                  check->command, ending);
+    sv_report_add(exam->report, &sv_checks_rules[SV_CHECKS_BUILD_BROKEN], path, line,
+                  "the build is broken: `%s` %s", check->command, ending);
     sv_exam_record(exam, check, candidate, sv_outcome_failure(candidate));
     return 0;
 }

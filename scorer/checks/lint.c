@@ -1,19 +1,9 @@
 /* Linters and type checkers. Only a diagnostic that the base does not have costs points. */
 #include <string.h>
 
+#include "scorer/checks/catalog.h"
 #include "scorer/checks/scan.h"
 #include "scorer/steps.h"
-
-static const sv_rule lint_failed = {
-    "lint-failed",
-    SV_COMPONENT_TESTS,
-    .suggestion = "mend what the linter reports",
-};
-static const sv_rule types_failed = {
-    "types-failed",
-    SV_COMPONENT_TESTS,
-    .suggestion = "mend what the type checker reports",
-};
 
 /* file:12:, file(12,3), or eslint's "  12:3  error" under the file's name. */
 static const char diagnostic[] =
@@ -69,7 +59,8 @@ static char *with_file(const char *text, const char *line)
 static void charge(sv_exam *exam, const sv_check *check, const sv_outcome *candidate,
                    const char *first, size_t count)
 {
-    const sv_rule *rule = check->kind == SV_CHECK_LINT ? &lint_failed : &types_failed;
+    const sv_rule *rule = check->kind == SV_CHECK_LINT ? &sv_checks_rules[SV_CHECKS_LINT_FAILED]
+                                                       : &sv_checks_rules[SV_CHECKS_TYPES_FAILED];
     SV_AUTO_FREE char *placed = first ? with_file(candidate->text, first) : NULL;
     SV_AUTO_FREE char *said = first ? sv_outcome_gist(first) : sv_outcome_describe(candidate);
     int line;

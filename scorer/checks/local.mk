@@ -1,5 +1,6 @@
 libsentvibe_a_SOURCES += \
 	scorer/checks/build.c \
+	scorer/checks/catalog.c scorer/checks/catalog.h \
 	scorer/checks/command.c scorer/checks/command.h \
 	scorer/checks/exam.c scorer/checks/exam.h \
 	scorer/checks/lint.c \

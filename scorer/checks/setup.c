@@ -12,6 +12,7 @@
 
 #include "lib/file.h"
 #include "lib/path.h"
+#include "scorer/checks/catalog.h"
 #include "scorer/checks/scan.h"
 #include "scorer/steps.h"
 
@@ -20,13 +21,6 @@
 #define ARCHIVE INSTALLED "/" SV_SETUP_ARCHIVE
 #define TIMEOUT_MS (900 * 1000)
 #define MAX_MISSING 32
-
-static const sv_rule missing_dependency = {
-    "dependency-not-installed",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_REVIEW,
-    .suggestion = "configure checks.setup, or install the dependency in the real tree",
-};
 
 /* The pause lets a coarse clock move past the stamp. */
 static const char archiving_script[] =
@@ -255,9 +249,9 @@ bool sv_setup_excuses(sv_exam *exam, const sv_outcome *now, const sv_outcome *be
     if (!manifest)
         return false;
 
-    sv_finding *finding = sv_report_add(exam->report, &missing_dependency, manifest->path, line,
-                                        "the change is untested, because %s is not installed",
-                                        names.items[names.count - 1]);
+    sv_finding *finding = sv_report_add(
+        exam->report, &sv_checks_rules[SV_CHECKS_DEPENDENCY_NOT_INSTALLED], manifest->path, line,
+        "the change is untested, because %s is not installed", names.items[names.count - 1]);
     if (!sv_plan_has(&exam->plan, SV_CHECK_SETUP))
         suggest_setup(finding, manifest->path);
     return true;
