@@ -4,6 +4,7 @@
 
 #include "gate/promotion/promotion.h"
 #include "lib/file.h"
+#include "lib/path.h"
 
 typedef struct {
     uint64_t mode;
@@ -20,6 +21,7 @@ struct sv_base_file {
 typedef struct {
     sv_ignore *ignore;
     sv_base *base;
+    sv_hasher directories;
     sv_error *err;
 } walker;
 
@@ -40,8 +42,14 @@ static int visit(void *context, const sv_walk_entry *entry)
         sv_stays why;
         if (sv_ignore_check(walk->ignore, entry->path, st->st_mode, &why, walk->err) < 0)
             return -ECANCELED;
+        if (why)
+            sv_strings_add(&walk->base->beside, entry->path);
+        else
+            sv_hasher_add(&walk->directories, &st->st_ctim, sizeof st->st_ctim);
         return why ? SV_WALK_SKIP : 0;
     }
+    if (S_ISLNK(st->st_mode))
+        sv_strings_add(&walk->base->beside, entry->path);
     *SV_APPEND(walk->base->found, walk->base->found_count) = (sv_base_file){
         .path = sv_strdup(entry->path),
         .identity = {.mode = st->st_mode,
@@ -57,6 +65,10 @@ int sv_base_walk(const sv_project *project, sv_ignore *ignore, sv_base *base, sv
 {
     *base = (sv_base){0};
     walker walk = {.ignore = ignore, .base = base, .err = err};
+    struct stat root = {0};
+    sv_path_stat(project->fd, "", &root);
+    sv_hasher_start(&walk.directories);
+    sv_hasher_add(&walk.directories, &root.st_ctim, sizeof root.st_ctim);
     int result = sv_dir_walk(project->fd, "", visit, &walk);
     if (result == -ECANCELED)
         return -1;
@@ -67,6 +79,8 @@ int sv_base_walk(const sv_project *project, sv_ignore *ignore, sv_base *base, sv
     for (size_t i = 0; i < base->found_count; i++)
         hash_file(&hasher, &base->found[i]);
     base->walk = sv_hasher_finish(&hasher);
+    sv_hasher_add(&walk.directories, base->walk.bytes, SV_HASH_SIZE);
+    base->stamp = sv_hasher_finish(&walk.directories);
     return 0;
 }
 
@@ -97,5 +111,6 @@ void sv_base_free(sv_base *base)
         free(base->found[i].path);
     free(base->found);
     sv_strings_free(&base->files);
+    sv_strings_free(&base->beside);
     *base = (sv_base){0};
 }

@@ -9,10 +9,12 @@
 typedef struct sv_base_file sv_base_file;
 
 typedef struct {
-    sv_hash walk;     /* of every file in a directory that would not stay behind */
-    bool sifted;      /* and so has the next two */
-    sv_hash hash;     /* of those that would not stay behind themselves */
-    sv_strings files; /* the regular ones among them */
+    sv_hash walk;      /* of every file in a directory that would not stay behind */
+    sv_hash stamp;     /* of those and the directories, so a file that came and went moves it */
+    sv_strings beside; /* the symlinks, and the directories that would stay behind */
+    bool sifted;       /* and so has the next two */
+    sv_hash hash;      /* of those that would not stay behind themselves */
+    sv_strings files;  /* the regular ones among them */
 
     sv_base_file *found;
     size_t found_count;

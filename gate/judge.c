@@ -174,6 +174,8 @@ int sv_judge_score(const sv_gate *gate, const sv_request *request, const sv_conf
         .base = project->fd,
         .project_path = project->path,
         .base_files = &base.files,
+        .base_stamp = &base.stamp,
+        .beside = &base.beside,
         .files = files.items,
         .file_count = files.count,
         .concerns = concerns.items,

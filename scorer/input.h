@@ -66,7 +66,9 @@ typedef struct {
     int base;                     /* the real tree, for reading */
     const char *project_path;     /* where jobs see it */
     const sv_strings *base_files; /* its regular files that are neither ignored nor litter */
-    const sv_score_file *files;   /* in tree order; directories included */
+    const sv_hash *base_stamp;  /* moves with any file or directory of it. NULL: no run is cached */
+    const sv_strings *beside;   /* its symlinks, and the directories that stay behind */
+    const sv_score_file *files; /* in tree order; directories included */
     size_t file_count;
     const sv_concern *concerns;
     size_t concern_count;
@@ -76,6 +78,7 @@ typedef struct {
     int project_state;   /* the project's state directory: history, and caches under "cache/" */
     const char *scratch; /* an empty private directory, removed afterwards */
     bool allow_network;  /* for the setup check */
+    bool rehearsal;      /* nothing lands by this score, so a failed run may be reused too */
     /* Told what is starting, for a progress line. May be NULL. */
     void (*progress)(void *context, const char *step);
     void *progress_context;

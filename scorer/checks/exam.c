@@ -7,16 +7,10 @@
 
 #include "lib/path.h"
 #include "lib/text.h"
+#include "scorer/checks/catalog.h"
 #include "scorer/checks/scan.h"
 
 #define MAX_KEPT_OUTPUT 8192
-
-static const sv_rule unmeasured = {
-    "unmeasured",
-    SV_COMPONENT_TESTS,
-    .cap = SV_CAP_REVIEW,
-    .suggestion = "make the check work on the real tree",
-};
 
 int sv_suite_patience(const sv_suite *suite)
 {
@@ -68,8 +62,8 @@ void sv_exam_note_unmeasured(sv_exam *exam, const sv_check *check, const sv_outc
 {
     SV_AUTO_FREE char *ending = sv_outcome_describe(outcome);
     const char *kind = sv_check_names[check->kind];
-    sv_finding *finding = sv_report_add(exam->report, &unmeasured, NULL, 0,
-                                        "the %s check says nothing about this change: `%s` %s",
+    sv_finding *finding = sv_report_add(exam->report, &sv_checks_rules[SV_CHECKS_UNMEASURED], NULL,
+                                        0, "the %s check says nothing about this change: `%s` %s",
                                         kind, check->command, ending);
     sv_finding_suggest(finding, "make it work on the real tree, or set checks.%s in %s", kind,
                        SV_CONFIG_PATH);
@@ -130,6 +124,8 @@ void sv_exam_free(sv_exam *exam)
         sv_outcome_free(&exam->suites[i].candidate);
         sv_outcome_free(&exam->suites[i].old_tests);
     }
+    sv_runs_finish(&exam->runs, exam->input);
+    free(exam->spared);
     free(exam->suites);
     free(exam->installed);
     sv_plan_free(&exam->plan);

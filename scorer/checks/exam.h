@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "scorer/cache/runs.h"
 #include "scorer/checks/outcome.h"
 #include "scorer/checks/plan.h"
 #include "scorer/report.h"
@@ -29,7 +30,14 @@ typedef struct {
     bool hasty;     /* the runner may stop at the first failure */
     bool warm;      /* use the kept workspace, for timing */
     bool bare;      /* do not build first */
+    bool fresh;     /* really run it, for a retry or for timing: see scorer/cache/runs.h */
 } sv_variant;
+
+/* A run on the base that was answered from the cache. */
+typedef struct {
+    const sv_check *check;
+    bool bare;
+} sv_spared;
 
 /* A test command and its first runs. */
 typedef struct {
@@ -53,11 +61,15 @@ typedef struct {
     bool lacks_dependency; /* so the candidate cannot even be built */
     sv_workspace *kept[SV_SIDES];
     bool built[SV_SIDES]; /* the kept workspace, as it is now */
+    sv_runs runs;
+    sv_spared *spared; /* what the base's kept workspace has yet to catch up on */
+    size_t spared_count;
 } sv_exam;
 
 #define SV_SETUP_ARCHIVE "setup.tar"
 
-/* Runs a check on a variant. *outcome starts as {0}, and can be freed after either result. */
+/* Runs a check on a variant, or recalls such a run. *outcome starts as {0}, and can be freed after
+ * either result. */
 int sv_exam_run(sv_exam *exam, const sv_check *check, const sv_variant *variant,
                 sv_outcome *outcome, sv_error *err);
 /* The same on one side as it stands. */

@@ -11,6 +11,7 @@ typedef struct {
     sv_tests tests;      /* empty when it named none */
     bool missed_pattern; /* the output lacks the check's passPattern */
     bool unbuilt;        /* the build failed first; `job` and `text` are the build's */
+    bool reused;         /* it was recalled from an earlier run, times and all */
 } sv_outcome;
 
 /* Moves the job's output to `text`, and looks there for the pattern, which may be NULL. */

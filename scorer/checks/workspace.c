@@ -6,6 +6,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "scorer/cache/key.h"
 #include "scorer/checks/command.h"
 #include "scorer/checks/exam.h"
 
@@ -37,36 +38,60 @@ static void read_results(int scratch, sv_outcome *outcome)
         sv_tests_read_output(&outcome->tests, outcome->text);
 }
 
-static int execute(const sv_exam *exam, sv_workspace *workspace, const sv_check *check,
-                   const sv_variant *variant, sv_outcome *outcome, sv_error *err)
+/* Empties the exchange directory, and returns a descriptor of the one that holds it. */
+static int clear_exchange(const sv_score_input *input, sv_error *err)
 {
-    const sv_score_input *input = exam->input;
     SV_AUTO_CLOSE int scratch = open(input->scratch, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int made = scratch < 0 ? -errno : sv_dir_remove(scratch, EXCHANGE);
     if (made < 0 || (made = sv_path_make_dirs(scratch, EXCHANGE, 0700)) < 0)
         return sv_error_errno(err, made, "cannot make a directory in %s", input->scratch);
+    return sv_fd_steal(&scratch);
+}
+
+static int open_exchange(const sv_score_input *input)
+{
+    SV_AUTO_FREE char *exchange = sv_path_join(input->scratch, EXCHANGE);
+    return open(exchange, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static int time_limit(const sv_check *check, const sv_variant *variant)
+{
+    int limit = check->timeout_ms ? check->timeout_ms : DEFAULT_TIMEOUT_MS;
+    return variant->timeout_ms ? SV_MIN(variant->timeout_ms, limit) : limit;
+}
+
+static void interpret(const sv_check *check, int scratch, sv_outcome *outcome)
+{
+    sv_outcome_read_text(outcome, check->pass_pattern);
+    if (sv_check_runs_tests(check))
+        read_results(scratch, outcome);
+}
+
+static int execute(const sv_exam *exam, sv_workspace *workspace, const sv_check *check,
+                   const sv_variant *variant, sv_outcome *outcome, sv_error *err)
+{
+    const sv_score_input *input = exam->input;
+    SV_AUTO_CLOSE int scratch = clear_exchange(input, err);
+    if (scratch < 0)
+        return -1;
 
     SV_AUTO(sv_strings) env = {0};
     for (size_t i = 0; i < exam->plan.env.count; i++)
         sv_strings_add(&env, exam->plan.env.items[i]);
     sv_strings_add(&env, variant->hasty ? PYTEST_OPTIONS " -x" : PYTEST_OPTIONS);
 
-    int limit = check->timeout_ms ? check->timeout_ms : DEFAULT_TIMEOUT_MS;
     SV_AUTO_FREE char *exchange = sv_path_join(input->scratch, EXCHANGE);
     sv_job job = {
         .argv = (const char *const[]){"sh", "-c", check->script, NULL},
         .env = (const char *const *)env.items,
         .exchange = exchange,
-        .timeout_ms = variant->timeout_ms ? SV_MIN(variant->timeout_ms, limit) : limit,
+        .timeout_ms = time_limit(check, variant),
         .output_limit = MAX_OUTPUT,
         .merge_output = true,
     };
     if (input->trees.run(input->trees.context, workspace, &job, &outcome->job, err) < 0)
         return sv_error_context(err, "running the %s check", sv_check_names[check->kind]);
-
-    sv_outcome_read_text(outcome, check->pass_pattern);
-    if (sv_check_runs_tests(check))
-        read_results(scratch, outcome);
+    interpret(check, scratch, outcome);
     return 0;
 }
 
@@ -203,9 +228,27 @@ static int run_in_kept(sv_exam *exam, const sv_check *check, const sv_variant *v
     return write_overrides(exam, *workspace, variant, true, err);
 }
 
-int sv_exam_run(sv_exam *exam, const sv_check *check, const sv_variant *variant,
-                sv_outcome *outcome, sv_error *err)
+/* A check may need what an earlier one left in the workspace, and would fail on the base for the
+ * lack of it. That would excuse the candidate. */
+static int catch_up(sv_exam *exam, sv_error *err)
 {
+    SV_AUTO_FREE sv_spared *spared = SV_STEAL(exam->spared);
+    size_t count = exam->spared_count;
+    exam->spared_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        SV_AUTO(sv_outcome) outcome = {0};
+        sv_variant variant = {.side = SV_SIDE_BASE, .bare = spared[i].bare};
+        if (run_in_kept(exam, spared[i].check, &variant, &outcome, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int really_run(sv_exam *exam, const sv_check *check, const sv_variant *variant,
+                      sv_outcome *outcome, sv_error *err)
+{
+    if (variant->side == SV_SIDE_BASE && catch_up(exam, err) < 0)
+        return -1;
     if (variant->warm || sv_exam_reuses(exam))
         return run_in_kept(exam, check, variant, outcome, err);
 
@@ -217,6 +260,49 @@ int sv_exam_run(sv_exam *exam, const sv_check *check, const sv_variant *variant,
         status = execute(exam, workspace, check, variant, outcome, err);
     exam->input->trees.close(workspace);
     return status;
+}
+
+/* A kept workspace has a history that no key describes. The plain base's is always the same. */
+static bool has_key(const sv_exam *exam, const sv_variant *variant)
+{
+    bool plain_base = variant->side == SV_SIDE_BASE && variant->override_count == 0;
+    return exam->input->base_stamp && !variant->warm && (plain_base || !sv_exam_reuses(exam));
+}
+
+static int recall(sv_exam *exam, const sv_check *check, const sv_variant *variant,
+                  const sv_hash *key, sv_outcome *outcome, sv_error *err)
+{
+    SV_AUTO_CLOSE int scratch = clear_exchange(exam->input, err);
+    if (scratch < 0)
+        return -1;
+    SV_AUTO_CLOSE int exchange = open_exchange(exam->input);
+    if (!sv_runs_recall(exam->input, key, time_limit(check, variant), exchange, &outcome->job))
+        return 0;
+    interpret(check, scratch, outcome);
+    outcome->reused = true;
+    if (sv_exam_reuses(exam))
+        *SV_APPEND(exam->spared, exam->spared_count) = (sv_spared){check, variant->bare};
+    return 0;
+}
+
+int sv_exam_run(sv_exam *exam, const sv_check *check, const sv_variant *variant,
+                sv_outcome *outcome, sv_error *err)
+{
+    if (!has_key(exam, variant))
+        return really_run(exam, check, variant, outcome, err);
+
+    sv_hash key = sv_run_key(exam, check, variant);
+    bool first = sv_runs_ask(&exam->runs, &key, variant->side) && !variant->fresh;
+    if (first && recall(exam, check, variant, &key, outcome, err) < 0)
+        return -1;
+    if (outcome->reused)
+        return 0;
+    if (really_run(exam, check, variant, outcome, err) < 0)
+        return -1;
+    SV_AUTO_CLOSE int exchange = open_exchange(exam->input);
+    if (first || !sv_outcome_passed(outcome))
+        sv_runs_note(&exam->runs, exam->input, &key, first && !variant->hasty, exchange, outcome);
+    return 0;
 }
 
 int sv_exam_run_side(sv_exam *exam, const sv_check *check, sv_side side, sv_outcome *outcome,
