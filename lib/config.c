@@ -12,6 +12,7 @@
 #include "lib/text.h"
 
 #define MAX_FILE_SIZE (1U << 20)
+#define MAX_RULES 512
 #define MAX_TIMEOUT_SECONDS 86400
 #define DEFAULT_BUDGET_MIB 256
 #define MAX_BUDGET_MIB (1 << 24)
@@ -195,6 +196,25 @@ static int read_checks(reader *in, const cJSON *value, void *field)
     return read_object(in, value, rows, SV_CHECK_KINDS, field);
 }
 
+static int read_rules(reader *in, const cJSON *value, void *field)
+{
+    sv_rule_switches *rules = field;
+    if (!cJSON_IsObject(value))
+        return fault(in, value, "\"rules\" must be an object, such as {\"naming\": false}");
+    for (const cJSON *member = value->child; member; member = member->next) {
+        if (cJSON_GetObjectItemCaseSensitive(value, member->string) != member)
+            return fault(in, member, "\"%s\" is given twice", member->string);
+        if (rules->count == MAX_RULES)
+            return fault(in, member, "\"rules\" names more rules than there are");
+        sv_rule_switch *rule = SV_APPEND(rules->items, rules->count);
+        rule->name = sv_strdup(member->string);
+        rule->line = sv_json_line(in->text.data, in->text.size, in->root, member);
+        if (read_bool(in, member, &rule->enabled) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static const key_row config_rows[] = {
     {"threshold", read_threshold, offsetof(sv_config, threshold)},
     {"autoPromote", read_bool, offsetof(sv_config, auto_promote)},
@@ -202,6 +222,7 @@ static const key_row config_rows[] = {
     {"alwaysReview", read_patterns, offsetof(sv_config, always_review)},
     {"denyWrite", read_patterns, offsetof(sv_config, deny_write)},
     {"denyRead", read_patterns, offsetof(sv_config, deny_read)},
+    {"rules", read_rules, offsetof(sv_config, rules)},
     {"historyBudgetMiB", read_budget, offsetof(sv_config, history_budget_mib)},
 };
 
@@ -245,5 +266,8 @@ void sv_config_free(sv_config *config)
     sv_patterns_free(&config->always_review);
     sv_patterns_free(&config->deny_write);
     sv_patterns_free(&config->deny_read);
+    for (size_t i = 0; i < config->rules.count; i++)
+        free(config->rules.items[i].name);
+    free(config->rules.items);
     *config = (sv_config){0};
 }

@@ -28,6 +28,18 @@ typedef struct {
     int timeout_seconds; /* 0: the default */
 } sv_check_config;
 
+/* A member of "rules". Only the scorer knows which names exist, so it checks them. */
+typedef struct {
+    char *name;
+    int line; /* in the file */
+    bool enabled;
+} sv_rule_switch;
+
+typedef struct {
+    sv_rule_switch *items; /* in the file's order; no name twice */
+    size_t count;
+} sv_rule_switches;
+
 typedef struct {
     int threshold;
     bool auto_promote;
@@ -35,6 +47,7 @@ typedef struct {
     sv_patterns always_review;
     sv_patterns deny_write;
     sv_patterns deny_read;
+    sv_rule_switches rules;
     int history_budget_mib; /* for old contents of files that stay behind, in each sandbox */
     sv_hash hash;           /* of the file's bytes */
 } sv_config;

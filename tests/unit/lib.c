@@ -117,6 +117,18 @@ static void configuration_is_read_as_people_save_it(SV_UNUSED void **state)
     assert_true(sv_patterns_match(&config.deny_read, ".env", false));
 }
 
+static void rules_are_switched_by_name(SV_UNUSED void **state)
+{
+    SV_AUTO(sv_config) config = {0};
+    sv_error err;
+    scratch_write(SV_CONFIG_PATH, "{\"rules\": {\n\"naming\": false,\n\n\"quotes\": true}}");
+    assert_int_equal(sv_config_load(scratch, &config, &err), 0);
+    assert_int_equal(config.rules.count, 2);
+    assert_string_equal(config.rules.items[0].name, "naming");
+    assert_true(!config.rules.items[0].enabled && config.rules.items[1].enabled);
+    assert_int_equal(config.rules.items[1].line, 4);
+}
+
 static void a_faulty_configuration_names_line_and_cause(SV_UNUSED void **state)
 {
     static const char *const cases[][2] = {
@@ -125,6 +137,9 @@ static void a_faulty_configuration_names_line_and_cause(SV_UNUSED void **state)
         {"{\"threshold\": 90}", ":1: \"threshold\" must be a whole number from 95"},
         {"{\"denyRead\": [],\n\"denyRead\": []}", ":2: \"denyRead\" is given twice"},
         {"{\"denyRead\": \".env\"}", "must be a list"},
+        {"{\"rules\": [\"naming\"]}", "must be an object, such as"},
+        {"{\"rules\": {\n\"naming\": \"off\"}}", ":2: \"naming\" must be true or false"},
+        {"{\"rules\": {\"a\": true,\n\"a\": false}}", ":2: \"a\" is given twice"},
         {"{\"onVerdict\": \"x\"}", "a project cannot set it"},
         {"{\"checks\": {\"unit\": {\"command\": \"x\", \"passPattern\": \"(\"}}}", "valid pattern"},
         {"{\"threshold\": 96\n\"autoPromote\": true}", ":2: a comma"},
@@ -154,6 +169,7 @@ int main(void)
         SCRATCH_TEST(paths_never_follow_a_symlink),
         SCRATCH_TEST(paths_may_pass_path_max),
         SCRATCH_TEST(configuration_is_read_as_people_save_it),
+        SCRATCH_TEST(rules_are_switched_by_name),
         SCRATCH_TEST(a_faulty_configuration_names_line_and_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
