@@ -1,4 +1,5 @@
 /* memoryConsistency: the project's recorded decisions. */
+#include "scorer/memory/catalog.h"
 #include "scorer/memory/memory.h"
 #include "scorer/rules/study.h"
 #include "scorer/source/regex.h"
@@ -74,13 +75,13 @@ static int check_decision(const sv_study *study, const sv_decision *decision, sv
         if (!found.broken && decision->require && (decision->in || sv_specimen_is_code(s)))
             found = check_require(&require, s, had_cover);
         if (found.broken == SV_REGEX_GAVE_UP)
-            sv_report_add(study->report, &sv_rules[SV_RULES_DECISION_UNCHECKED], s->path,
+            sv_report_add(study->report, &sv_memory_rules[SV_MEMORY_DECISION_UNCHECKED], s->path,
                           found.line, "the pattern of decision %d takes too long to match",
                           decision->id);
         if (found.broken != SV_REGEX_YES)
             continue;
         sv_finding *finding =
-            sv_report_add(study->report, &sv_rules[SV_RULES_DECISION_CONTRADICTED], s->path,
+            sv_report_add(study->report, &sv_memory_rules[SV_MEMORY_DECISION_CONTRADICTED], s->path,
                           found.line, "contradicts decision %d: %s", decision->id, decision->text);
         sv_finding_suggest(finding, "the project %s /%s/ here", found.line ? "forbids" : "requires",
                            found.line ? decision->forbid : decision->require);

@@ -12,6 +12,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "scorer/memory/catalog.h"
 #include "scorer/memory/memory.h"
 #include "scorer/rules/study.h"
 
@@ -308,13 +309,13 @@ int sv_study_check_history(const sv_study *study, sv_error *err)
     }
     if (refused) {
         const char *reason = sv_json_get_text(refused, "reason");
-        sv_report_add(study->report, &sv_rules[SV_RULES_REPEATS_REFUSED],
+        sv_report_add(study->report, &sv_memory_rules[SV_MEMORY_REPEATS_REFUSED],
                       shared_path(study, refused), 0, "repeats a change that a person %s%s%s",
                       has_outcome(refused, SV_HISTORY_UNDONE) ? "undid" : "rejected",
                       reason ? ": " : "", reason ?: "");
     }
     if (reverted)
-        sv_report_add(study->report, &sv_rules[SV_RULES_REVERTS_PROMOTION],
+        sv_report_add(study->report, &sv_memory_rules[SV_MEMORY_REVERTS_PROMOTION],
                       shared_path(study, reverted), 0, "reverts a recent promotion");
     return 0;
 }
