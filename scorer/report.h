@@ -99,6 +99,7 @@ typedef struct {
     int failed;
     int skipped;
     char *output; /* the end of it, as UTF-8 */
+    bool reused;  /* it is an earlier run's answer, from the cache */
 } sv_check_result;
 
 /* Earlier work that resembles the change. It informs, and costs nothing. */

@@ -52,6 +52,7 @@ static void write_check(const sv_check_result *check, cJSON *object)
     cJSON_AddNumberToObject(object, "passed", check->passed);
     cJSON_AddNumberToObject(object, "failed", check->failed);
     cJSON_AddNumberToObject(object, "skipped", check->skipped);
+    cJSON_AddBoolToObject(object, "reused", check->reused);
     sv_json_add_text(object, "output", check->output);
 }
 
@@ -154,6 +155,7 @@ static bool read_check(const cJSON *object, sv_report *report)
         .failed = count_at(object, "failed"),
         .skipped = count_at(object, "skipped"),
         .output = sv_strdup(text_at(object, "output")),
+        .reused = sv_json_get_bool(object, "reused"),
     };
     return true;
 }

@@ -82,7 +82,7 @@ static cJSON *sample_json(void)
     sv_strings_add(&report.off, "quotes");
     *SV_APPEND(report.checks, report.check_count) = (sv_check_result){
         sv_strdup("unit"), sv_strdup("t"), SV_RESULT_ALREADY_FAILING, 1, 812, 4, 1, 2,
-        sv_strdup("x"),
+        sv_strdup("x"),    true,
     };
     sv_report_finish(&report);
     cJSON *json = cJSON_CreateObject();
