@@ -16,6 +16,7 @@ EXTRA_DIST = LICENSE README README.md contrib docs
 dist_man_MANS = man/sentvibe.1 man/sentvibe-promote.1
 dist_doc_DATA = README.md
 
+include cli/local.mk
 include lib/local.mk
 include journal/local.mk
 include fuse/local.mk
@@ -31,7 +32,6 @@ include gate/local.mk
 include gate/server/local.mk
 include gate/session/local.mk
 include gate/promotion/local.mk
-include cli/local.mk
 include gate/gc/local.mk
 include gate/undo/local.mk
 include gate/git/local.mk

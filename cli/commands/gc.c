@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "gate/scratch.h"
 #include "lib/config.h"
+#include "scorer/cache/store.h"
 
 static int collect(const sv_call *call, const char *name, uint64_t budget, cJSON *list,
                    sv_error *err)
@@ -37,6 +38,7 @@ static int gc(sv_call *call, sv_error *err)
         return -1;
     uint64_t budget = sv_option_given(call, "all") ? 0 : (uint64_t)config.history_budget_mib << 20;
     sv_scratch_sweep(&call->project);
+    sv_store_trim(call->project.state_fd, sv_option_given(call, "all") ? 0 : SV_STORE_BUDGET);
 
     SV_AUTO_JSON cJSON *json = cJSON_CreateObject();
     sv_json_add_path(json, "project", call->project.path);
