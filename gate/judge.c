@@ -184,6 +184,7 @@ int sv_judge_score(const sv_gate *gate, const sv_request *request, const sv_conf
         .intent = verdict->intent,
         .project_state = project->state_fd,
         .allow_network = !request->no_network,
+        .rehearsal = request->rehearsal,
         .progress = gate->listener.progress,
         .progress_context = gate->listener.context,
     };

@@ -4,6 +4,7 @@
 
 #include "gate/scratch.h"
 #include "gate/session/workspace.h"
+#include "jail/interrupt.h"
 #include "lib/path.h"
 
 typedef int (*side_reader)(const sv_candidate *, const sv_candidate_entry *, sv_buf *, sv_error *);
@@ -141,6 +142,8 @@ int sv_trial_run(const sv_candidate *candidate, const sv_score_input *input, sv_
                  sv_error *err)
 {
     const sv_project *project = candidate->sandbox->project;
+    /* First, so that it ends after the scratch directories are gone. */
+    SV_AUTO(sv_deferral) deferral = sv_interrupt_defer();
     SV_AUTO(sv_scratch) for_views = {0};
     SV_AUTO(sv_scratch) for_scorer = {0};
     if (sv_scratch_open(project, &for_views, err) < 0 ||

@@ -26,6 +26,7 @@ typedef struct {
     const sv_strings *paths; /* as for sv_candidate_cut */
     const char *candidate;   /* NULL, or the hash that it must have: 8 or more of its digits */
     bool no_network;         /* not even for the setup check */
+    bool rehearsal;          /* nothing will land by the score: see sv_score_input */
 } sv_request;
 
 typedef struct {

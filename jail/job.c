@@ -6,7 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "jail/appetite.h"
 #include "jail/environment.h"
+#include "jail/interrupt.h"
 #include "lib/file.h"
 #include "lib/text.h"
 
@@ -22,6 +24,7 @@ typedef struct {
     int streams[SV_STREAMS]; /* the job's ends */
     int outputs[OUTPUTS];    /* ours; -1 once closed */
     int64_t deadline;
+    int64_t next_look;
     bool cut_short;
 } watch;
 
@@ -74,6 +77,29 @@ static void cut_short(watch *run, sv_job_ending ending)
     sv_jail_kill(&run->jail);
 }
 
+static void stop_for(watch *run, const char *excess)
+{
+    if (!run->cut_short)
+        run->result->excess = excess;
+    cut_short(run, SV_JOB_FLOODED);
+}
+
+static void look(watch *run)
+{
+    if (sv_time_monotonic_ms() < run->next_look)
+        return;
+    const char *const stores[] = {run->job->store, run->job->exchange};
+    const char *excess = sv_appetite_excess(run->jail.init, stores, SV_COUNT(stores));
+    if (excess)
+        stop_for(run, excess);
+    run->next_look = sv_time_monotonic_ms() + SV_APPETITE_INTERVAL_MS;
+}
+
+static int check_interrupt(sv_error *err)
+{
+    return sv_interrupt_pending() ? sv_error_set(err, SV_EXIT_FAILED, "interrupted") : 0;
+}
+
 /* Returns whether there may be more to read at once. */
 static bool collect(watch *run, size_t index)
 {
@@ -90,7 +116,7 @@ static bool collect(watch *run, size_t index)
     if (got > 0 && (size_t)got <= room)
         return true;
     if (got > 0)
-        cut_short(run, SV_JOB_FLOODED);
+        stop_for(run, "printing too much");
     sv_fd_close(&run->outputs[index]);
     return false;
 }
@@ -111,7 +137,11 @@ static int follow(watch *run, sv_error *err)
         }
         if (left <= 0)
             cut_short(run, SV_JOB_TIMED_OUT);
-        if (poll(waits, SV_COUNT(waits), (int)SV_MAX(left, 0)) < 0 && errno != EINTR)
+        if (check_interrupt(err) < 0)
+            return -1;
+        look(run);
+        int wait_ms = (int)SV_MIN(SV_MAX(left, 0), SV_APPETITE_INTERVAL_MS);
+        if (poll(waits, SV_COUNT(waits), wait_ms) < 0 && errno != EINTR)
             return sv_error_errno(err, errno, "cannot wait for a job");
         for (size_t i = 0; i < OUTPUTS; i++)
             if (waits[i].revents)
@@ -157,11 +187,13 @@ int sv_job_run(const sv_jail_spec *site, const char *home, const sv_job *job, sv
         .streams = {SV_STREAM_NULL, SV_STREAM_NULL, SV_STREAM_NULL},
         .outputs = {-1, -1},
     };
-    if (open_input(&run, err) < 0 || open_outputs(&run, err) < 0 ||
+    if (check_interrupt(err) < 0 || open_input(&run, err) < 0 || open_outputs(&run, err) < 0 ||
         sv_jail_build(&spec, run.streams, &run.jail, err) < 0)
         return -1;
     close_streams(&run);
+    sv_appetite_curb(run.jail.init);
     int64_t start = sv_time_monotonic_ms();
+    run.next_look = start + SV_APPETITE_INTERVAL_MS;
     run.deadline = start + job->timeout_ms;
     if (sv_jail_release(&run.jail, err) < 0 || follow(&run, err) < 0)
         return -1;

@@ -13,6 +13,7 @@ typedef struct {
     size_t input_size;
     const char *exchange; /* a host directory to show, writable, at SV_JOB_EXCHANGE; or NULL.
                            * What the job leaves there is untrusted. */
+    const char *store;    /* the host directory that its views keep their writes in, or NULL */
     int timeout_ms;
     size_t output_limit; /* for each stream; a job that passes it is stopped */
     bool merge_output;   /* standard error goes to `output` too */
@@ -23,14 +24,15 @@ typedef enum {
     SV_JOB_EXITED,
     SV_JOB_SIGNALLED,
     SV_JOB_TIMED_OUT,
-    SV_JOB_FLOODED,
+    SV_JOB_FLOODED,   /* with output, or as `excess` says */
     SV_JOB_NOT_FOUND, /* argv[0] could not be executed */
 } sv_job_ending;
 
 /* A program's failure is a result. Only the jail's own failure is an sv_error. */
 typedef struct {
     sv_job_ending ending;
-    int exit_code; /* 128 + N after signal N */
+    int exit_code;      /* 128 + N after signal N */
+    const char *excess; /* what a flooding job was stopped for: "printing too much" */
     sv_buf output;
     sv_buf errors;
     int64_t wall_ms;
@@ -45,6 +47,7 @@ static inline void sv_job_result_free(sv_job_result *result)
 
 /* Runs the job in the layout and directory of `site`, whose command, environment and network it
  * ignores. The layout must already show the exchange directory. `home` is the value of HOME.
- * *result can be freed after either outcome. */
+ * It is held to the bounds of jail/appetite.h, and fails after a signal that jail/interrupt.h put
+ * off. *result can be freed after either outcome. */
 int sv_job_run(const sv_jail_spec *site, const char *home, const sv_job *job, sv_job_result *result,
                sv_error *err);

@@ -1,10 +1,12 @@
 libsentvibe_a_SOURCES += \
 	jail/aliases.c jail/aliases.h \
+	jail/appetite.c jail/appetite.h \
 	jail/confine.c \
 	jail/device.c jail/device.h \
 	jail/environment.c jail/environment.h \
 	jail/init.c \
 	jail/inside.h \
+	jail/interrupt.c jail/interrupt.h \
 	jail/jail.c jail/jail.h \
 	jail/job.c jail/job.h \
 	jail/layout.c jail/layout.h \

@@ -60,8 +60,10 @@ int sv_throwaway_run(const sv_throwaway_site *site, sv_throwaway *view, const sv
         .directory = view ? site->project->path : "/tmp",
         .serve = sv_views_serve,
     };
+    sv_job stored = *job;
+    stored.store = view ? view->path : NULL;
     if (sv_views_start(&views, err) == 0 &&
-        sv_job_run(&spec, views.policy.home_name, job, result, err) == 0 &&
+        sv_job_run(&spec, views.policy.home_name, &stored, result, err) == 0 &&
         sv_views_stop(&views, err) == 0)
         return 0;
     sv_job_result_free(result);

@@ -134,7 +134,7 @@ char *sv_outcome_describe(const sv_outcome *outcome)
     if (job->ending == SV_JOB_TIMED_OUT)
         return sv_format("timed out after %.0f s", (double)job->wall_ms / 1000);
     if (job->ending == SV_JOB_FLOODED)
-        return sv_strdup("was stopped for printing too much");
+        return sv_format("was stopped for %s", job->excess ?: "printing too much");
     if (crashed(job))
         return sv_format("crashed (%s)", strsignal(job->exit_code - 128));
     if (job->exit_code == 0 && outcome->missed_pattern)
