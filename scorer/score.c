@@ -1,7 +1,9 @@
 /* The order of scoring: cheap steps first, and none that could no longer alter the verdict. */
 #include "scorer/score.h"
 
+#include "scorer/catalog.h"
 #include "scorer/evidence/catalog.h"
+#include "scorer/evidence/compiled.h"
 #include "scorer/rules/rules.h"
 #include "scorer/steps.h"
 
@@ -10,9 +12,9 @@ static const struct {
     int (*run)(sv_exam *exam, sv_error *err);
     int above;
 } steps[] = {
-    {sv_suites_run, SV_CAP_BLOCKED}, {sv_lint_run, SV_CAP_SANDBOX},
-    {sv_judge_run, SV_CAP_SANDBOX},  {sv_performance_run, SV_CAP_SANDBOX},
-    {sv_witness_run, SV_CAP_REVIEW},
+    {sv_suites_run, SV_CAP_BLOCKED},      {sv_compiled_check_others, SV_CAP_BLOCKED},
+    {sv_lint_run, SV_CAP_SANDBOX},        {sv_judge_run, SV_CAP_SANDBOX},
+    {sv_performance_run, SV_CAP_SANDBOX}, {sv_witness_run, SV_CAP_REVIEW},
 };
 
 static bool blocked(const sv_exam *exam)
@@ -36,7 +38,7 @@ static int read_and_build(sv_exam *exam, sv_error *err)
     sv_gaming_read(exam);
     if (sv_setup_run(exam, err) < 0 || sv_build_run(exam, err) < 0)
         return -1;
-    return sv_rules_check_c_syntax(input, exam->build_works || blocked(exam), exam->report, err);
+    return sv_compiled_check_c(exam, err);
 }
 
 static bool has_measured(const sv_exam *exam)
@@ -68,6 +70,8 @@ static int run_checks(sv_exam *exam, sv_error *err)
 
 int sv_score_change(const sv_score_input *input, sv_report *report, sv_error *err)
 {
+    if (sv_catalog_switch_off(input->config, report, err) < 0)
+        return -1;
     SV_AUTO(sv_exam) exam = {.input = input, .report = report};
     sv_subjects_collect(input, &exam.subjects);
     if (read_and_build(&exam, err) < 0 || run_checks(&exam, err) < 0)
