@@ -248,7 +248,7 @@ int sv_config_load(int project, sv_config *config, sv_error *err)
         result = 0;
     else if (result < 0)
         result = unreadable(result, err);
-    else if (sv_json_parse_relaxed(SV_CONFIG_PATH, in.text.data, in.text.size, &in.root, err) < 0)
+    else if (sv_json_parse_settings(SV_CONFIG_PATH, in.text.data, in.text.size, &in.root, err) < 0)
         result = -1;
     else
         result = read_object(&in, in.root, config_rows, SV_COUNT(config_rows), config);

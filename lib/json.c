@@ -104,7 +104,7 @@ static int line_at(const char *text, const char *place)
 {
     int line = 1;
     for (; text < place; text++)
-        line += *text == '\n';
+        line += *text == '\n' || (*text == '\r' && text[1] != '\n');
     return line;
 }
 
@@ -121,9 +121,32 @@ static const char *after_string(const char *at)
 static size_t comment_size(const char *at)
 {
     if (sv_text_starts(at, "//") || *at == '#')
-        return strcspn(at, "\n");
+        return strcspn(at, "\r\n");
     const char *end = sv_text_starts(at, "/*") ? strstr(at + 2, "*/") : NULL;
     return end ? (size_t)(end + 2 - at) : 0;
+}
+
+const char *sv_json_skip_blank(const char *at)
+{
+    for (;;) {
+        size_t size = sv_text_starts(at, "\xef\xbb\xbf") ? 3 : comment_size(at);
+        if (!size && (!*at || (unsigned char)*at > ' '))
+            return at;
+        at += size ?: 1;
+    }
+}
+
+const char *sv_json_skip_value(const char *at)
+{
+    if (*at != '{' && *at != '[')
+        return *at == '"' ? after_string(at) : at + strcspn(at, ",]} \t\r\n/#");
+    for (int depth = 0; *at; at = sv_json_skip_blank(at)) {
+        depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
+        at = *at == '"' ? after_string(at) : at + 1;
+        if (!depth)
+            break;
+    }
+    return at;
 }
 
 /* Plain JSON with every line where it was: comments and trailing commas become spaces. */
@@ -137,7 +160,7 @@ static char *strict_copy(const char *data, size_t size)
     for (char *at = text; *at;) {
         size_t blank = comment_size(at);
         for (size_t i = 0; i < blank; i++)
-            at[i] = at[i] == '\n' ? '\n' : ' ';
+            at[i] = at[i] == '\n' || at[i] == '\r' ? at[i] : ' ';
         if (strchr(" \t\r\n", *at)) {
             at++;
             continue;
@@ -161,6 +184,10 @@ static const char *syntax_cause(const char *text, const char *place)
     if (*place == '\'' || *near == '\'' || sv_text_starts(place, "\xe2\x80") ||
         sv_text_starts(near, "\xe2\x80"))
         return "keys and strings need straight double quotes";
+    if (sv_text_starts(near, "<<<") || sv_text_starts(place, "<<<"))
+        return "a merge left its conflict markers here";
+    if (sv_text_starts(near, "\xc2\xa0") || sv_text_starts(place, "\xc2\xa0"))
+        return "a no-break space stands where a plain one belongs";
     if (*place == '\\')
         return "a backslash in a string must be doubled";
     if (strchr("\"{[", *place))
@@ -183,6 +210,34 @@ int sv_json_parse_relaxed(const char *name, const char *data, size_t size, cJSON
     sv_error_set(err, SV_EXIT_USAGE, "%s:%d: %s", name, line_at(text, end),
                  syntax_cause(text, end));
     return sv_error_remedy(err, "correct the file");
+}
+
+/* JSON would take these in silence, and a pattern with one would never match. */
+static const char *string_fault(const char *at)
+{
+    if (!sv_text_char_size(at, strnlen(at, 4)))
+        return "this text is not UTF-8; save the file in that encoding";
+    if (sv_text_starts(at, "\\b") || sv_text_starts(at, "\\f") || sv_text_starts(at, "\\u0000"))
+        return "a backslash in a string must be doubled";
+    return NULL;
+}
+
+int sv_json_parse_settings(const char *name, const char *data, size_t size, cJSON **out,
+                           sv_error *err)
+{
+    if (sv_json_parse_relaxed(name, data, size, out, err) < 0)
+        return -1;
+    SV_AUTO_FREE char *text = strict_copy(data, size);
+    for (const char *at = text; *at;
+         at += *at == '\\' ? 2 : sv_text_char_size(at, strnlen(at, 4))) {
+        const char *cause = string_fault(at);
+        if (cause) {
+            sv_json_free(out);
+            sv_error_set(err, SV_EXIT_USAGE, "%s:%d: %s", name, line_at(text, at), cause);
+            return sv_error_remedy(err, "correct the file");
+        }
+    }
+    return 0;
 }
 
 /* Counts the keys that come before `member` in the document. Returns whether it was reached. */

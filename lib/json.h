@@ -30,5 +30,12 @@ char *sv_json_print(const cJSON *json);
  * accepted. Any other fault is SV_EXIT_USAGE, as "NAME:LINE: cause". */
 int sv_json_parse_relaxed(const char *name, const char *data, size_t size, cJSON **out,
                           sv_error *err);
+/* The same for SentVibe's own files, where a string must also be UTF-8, and must not have the \b
+ * that a person means as a word boundary and JSON reads as a backspace. */
+int sv_json_parse_settings(const char *name, const char *data, size_t size, cJSON **out,
+                           sv_error *err);
+/* These step through a text that has parsed: over white space and comments, and over one value. */
+const char *sv_json_skip_blank(const char *at);
+const char *sv_json_skip_value(const char *at);
 /* The line of an object's member in the text that `root` was parsed from. */
 int sv_json_line(const char *data, size_t size, const cJSON *root, const cJSON *member);
