@@ -4,8 +4,11 @@
 
 #include "gate/notes.h"
 #include "gate/repository.h"
+#include "gate/undo/indexed.h"
+#include "gate/undo/loss.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "scorer/memory/lineage.h"
 
 #define MAX_QUOTED_LINES 5
 #define MAX_QUOTED_BYTES 80
@@ -65,49 +68,6 @@ static int check_holds(const sv_candidate *candidate, sv_concerns *concerns, sv_
     if (held > MAX_NAMED_HOLDS)
         add(concerns, concern, sv_format("a person has refused changes to %zu paths in all", held));
     return 0;
-}
-
-/* The real repository's index, opened when it is first needed. */
-typedef struct {
-    const sv_project *project;
-    bool opened;
-    git_repository *repository;
-    git_index *index;
-} real_index;
-
-static void real_index_free(real_index *self)
-{
-    git_index_free(self->index);
-    git_repository_free(self->repository);
-}
-
-static int open_index(real_index *self, sv_error *err)
-{
-    if (self->opened)
-        return 0;
-    if (sv_git_start(err) < 0)
-        return -1;
-    self->opened = true;
-    self->repository = sv_git_open(self->project);
-    if (self->repository && git_repository_index(&self->index, self->repository) < 0)
-        self->index = NULL;
-    return 0;
-}
-
-/* Appends what it has for path. */
-static bool read_indexed(const real_index *self, const char *path, sv_buf *out)
-{
-    if (!self->index)
-        return false;
-    git_blob *blob = NULL;
-    SV_AUTO_FREE char *full = sv_path_join(self->project->path, path);
-    const char *inside = sv_path_beneath(full, git_repository_workdir(self->repository));
-    const git_index_entry *entry = git_index_get_bypath(self->index, inside, 0);
-    if (!entry || git_blob_lookup(&blob, self->repository, &entry->id) < 0)
-        return false;
-    sv_buf_add(out, git_blob_rawcontent(blob), (size_t)git_blob_rawsize(blob));
-    git_blob_free(blob);
-    return true;
 }
 
 /* Returns the line at *at, without its end, and steps over it; NULL after the last. */
@@ -202,7 +162,7 @@ static bool postdates_view_index(const sv_candidate *candidate, const sv_change 
  * uncommitted work, whenever it was done. The person's lines are those that differ from git's
  * index; without one, any line may be theirs. */
 static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *entry,
-                       real_index *index, sv_concerns *concerns, sv_error *err)
+                       sv_real_index *index, sv_concerns *concerns, sv_error *err)
 {
     bool edited = sv_notes_was_edited(candidate->notes, entry->change);
     bool by_git = sv_notes_git_removed(candidate->notes, entry->change);
@@ -215,10 +175,10 @@ static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *
                       "newer than the sandbox's .git"));
         return 0;
     }
-    if (open_index(index, err) < 0)
+    if (sv_real_index_open(index, err) < 0)
         return -1;
     SV_AUTO(version) indexed = {0};
-    bool known = read_indexed(index, entry->path, &indexed.text);
+    bool known = sv_real_index_read(index, entry->path, &indexed.text);
     sv_hash kept = sv_hash_bytes(sv_buf_text(&indexed.text), indexed.text.size);
     /* Without a repository git has nothing to go back to, and only applies patches. */
     if ((known && sv_hash_equal(&kept, &entry->before.hash)) ||
@@ -253,18 +213,108 @@ static bool loses_contents(const sv_candidate_entry *entry)
            (entry->kind == SV_KIND_MODIFIED || (entry->kind == SV_KIND_DELETED && !entry->implied));
 }
 
+/* What the search for a person's only copies keeps from one file to the next. */
+typedef struct {
+    const sv_candidate *candidate;
+    sv_real_index *index;
+    sv_lineage lineage;
+    sv_map remaining; /* the hashes of the files that the change leaves behind it */
+    sv_map renamed;   /* for an old name, the index of the entry with the new one */
+    size_t found;
+} copies;
+
+static void copies_free(copies *self)
+{
+    sv_lineage_free(&self->lineage);
+    sv_map_free(&self->remaining);
+    sv_map_free(&self->renamed);
+}
+
+/* Sets *lost to whether little remains of the words that the real file has beyond `kept`. */
+static int measure_loss(const copies *self, const sv_candidate_entry *entry, const sv_buf *kept,
+                        bool *lost, sv_error *err)
+{
+    const sv_map_entry *moved = sv_map_find(&self->renamed, entry->path);
+    const sv_candidate_entry *heir = moved ? &self->candidate->entries[moved->count] : entry;
+    bool remains = S_ISREG(heir->after.mode);
+    if (SV_MAX(entry->before.size, heir->after.size) > SV_SCORE_MAX_FILE || entry->unreadable) {
+        *lost = !remains || heir->after.size < entry->before.size / 2;
+        return 0;
+    }
+    SV_AUTO(sv_buf) real = {0};
+    SV_AUTO(sv_buf) after = {0};
+    if (sv_candidate_read_before(self->candidate, entry, &real, err) < 0 ||
+        (remains && sv_candidate_read_after(self->candidate, heir, &after, err) < 0))
+        return -1;
+    *lost = kept ? sv_loss_is_grave(kept, &real, &after) : sv_loss_is_possible(&real, &after);
+    return 0;
+}
+
+/* Deleting or wiping work that git does not hold, and that no promotion put there. The cheap
+ * questions come first, so that a small edit never opens the index. */
+static int find_only_copy(copies *self, const sv_candidate_entry *entry, bool *lost, sv_error *err)
+{
+    *lost = S_ISREG(entry->before.mode) && entry->before.size && !entry->conflict &&
+            !sv_map_find(&self->remaining, sv_hash_format(&entry->before.hash).text);
+    if (*lost && S_ISREG(entry->after.mode) && !self->index->opened &&
+        measure_loss(self, entry, NULL, lost, err) < 0)
+        return -1;
+    if (*lost && sv_real_index_open(self->index, err) < 0)
+        return -1;
+    *lost = *lost && sv_real_index_keeps_project(self->index) &&
+            !sv_real_index_is_current(self->index, entry->path);
+    if (!*lost)
+        return 0;
+    SV_AUTO(sv_buf) kept = {0};
+    bool known = sv_real_index_read(self->index, entry->path, &kept);
+    sv_hash staged = sv_hash_bytes(sv_buf_text(&kept), kept.size);
+    *lost = !sv_lineage_traces(&self->lineage, self->index->project->state_fd, entry->path,
+                               &entry->before.hash, known ? &staged : NULL);
+    return *lost ? measure_loss(self, entry, &kept, lost, err) : 0;
+}
+
+static int check_only_copy(copies *self, const sv_candidate_entry *entry, sv_concerns *concerns,
+                           sv_error *err)
+{
+    bool lost = false;
+    if (find_only_copy(self, entry, &lost, err) < 0)
+        return -1;
+    if (lost && ++self->found <= MAX_NAMED_HOLDS)
+        add(concerns, (sv_concern){.kind = SV_CONCERN_STALE_WRITE, .path = entry->path},
+            sv_format("the change %s what a person has not committed, which may be the only copy",
+                      entry->after.mode ? "wipes most of" : "deletes"));
+    return 0;
+}
+
+static int check_contents(const sv_candidate *candidate, sv_concerns *concerns, sv_error *err)
+{
+    SV_AUTO(sv_real_index) index = {.project = candidate->sandbox->project};
+    SV_AUTO(copies) only = {.candidate = candidate, .index = &index};
+    for (size_t i = 0; i < candidate->count; i++)
+        if (S_ISREG(candidate->entries[i].after.mode))
+            sv_map_insert(&only.remaining, sv_hash_format(&candidate->entries[i].after.hash).text);
+    for (size_t i = 0; i < candidate->count; i++)
+        if (candidate->entries[i].from)
+            sv_map_insert(&only.renamed, candidate->entries[i].from)->count = i;
+    for (size_t i = 0; i < candidate->count; i++) {
+        const sv_candidate_entry *entry = &candidate->entries[i];
+        size_t known = concerns->count;
+        if ((loses_contents(entry) && check_stale(candidate, entry, &index, concerns, err) < 0) ||
+            (concerns->count == known && check_only_copy(&only, entry, concerns, err) < 0))
+            return -1;
+    }
+    if (only.found > MAX_NAMED_HOLDS)
+        add(concerns, (sv_concern){.kind = SV_CONCERN_STALE_WRITE},
+            sv_format("the change takes out uncommitted work in %zu files in all", only.found));
+    return 0;
+}
+
 int sv_concerns_find(const sv_candidate *candidate, sv_concerns *concerns, sv_error *err)
 {
     *concerns = (sv_concerns){0};
-    SV_AUTO(real_index) index = {.project = candidate->sandbox->project};
     check_branch(candidate, concerns);
-    if (check_holds(candidate, concerns, err) < 0)
-        return -1;
-    for (size_t i = 0; i < candidate->count; i++)
-        if (loses_contents(&candidate->entries[i]) &&
-            check_stale(candidate, &candidate->entries[i], &index, concerns, err) < 0)
-            return -1;
-    return 0;
+    return check_holds(candidate, concerns, err) < 0 ? -1
+                                                     : check_contents(candidate, concerns, err);
 }
 
 void sv_concerns_free(sv_concerns *concerns)

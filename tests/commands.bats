@@ -282,10 +282,11 @@ pending_paths() {
 }
 
 @test "memory records decisions that hold a change, and forgets them" {
-    assert_json '.id == 1' "$(sentvibe memory add --json --forbid 'simply' --in '*.md' Never say simply)"
+    local id
+    id=$(sentvibe memory add --json --forbid 'simply' --in '*.md' Never say simply | jq -e .id)
     sentvibe memory add $'Prices are \e[1min cents'
     assert_contains "$(sentvibe memory list)" 'Prices are \x1b[1min cents'
-    assert_json '[.decisions[].id] == [1]' "$(sentvibe memory search --json SIMPLY never)"
+    assert_json "[.decisions[].id] == [$id]" "$(sentvibe memory search --json SIMPLY never)"
     run sentvibe memory add --forbid '(' Unbalanced
     assert_status 2
 
@@ -294,7 +295,7 @@ pending_paths() {
     assert_status 1
     assert_contains "$output" "notes.md:1: "
     assert_contains "$output" "sentvibe-promote"
-    sentvibe memory remove 1
+    sentvibe memory remove "$id"
     sentvibe submit
     [[ -e notes.md ]]
 }

@@ -4,8 +4,11 @@
 #include "cli/arguments.h"
 #include "cli/call.h"
 #include "cli/output.h"
+#include "gate/repository.h"
 #include "lib/text.h"
-#include "scorer/memory/memory.h"
+#include "scorer/memory/search.h"
+
+#define MAX_NAMES_SHOWN 4
 
 static const sv_option options[] = {
     {"forbid", 0, "REGEX", "no new line may match REGEX"},
@@ -60,16 +63,21 @@ static int remove_decision(const sv_call *call, const char *text, sv_error *err)
 static void print_condition(const char *label, const char *value)
 {
     if (value)
-        sv_print_line(stdout, SV_FAINT, "      %-8s %s", label, value);
+        sv_print_line(stdout, SV_FAINT, "        %-8s %s", label, value);
+}
+
+static void print_conditions(const sv_decision *decision)
+{
+    print_condition("forbid", decision->forbid);
+    print_condition("require", decision->require);
+    print_condition("in", decision->in);
 }
 
 static void print_decision(const sv_decision *decision)
 {
-    sv_print(stdout, SV_ACCENT, "%4d  ", decision->id);
+    sv_print(stdout, SV_ACCENT, "%6d  ", decision->id);
     sv_print_line(stdout, SV_PLAIN, "%s", decision->text);
-    print_condition("forbid", decision->forbid);
-    print_condition("require", decision->require);
-    print_condition("in", decision->in);
+    print_conditions(decision);
 }
 
 static void print_json(const sv_memory *memory)
@@ -81,13 +89,11 @@ static void print_json(const sv_memory *memory)
     sv_print_json(json);
 }
 
-static int list_decisions(const sv_call *call, const char *query, sv_error *err)
+static int list_decisions(const sv_call *call, SV_UNUSED const char *text, sv_error *err)
 {
     SV_AUTO(sv_memory) memory = {0};
     if (sv_memory_load(call->project.fd, &memory, err) < 0)
         return -1;
-    if (*query)
-        sv_memory_search(&memory, query);
     if (call->json) {
         print_json(&memory);
         return SV_EXIT_YES;
@@ -95,7 +101,63 @@ static int list_decisions(const sv_call *call, const char *query, sv_error *err)
     for (size_t i = 0; i < memory.count; i++)
         print_decision(&memory.items[i]);
     if (!memory.count)
-        sv_say("%s", *query ? "no decision has all of those words" : "no decisions are recorded");
+        sv_say("no decisions are recorded");
+    return SV_EXIT_YES;
+}
+
+static void print_names(const char *label, const char *names)
+{
+    SV_AUTO(sv_buf) shown = {0};
+    const char *end = strchr(names, '\n');
+    for (int i = 0; end && i < MAX_NAMES_SHOWN; i++, names = end + 1, end = strchr(names, '\n'))
+        sv_buf_printf(&shown, "%s%.*s", i ? ", " : "", (int)(end - names), names);
+    if (end)
+        sv_buf_add_text(&shown, " and more");
+    print_condition(label, shown.data);
+}
+
+static void print_hit(const sv_hit *hit)
+{
+    const sv_work *work = hit->work;
+    bool refused = work->kind == SV_WORK_REJECTED || work->kind == SV_WORK_UNDONE;
+    sv_print(stdout, refused ? SV_WARN : SV_ACCENT, "%s%s%.*s  ", sv_work_names[work->kind],
+             *work->id ? " " : "", SV_WORK_SHORT_ID, work->id);
+    if (!hit->decision)
+        sv_print(stdout, SV_FAINT, "%s  ", sv_work_date(work).text);
+    sv_print_line(stdout, SV_PLAIN, "%s", *work->title ? work->title : "(no intent was stated)");
+    if (hit->decision) {
+        print_conditions(hit->decision);
+        return;
+    }
+    if (work->kind != SV_WORK_COMMIT && *work->detail)
+        print_condition("reason", work->detail);
+    if (*work->reverted_by)
+        sv_print_line(stdout, SV_WARN, "        reverted by %.*s", SV_WORK_SHORT_ID,
+                      work->reverted_by);
+    print_names("paths", work->paths);
+    print_names("symbols", work->symbols);
+}
+
+static int search_memory(const sv_call *call, const char *query, sv_error *err)
+{
+    const sv_project *project = &call->project;
+    SV_AUTO(sv_search) search = {0};
+    if (sv_git_start(err) < 0 ||
+        sv_search_run(project->fd, project->path, project->state_fd, query, &search, err) < 0)
+        return -1;
+    if (call->json) {
+        cJSON *json = cJSON_CreateObject();
+        sv_search_to_json(&search, json);
+        sv_print_json(json);
+        return SV_EXIT_YES;
+    }
+    for (size_t i = 0; i < search.count; i++)
+        print_hit(&search.hits[i]);
+    if (!search.count)
+        sv_say("no decision, earlier change or commit is like that");
+    else if (search.total > search.count)
+        sv_say("these are the closest %zu of %zu; more words narrow them", search.count,
+               search.total);
     return SV_EXIT_YES;
 }
 
@@ -109,7 +171,7 @@ typedef struct {
 static const memory_action actions[] = {
     {"add", "the text of a decision", true, add_decision},
     {"list", NULL, false, list_decisions},
-    {"search", "words to look for", false, list_decisions},
+    {"search", "words to look for", false, search_memory},
     {"remove", "the number of a decision", false, remove_decision},
 };
 
@@ -142,14 +204,16 @@ static int memory(sv_call *call, sv_error *err)
 
 const sv_command sv_command_memory = {
     .name = "memory",
-    .summary = "record, list and remove the project's decisions",
+    .summary = "keep the project's decisions, and search earlier work",
     .usage = "add [--forbid REGEX] [--require REGEX] [--in GLOB] TEXT\n"
              "list\n"
              "search WORD...\n"
              "remove ID",
-    .description = "Keep the project's decisions in " SV_MEMORY_PATH ", which is fit to commit. A "
-                   "change that contradicts one loses points, and waits for a person. A REGEX is "
-                   "in PCRE2 syntax, and a GLOB in gitignore syntax.",
+    .description =
+        "Keep the project's decisions in " SV_MEMORY_PATH ", which is fit to commit. A "
+        "change that contradicts one loses points, and waits for a person. A REGEX is "
+        "in PCRE2 syntax, and a GLOB in gitignore syntax. `search` finds decisions, earlier "
+        "promotions, refusals and commits by their words, paths and symbols, or by a line of code.",
     .options = options,
     .operand = "add, list, search or remove",
     .min_operands = 1,

@@ -1,9 +1,4 @@
-/* memoryConsistency: what people did with earlier changes.
- *
- * A change is remembered as a set of marks, one for each line that it added or removed: a hash of
- * the line without its white space, whose lowest bit says "added". So a change is recognised under
- * another path, layout or intent, and flipping that bit gives the marks of its reversal.
- */
+/* The file that says what people did with earlier changes. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -11,10 +6,8 @@
 
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
-#include "scorer/memory/catalog.h"
-#include "scorer/memory/memory.h"
-#include "scorer/rules/study.h"
+#include "scorer/memory/lineage.h"
+#include "scorer/memory/work.h"
 
 #define HISTORY_DIR "memory"
 #define HISTORY_PATH HISTORY_DIR "/history.json"
@@ -23,122 +16,24 @@
 #define MAX_ENTRIES 300
 #define MAX_KEPT 128    /* of each kind of mark in one entry */
 #define MAX_STUDIED 512 /* files of one promotion */
-#define RECENT_SECONDS (14.0 * 24 * 3600)
+#define MAX_PROMOTED_PARTS 32
+#define MAX_REFUSED_PARTS 256
+#define MAX_PART_MARKS 20
+#define MAX_TEXT_BYTES 2000
 
-static const char *const outcome_names[] = {"promoted", "rejected", "undone"};
-
-typedef struct {
-    uint64_t *items;
-    size_t count;
-} marks;
-
-typedef struct {
-    marks lines;
-    marks paths;
-    marks symbols;
-} print;
-
-static void print_free(print *p)
-{
-    free(p->lines.items);
-    free(p->paths.items);
-    free(p->symbols.items);
-}
-
-/* 48 bits, which a JSON number holds exactly. */
-static void add_mark(marks *set, const void *data, size_t size, bool added)
-{
-    sv_hash hash = sv_hash_bytes(data, size);
-    uint64_t mark = 0;
-    for (size_t i = 0; i < 6; i++)
-        mark = mark << 8 | hash.bytes[i];
-    *SV_APPEND(set->items, set->count) = (mark & ~1ULL) | added;
-}
-
-static void add_lines(marks *set, const sv_lines *lines, bool added)
-{
-    SV_AUTO(sv_buf) bare = {0};
-    for (const sv_line *line = lines->items; line && line < lines->items + lines->count; line++) {
-        for (size_t i = 0; i < line->size; i++)
-            if (line->text[i] != ' ' && line->text[i] != '\t')
-                sv_buf_add_char(&bare, line->text[i]);
-        if (!bare.size)
-            continue;
-        if (strspn(bare.data, "(){}[];,") < bare.size)
-            add_mark(set, bare.data, bare.size, added);
-        sv_buf_resize(&bare, 0);
-    }
-}
-
-static int compare_marks(const void *a, const void *b)
-{
-    uint64_t x = *(const uint64_t *)a;
-    uint64_t y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
-
-/* Sorts, and cancels each removal against an addition: that line only moved. */
-static void settle(marks *set)
-{
-    if (set->count)
-        qsort(set->items, set->count, sizeof *set->items, compare_marks);
-    size_t kept = 0;
-    for (size_t i = 0; i < set->count; i++) {
-        if (kept && set->items[kept - 1] == (set->items[i] ^ 1))
-            kept--;
-        else
-            set->items[kept++] = set->items[i];
-    }
-    set->count = kept;
-}
-
-static void take_print(const sv_study *study, print *p)
+void sv_imprint_take(sv_imprint *imprint, const sv_study *study)
 {
     for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++) {
-        add_mark(&p->paths, s->path, strlen(s->path), true);
-        add_lines(&p->lines, &s->diff.added, true);
-        add_lines(&p->lines, &s->diff.removed, false);
+        sv_imprint_add(imprint, s->path, &s->diff);
         for (int side = 0; side < 2 && !s->diff.added.count && !s->diff.removed.count; side++) {
             const sv_score_side *whole = side ? &s->file->after : &s->file->before;
             SV_AUTO_FREE char *text =
                 sv_format("%s %o %s", sv_hash_format(&whole->hash).text, whole->mode, s->path);
             if (whole->mode)
-                add_mark(&p->lines, text, strlen(text), side);
-        }
-        for (size_t i = 1; i < s->after.tokens.count; i++) {
-            const sv_token *name = &s->after.tokens.items[i];
-            if (sv_token_in(name - 1, "def class function func fn") &&
-                name->kind == SV_TOKEN_NAME &&
-                sv_lines_touch(&s->diff.added, name->line, name->line))
-                add_mark(&p->symbols, name->text, name->size, true);
+                sv_marks_add(&imprint->lines, sv_mark_of(text, strlen(text), side));
         }
     }
-    settle(&p->lines);
-    settle(&p->paths);
-    settle(&p->symbols);
-}
-
-/* The lowest hashes are a fair sample of a large change. */
-static void store_marks(cJSON *entry, const char *key, const marks *set)
-{
-    cJSON *list = cJSON_AddArrayToObject(entry, key);
-    for (size_t i = 0; i < SV_MIN(set->count, MAX_KEPT); i++)
-        cJSON_AddItemToArray(list, cJSON_CreateNumber((double)set->items[i]));
-}
-
-/* The percentage of an entry's marks that are in the set. */
-static int share(const cJSON *entry, const char *key, const marks *set, bool reversed)
-{
-    int total = 0;
-    int found = 0;
-    const cJSON *list = cJSON_GetObjectItem(entry, key);
-    for (const cJSON *item = list ? list->child : NULL; item && set->count; item = item->next) {
-        bool sound = item->valuedouble >= 0 && item->valuedouble < 0x1p48;
-        uint64_t mark = (sound ? (uint64_t)item->valuedouble : 0) ^ reversed;
-        total++;
-        found += bsearch(&mark, set->items, set->count, sizeof mark, compare_marks) != NULL;
-    }
-    return total ? (100 * found + total - 1) / total : 0;
+    sv_imprint_settle(imprint);
 }
 
 static int load(int state, cJSON **entries, sv_error *err)
@@ -165,7 +60,7 @@ static int load_locked(int state, int *lock, cJSON **entries, sv_error *err)
 
 static bool has_outcome(const cJSON *entry, sv_history_outcome outcome)
 {
-    return strcmp(sv_json_get_text(entry, "outcome") ?: "", outcome_names[outcome]) == 0;
+    return strcmp(sv_json_get_text(entry, "outcome") ?: "", sv_work_names[outcome]) == 0;
 }
 
 /* Promotions are many and soon stop mattering, so they never crowd out a refusal. */
@@ -202,41 +97,96 @@ int64_t sv_history_last_refusal(int project_state)
     return strtoll(sv_buf_text(&text), NULL, 10);
 }
 
+static const char *text_of(const cJSON *entry, const char *key)
+{
+    return sv_json_get_text(entry, key) ?: "";
+}
+
+static void store_sample(cJSON *entry, const char *key, const sv_marks *set, size_t limit)
+{
+    SV_AUTO_FREE char *sample = sv_sample_take(set, limit);
+    cJSON_AddStringToObject(entry, key, sample);
+}
+
+static void store_text(cJSON *entry, const char *key, const char *text)
+{
+    if (text)
+        sv_json_add_bytes(entry, key, text, strnlen(text, MAX_TEXT_BYTES));
+}
+
+/* What each file gained, so that one of them is known when it comes back without the rest. */
+static void store_parts(cJSON *entry, const sv_study *study, size_t limit)
+{
+    cJSON *parts = cJSON_AddArrayToObject(entry, "parts");
+    for (const sv_specimen *s = study->specimens; limit && s < study->specimens + study->count;
+         s++) {
+        SV_AUTO(sv_marks) added = {0};
+        size_t bytes = sv_marks_add_lines(&added, &s->diff.added, true);
+        if (!added.count)
+            continue;
+        sv_marks_settle(&added);
+        cJSON *part = sv_json_append_object(parts);
+        store_sample(part, "lines", &added, MAX_PART_MARKS);
+        cJSON_AddNumberToObject(part, "bytes", (double)bytes);
+        cJSON_AddBoolToObject(part, "new", !s->origin->mode);
+        limit--;
+    }
+}
+
+/* The latest word on a change replaces the earlier ones, but refusing more takes back no refusal
+ * of less. */
+static void drop_superseded(cJSON *entries, const sv_imprint *imprint, bool refused)
+{
+    for (cJSON *old = entries->child, *next; old; old = next) {
+        next = old->next;
+        bool smaller = sv_json_get_number(old, "lineCount", 0) < (double)imprint->lines.count;
+        if (!(refused && smaller) &&
+            sv_sample_share(text_of(old, "lines"), &imprint->lines, false) == 100 &&
+            sv_sample_share(text_of(old, "pathMarks"), &imprint->path_marks, false))
+            cJSON_Delete(cJSON_DetachItemViaPointer(entries, old));
+    }
+}
+
+static void store_imprint(cJSON *entry, const sv_imprint *imprint)
+{
+    sv_json_add_text(entry, "paths", sv_buf_text(&imprint->paths));
+    sv_json_add_text(entry, "symbols", sv_buf_text(&imprint->symbols));
+    store_sample(entry, "pathMarks", &imprint->path_marks, MAX_KEPT);
+    store_sample(entry, "lines", &imprint->lines, MAX_KEPT);
+    cJSON_AddNumberToObject(entry, "lineCount", (double)imprint->lines.count);
+}
+
 int sv_history_record(int project_state, sv_history_outcome outcome, const sv_score_file *files,
                       size_t file_count, const char *intent, const char *reason, sv_error *err)
 {
     /* Only a sample of the marks is kept, so a sample of a large promotion's files will do. */
-    size_t stride = outcome == SV_HISTORY_PROMOTED ? file_count / MAX_STUDIED + 1 : 1;
+    bool refused = outcome != SV_HISTORY_PROMOTED;
+    size_t stride = refused ? 1 : file_count / MAX_STUDIED + 1;
     SV_AUTO_FREE sv_score_file *sample = NULL;
     size_t count = 0;
     for (size_t i = 0; i < file_count; i += stride)
         *SV_APPEND(sample, count) = files[i];
     const sv_score_input input = {.files = sample, .file_count = count};
     SV_AUTO(sv_study) study = {0};
-    SV_AUTO(print) p = {0};
+    SV_AUTO(sv_imprint) imprint = {0};
     sv_study_open(&study, &input, NULL);
     sv_study_read(&study);
-    take_print(&study, &p);
+    sv_imprint_take(&imprint, &study);
 
     SV_AUTO_CLOSE int lock = -1;
     SV_AUTO_JSON cJSON *entries = NULL;
-    if (load_locked(project_state, &lock, &entries, err) < 0)
+    if (load_locked(project_state, &lock, &entries, err) < 0 ||
+        (!refused && sv_lineage_record(project_state, files, file_count, err) < 0))
         return -1;
-    /* The latest word on a change replaces the earlier ones. */
-    for (int i = cJSON_GetArraySize(entries); i-- > 0;) {
-        const cJSON *old = cJSON_GetArrayItem(entries, i);
-        if (share(old, "lines", &p.lines, false) == 100 && share(old, "paths", &p.paths, false))
-            cJSON_DeleteItemFromArray(entries, i);
-    }
+    drop_superseded(entries, &imprint, refused);
     cJSON *entry = sv_json_append_object(entries);
-    sv_json_add_text(entry, "outcome", outcome_names[outcome]);
+    sv_json_add_text(entry, "outcome", sv_work_names[outcome]);
     cJSON_AddNumberToObject(entry, "seconds", now_seconds());
-    sv_json_add_text(entry, "intent", intent);
-    sv_json_add_text(entry, "reason", reason);
-    store_marks(entry, "lines", &p.lines);
-    store_marks(entry, "paths", &p.paths);
-    store_marks(entry, "symbols", &p.symbols);
-    return (outcome == SV_HISTORY_PROMOTED ? save : save_refusal)(project_state, entries, err);
+    store_text(entry, "intent", intent);
+    store_text(entry, "reason", reason);
+    store_imprint(entry, &imprint);
+    store_parts(entry, &study, refused ? MAX_REFUSED_PARTS : MAX_PROMOTED_PARTS);
+    return (refused ? save_refusal : save)(project_state, entries, err);
 }
 
 int sv_history_record_undo(int project_state, int64_t from, int64_t until, const char *reason,
@@ -252,7 +202,7 @@ int sv_history_record_undo(int project_state, int64_t from, int64_t until, const
         if (has_outcome(entry, SV_HISTORY_PROMOTED) && time >= (double)from &&
             time < (double)until) {
             cJSON_ReplaceItemInObject(entry, "outcome",
-                                      sv_json_text(outcome_names[SV_HISTORY_UNDONE]));
+                                      sv_json_text(sv_work_names[SV_HISTORY_UNDONE]));
             cJSON_DeleteItemFromObject(entry, "reason");
             sv_json_add_text(entry, "reason", reason);
             return save_refusal(project_state, entries, err);
@@ -261,61 +211,31 @@ int sv_history_record_undo(int project_state, int64_t from, int64_t until, const
     return 0;
 }
 
-/* A line or two could be in any change, so they count only in the same file. The same intent or
- * the same new symbols there make a looser likeness enough. */
-static bool repeats(const cJSON *entry, const print *p, const char *intent)
+/* A number that a damaged file cannot put out of range. */
+static int64_t count_of(const cJSON *entry, const char *key)
 {
-    int lines = share(entry, "lines", &p->lines, false);
-    if (!share(entry, "paths", &p->paths, false))
-        return lines >= 80 && cJSON_GetArraySize(cJSON_GetObjectItem(entry, "lines")) >= 3;
-    const char *old_intent = sv_json_get_text(entry, "intent");
-    bool same_aim = (intent && *intent && old_intent && strcasecmp(intent, old_intent) == 0) ||
-                    share(entry, "symbols", &p->symbols, false) == 100;
-    return lines >= (same_aim ? 60 : 80);
+    double number = sv_json_get_number(entry, key, 0);
+    return number > 0 && number < 0x1p40 ? (int64_t)number : 0;
 }
 
-static bool reverts(const cJSON *entry, const print *p)
+int sv_works_add_history(sv_works *works, int project_state, sv_error *err)
 {
-    return now_seconds() - sv_json_get_number(entry, "seconds", 0) < RECENT_SECONDS &&
-           share(entry, "paths", &p->paths, false) && share(entry, "lines", &p->lines, true) >= 80;
-}
-
-static const char *shared_path(const sv_study *study, const cJSON *entry)
-{
-    for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++) {
-        SV_AUTO(print) one = {0};
-        add_mark(&one.paths, s->path, strlen(s->path), true);
-        if (share(entry, "paths", &one.paths, false))
-            return s->path;
-    }
-    return NULL;
-}
-
-int sv_study_check_history(const sv_study *study, sv_error *err)
-{
-    SV_AUTO_JSON cJSON *entries = NULL;
-    if (load(study->input->project_state, &entries, err) < 0)
+    if (load(project_state, &works->history, err) < 0)
         return -1;
-    SV_AUTO(print) p = {0};
-    const cJSON *refused = NULL;
-    const cJSON *reverted = NULL;
-    if (entries && entries->child)
-        take_print(study, &p);
-    for (const cJSON *entry = entries ? entries->child : NULL; entry; entry = entry->next) {
+    for (const cJSON *entry = works->history->child; entry; entry = entry->next) {
+        sv_work *work = sv_works_append(works, SV_WORK_REJECTED);
         if (has_outcome(entry, SV_HISTORY_PROMOTED))
-            reverted = reverts(entry, &p) ? entry : reverted;
-        else if (repeats(entry, &p, study->input->intent))
-            refused = entry;
+            work->kind = SV_WORK_PROMOTED;
+        else if (has_outcome(entry, SV_HISTORY_UNDONE))
+            work->kind = SV_WORK_UNDONE;
+        work->seconds = count_of(entry, "seconds");
+        work->title = text_of(entry, "intent");
+        work->detail = text_of(entry, "reason");
+        work->paths = text_of(entry, "paths");
+        work->symbols = text_of(entry, "symbols");
+        work->lines = text_of(entry, "lines");
+        work->line_count = (size_t)count_of(entry, "lineCount");
+        work->entry = entry;
     }
-    if (refused) {
-        const char *reason = sv_json_get_text(refused, "reason");
-        sv_report_add(study->report, &sv_memory_rules[SV_MEMORY_REPEATS_REFUSED],
-                      shared_path(study, refused), 0, "repeats a change that a person %s%s%s",
-                      has_outcome(refused, SV_HISTORY_UNDONE) ? "undid" : "rejected",
-                      reason ? ": " : "", reason ?: "");
-    }
-    if (reverted)
-        sv_report_add(study->report, &sv_memory_rules[SV_MEMORY_REVERTS_PROMOTION],
-                      shared_path(study, reverted), 0, "reverts a recent promotion");
     return 0;
 }

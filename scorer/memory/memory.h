@@ -11,7 +11,7 @@
 #define SV_MEMORY_PATH ".sentvibe/memory.json"
 
 typedef struct {
-    int id; /* from 1; never reused */
+    int id; /* unique in the file */
     char *text;
     char *forbid;  /* a PCRE2 pattern that no new line may match, or NULL */
     char *require; /* one that every changed file must match, or NULL */
@@ -20,20 +20,20 @@ typedef struct {
 } sv_decision;
 
 typedef struct {
-    sv_decision *items;
+    sv_decision *items; /* oldest first */
     size_t count;
-    int last_id;
 } sv_memory;
 
 /* `project` is the real tree. A missing file is an empty memory; a faulty one is SV_EXIT_USAGE.
  * *memory can be freed after either outcome. */
 int sv_memory_load(int project, sv_memory *memory, sv_error *err);
-/* Keeps only the decisions that hold every word of the query, in any case. */
-void sv_memory_search(sv_memory *memory, const char *query);
 void sv_memory_free(sv_memory *memory);
 
-/* Records a decision and sets *id. Empty text, or a pattern that does not compile, is
- * SV_EXIT_USAGE. The last three strings may be NULL. Concurrent calls lose nothing. */
+/* These two replace the file atomically, and leave all its other bytes as they were. Concurrent
+ * calls lose nothing. */
+
+/* Records a decision, unless the very same is there, and sets *id. Empty text, or a pattern that
+ * does not compile, is SV_EXIT_USAGE. The last three strings may be NULL. */
 int sv_memory_add(int project, const char *text, const char *forbid, const char *require,
                   const char *in, int *id, sv_error *err);
 /* An unknown id is SV_EXIT_USAGE. */
@@ -49,7 +49,8 @@ typedef enum {
 } sv_history_outcome;
 
 /* Remembers what became of a change. `files` is always the change as the agent made it, also for
- * an undo; only hashes of it are kept. `intent` and `reason` may be NULL. */
+ * an undo; only its paths, its symbols and hashes of its lines are kept. `intent` and `reason` may
+ * be NULL. */
 int sv_history_record(int project_state, sv_history_outcome outcome, const sv_score_file *files,
                       size_t file_count, const char *intent, const char *reason, sv_error *err);
 /* Marks the promotion that was recorded between two times, in nanoseconds, as undone. */

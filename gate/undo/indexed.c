@@ -1,0 +1,64 @@
+#include "gate/undo/indexed.h"
+
+#include <string.h>
+
+#include "lib/path.h"
+
+void sv_real_index_free(sv_real_index *self)
+{
+    git_index_free(self->index);
+    git_repository_free(self->repository);
+}
+
+int sv_real_index_open(sv_real_index *self, sv_error *err)
+{
+    if (self->opened)
+        return 0;
+    if (sv_git_start(err) < 0)
+        return -1;
+    self->opened = true;
+    self->repository = sv_git_open(self->project);
+    if (self->repository && git_repository_index(&self->index, self->repository) < 0)
+        self->index = NULL;
+    return 0;
+}
+
+/* The name that the index has for a path of the project. */
+static char *indexed_name(const sv_real_index *self, const char *path)
+{
+    SV_AUTO_FREE char *full = sv_format("%s/%s", self->project->path, path);
+    return sv_strdup(full + strlen(git_repository_workdir(self->repository)));
+}
+
+static const git_index_entry *find_indexed(const sv_real_index *self, const char *path)
+{
+    SV_AUTO_FREE char *name = self->index ? indexed_name(self, path) : NULL;
+    return name ? git_index_get_bypath(self->index, name, 0) : NULL;
+}
+
+bool sv_real_index_read(const sv_real_index *self, const char *path, sv_buf *out)
+{
+    git_blob *blob = NULL;
+    const git_index_entry *entry = find_indexed(self, path);
+    if (!entry || git_blob_lookup(&blob, self->repository, &entry->id) < 0)
+        return false;
+    sv_buf_add(out, git_blob_rawcontent(blob), (size_t)git_blob_rawsize(blob));
+    git_blob_free(blob);
+    return true;
+}
+
+bool sv_real_index_keeps_project(const sv_real_index *self)
+{
+    SV_AUTO_FREE char *prefix = self->index ? indexed_name(self, "") : NULL;
+    return prefix && (!*prefix || git_index_find_prefix(NULL, self->index, prefix) == 0);
+}
+
+bool sv_real_index_is_current(const sv_real_index *self, const char *path)
+{
+    struct stat st;
+    const git_index_entry *entry = find_indexed(self, path);
+    return entry && sv_path_stat(self->project->fd, path, &st) == 0 &&
+           entry->file_size == (uint32_t)st.st_size &&
+           entry->mtime.seconds == (int32_t)st.st_mtim.tv_sec &&
+           entry->mtime.nanoseconds == st.st_mtim.tv_nsec;
+}
