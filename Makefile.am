@@ -1,5 +1,6 @@
 # One non-recursive build. Each folder adds its files in its own local.mk.
-AM_CPPFLAGS = -D_GNU_SOURCE -iquote $(top_srcdir) -include config.h $(DEPS_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -iquote $(top_srcdir) -include config.h -I$(top_srcdir)/lib/lazy \
+	$(DEPS_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARN_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr

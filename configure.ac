@@ -15,6 +15,23 @@ AC_SYS_LARGEFILE
 PKG_CHECK_MODULES([DEPS],
     [fuse3 >= 3.10 libseccomp libxxhash >= 0.8 libsodium libcjson libgit2 >= 1.1 libpcre2-8
      yaml-0.1 expat libarchive])
+
+dnl SV_FIND_SONAME(MODULE, VARIABLE): for a library that lib/lazy loads on first use.
+AC_DEFUN([SV_FIND_SONAME],
+    [AC_MSG_CHECKING([for the soname of $1])
+     AS_IF([test -z "$$2"],
+        [$2=$($OBJDUMP -p "$($PKG_CONFIG --variable=libdir $1)/$1.so" \
+                  "$($CC $LDFLAGS -print-file-name=$1.so)" 2>/dev/null |
+              sed -n 's/^ *SONAME *//p' | sed 1q)])
+     AS_IF([test -z "$$2"], [AC_MSG_ERROR([not found; install binutils, or set $2])])
+     AC_MSG_RESULT([$$2])
+     AC_ARG_VAR([$2], [the name by which $1 is loaded])
+     AC_DEFINE_UNQUOTED([SV_$2], ["$$2"], [The name by which $1 is loaded.])])
+AC_CHECK_TOOL([OBJDUMP], [objdump], [false])
+AC_SEARCH_LIBS([dlopen], [dl])
+SV_FIND_SONAME([libgit2], [LIBGIT2_SONAME])
+SV_FIND_SONAME([libarchive], [LIBARCHIVE_SONAME])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 
 AC_ARG_ENABLE([werror],

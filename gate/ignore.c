@@ -77,6 +77,7 @@ struct sv_ignore {
     const sv_journal *journal;
     git_repository *repository;
     git_index *index;
+    bool has_submodules;
     bool blind;
     bool answered_blind; /* the last answer came from a tree that is */
     char *prefix;        /* the project within the repository's working tree: "" or "DIR/" */
@@ -175,12 +176,18 @@ static int load(sv_ignore *ignore, sv_error *err)
         return 0;
     if (sv_git_start(err) < 0)
         return -1;
-    return adopt_repository(ignore) ? 0 : pretend_repository(ignore, err);
+    if (!adopt_repository(ignore) && pretend_repository(ignore, err) < 0)
+        return -1;
+    size_t count = ignore->index && !ignore->blind ? git_index_entrycount(ignore->index) : 0;
+    for (size_t i = 0; i < count && !ignore->has_submodules; i++)
+        ignore->has_submodules =
+            git_index_get_byindex(ignore->index, i)->mode == GIT_FILEMODE_COMMIT;
+    return 0;
 }
 
 static bool is_submodule(const sv_ignore *ignore, const char *path)
 {
-    if (!ignore->index || ignore->blind)
+    if (!ignore->has_submodules)
         return false;
     SV_AUTO_FREE char *full = sv_format("%s%s", ignore->prefix, path);
     const git_index_entry *entry = git_index_get_bypath(ignore->index, full, 0);
@@ -193,8 +200,9 @@ static bool tracked(const sv_ignore *ignore, const char *path, bool is_dir)
         return false;
     size_t at;
     SV_AUTO_FREE char *full = sv_format("%s%s%s", ignore->prefix, path, is_dir ? "/" : "");
-    return (is_dir ? git_index_find_prefix : git_index_find)(&at, ignore->index, full) == 0 ||
-           (is_dir && is_submodule(ignore, path));
+    if (!is_dir)
+        return git_index_find(&at, ignore->index, full) == 0;
+    return git_index_find_prefix(&at, ignore->index, full) == 0 || is_submodule(ignore, path);
 }
 
 bool sv_ignore_is_blind(const sv_ignore *ignore)
@@ -202,13 +210,22 @@ bool sv_ignore_is_blind(const sv_ignore *ignore)
     return ignore->answered_blind;
 }
 
+/* Most names differ from a glob at one end, and fnmatch is slow to find that out. */
+static bool glob_matches(const char *glob, const char *name)
+{
+    char last = glob[strlen(glob) - 1];
+    return *name && (*glob == '*' || *glob == *name) &&
+           (last == '*' || last == ']' || last == name[strlen(name) - 1]) &&
+           fnmatch(glob, name, 0) == 0;
+}
+
 bool sv_litter_matches(const char *path, bool is_dir)
 {
     if (sv_promotion_is_temporary(sv_path_name(path)))
         return true;
+    const char *name = sv_path_name(path);
     for (const litter_row *row = litter; row < litter + SV_COUNT(litter); row++) {
-        if ((row->type && S_ISDIR(row->type) != is_dir) ||
-            fnmatch(row->name, sv_path_name(path), 0) != 0)
+        if ((row->type && S_ISDIR(row->type) != is_dir) || !glob_matches(row->name, name))
             continue;
         SV_AUTO_FREE char *parent = sv_path_parent(path);
         if (!row->parent || strcmp(sv_path_name(parent), row->parent) == 0)
@@ -227,8 +244,8 @@ static bool marked_as_litter(const sv_ignore *ignore, const char *path)
         if (sv_path_stat(ignore->project->fd, marker, &st) == 0)
             return true;
         SV_AUTO_FREE char *journaled = sv_path_join(ignore->root, marker);
-        if (sv_changes_find(ignore->journal, journaled, &change) && change.now.mode &&
-            sv_path_stat(ignore->project->fd, path, &st) < 0)
+        if (ignore->journal && sv_changes_find(ignore->journal, journaled, &change) &&
+            change.now.mode && sv_path_stat(ignore->project->fd, path, &st) < 0)
             return true;
     }
     return false;
@@ -375,7 +392,7 @@ int sv_ignore_check(sv_ignore *ignore, const char *path, mode_t mode, sv_stays *
         return 0;
     if (load(ignore, err) < 0)
         return -1;
-    sv_ignore *inner = enter_submodule(ignore, &path);
+    sv_ignore *inner = ignore->has_submodules ? enter_submodule(ignore, &path) : NULL;
     if (inner) {
         int result = sv_ignore_check(inner, path, mode, why, err);
         ignore->answered_blind = inner->answered_blind;

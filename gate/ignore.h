@@ -18,7 +18,8 @@ typedef enum {
 
 typedef struct sv_ignore sv_ignore;
 
-/* Reads nothing until it is first asked. The journal tells what new directories hold. */
+/* Reads nothing until it is first asked. The journal tells what new directories hold; it may be
+ * NULL for the real tree alone. */
 sv_ignore *sv_ignore_new(const sv_project *project, const sv_journal *journal);
 void sv_ignore_free(sv_ignore *ignore);
 

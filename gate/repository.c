@@ -11,6 +11,7 @@
 #include "gate/scratch.h"
 #include "gate/server/control.h"
 #include "lib/file.h"
+#include "lib/lazy/lazy.h"
 #include "lib/path.h"
 #include "lib/text.h"
 
@@ -33,6 +34,8 @@ static void start(void)
 int sv_git_start(sv_error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (sv_library_load(&sv_libgit2, err) < 0)
+        return -1;
     pthread_once(&once, start);
     return started < 0 ? sv_git_error(err, "start", "libgit2") : 0;
 }

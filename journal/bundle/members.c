@@ -8,6 +8,7 @@
 
 #include "journal/bundle/manifest.h"
 #include "lib/file.h"
+#include "lib/lazy/lazy.h"
 
 #define READ_SIZE (128U << 10)
 /* For headers, padding and reading ahead. */
@@ -55,6 +56,9 @@ static int not_a_bundle(sv_error *err)
 
 int sv_members_open(int fd, sv_members *members, sv_error *err)
 {
+    *members = (sv_members){0};
+    if (sv_library_load(&sv_libarchive, err) < 0)
+        return -1;
     *members = (sv_members){archive_read_new(), archive_read_new(), SLACK, NULL};
     char magic[sizeof zstd_magic] = {0};
     if (!members->stream || !members->tar)

@@ -10,6 +10,7 @@
 #include "journal/bundle/bundle.h"
 #include "journal/bundle/pieces.h"
 #include "lib/file.h"
+#include "lib/lazy/lazy.h"
 #include "lib/path.h"
 #include "lib/text.h"
 
@@ -106,6 +107,8 @@ static int add_prefix(packer *pack, const char *name, uint64_t size, sv_error *e
 
 static int start_archive(packer *pack, int fd, sv_error *err)
 {
+    if (sv_library_load(&sv_libarchive, err) < 0)
+        return -1;
     pack->archive = archive_write_new();
     if (!pack->archive)
         return sv_error_errno(err, ENOMEM, "cannot write the bundle");
