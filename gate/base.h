@@ -4,9 +4,7 @@
  * directories, and the files are sifted only when it has found something changed. */
 #pragma once
 
-#include "gate/ignore.h"
-
-typedef struct sv_base_file sv_base_file;
+#include "gate/walk.h"
 
 typedef struct {
     sv_hash walk;      /* of every file in a directory that would not stay behind */
@@ -16,8 +14,7 @@ typedef struct {
     sv_hash hash;      /* of those that would not stay behind themselves */
     sv_strings files;  /* the regular ones among them */
 
-    sv_base_file *found;
-    size_t found_count;
+    sv_walked found; /* until it is sifted */
 } sv_base;
 
 /* *base can be freed after either outcome. */

@@ -11,6 +11,7 @@
 #include "gate/trial.h"
 #include "lib/file.h"
 #include "lib/text.h"
+#include "scorer/cache/surroundings.h"
 #include "scorer/memory/memory.h"
 
 #define MAX_NOTE (SV_RECORD_MAX_SIZE / 2)
@@ -72,12 +73,13 @@ static cJSON *find_note(const sv_candidate *candidate)
     return NULL;
 }
 
-static bool checks_passed(const sv_report *report)
+static bool checks_stand(const cJSON *note, const sv_verdict *verdict)
 {
+    const sv_report *report = &verdict->report;
     for (size_t i = 0; i < report->check_count; i++)
         if (report->checks[i].result != SV_RESULT_PASSED)
             return false;
-    return true;
+    return !report->check_count || names_hash(note, "surroundings", &verdict->surroundings);
 }
 
 static bool reuse_note(const cJSON *note, sv_reuse reuse, sv_verdict *verdict)
@@ -86,7 +88,7 @@ static bool reuse_note(const cJSON *note, sv_reuse reuse, sv_verdict *verdict)
     if (!names_hash(note, "base", &verdict->base) || !names_hash(note, "policy", &verdict->policy))
         return false;
     if (sv_report_from_json(note, &verdict->report, &ignored) == 0 &&
-        (reuse == SV_REUSE_ANY || checks_passed(&verdict->report)))
+        (reuse == SV_REUSE_ANY || checks_stand(note, verdict)))
         return true;
     sv_report_free(&verdict->report);
     verdict->report = (sv_report){0};
@@ -110,6 +112,7 @@ static int write_note(const sv_verdict *verdict, sv_error *err)
     sv_json_add_text(note, "base", sv_hash_format(&verdict->base).text);
     sv_json_add_text(note, "walk", sv_hash_format(&verdict->walk).text);
     sv_json_add_text(note, "policy", sv_hash_format(&verdict->policy).text);
+    sv_json_add_text(note, "surroundings", sv_hash_format(&verdict->surroundings).text);
     sv_json_add_text(note, "intent", verdict->intent);
     describe_changes(&verdict->candidate, note);
     sv_report_to_json(&verdict->report, note);
@@ -140,6 +143,8 @@ static int bind_base(const cJSON *note, sv_base *base, sv_verdict *verdict, sv_e
     if (sv_base_walk(candidate->sandbox->project, candidate->ignore, base, err) < 0)
         return -1;
     verdict->walk = base->walk;
+    verdict->surroundings = sv_surroundings_hash(candidate->sandbox->project->fd, &base->beside,
+                                                 SV_SURROUNDINGS_GLANCE);
     if (noted && names_hash(note, "walk", &base->walk) && sv_hash_parse(noted, &verdict->base))
         return 0;
     if (sv_base_sift(base, candidate->ignore, err) < 0)

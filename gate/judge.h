@@ -6,7 +6,7 @@
 typedef enum {
     SV_REUSE_ANY,
     /* A check can fail for what no hash covers, such as a missing tool, so asking again runs it
-     * again. */
+     * again. So does a change of toolchain or of installed packages. */
     SV_REUSE_IF_CHECKS_PASSED,
 } sv_reuse;
 

@@ -38,4 +38,6 @@ libsentvibe_a_SOURCES += \
 	gate/trial.c \
 	gate/trial.h \
 	gate/verdict.c \
-	gate/verdict.h
+	gate/verdict.h \
+	gate/walk.c \
+	gate/walk.h

@@ -6,6 +6,7 @@
 #include "gate/install.h"
 #include "gate/judge.h"
 #include "gate/land.h"
+#include "scorer/catalog.h"
 
 #define MIN_HASH_DIGITS 8
 #define MAX_NAMED_BYTES 1200
@@ -42,6 +43,7 @@ static int judge_once(const sv_gate *gate, const sv_request *request, sv_reuse r
     sv_candidate *candidate = &verdict->candidate;
     sv_verdict_free(verdict);
     if (sv_config_load(gate->sandbox->project->fd, &config, err) < 0 ||
+        sv_catalog_check(&config, err) < 0 ||
         sv_candidate_cut(gate->sandbox, request->paths, candidate, err) < 0)
         return -1;
     verdict->threshold = config.threshold;

@@ -44,6 +44,7 @@ typedef struct {
     sv_hash walk;
     sv_hash base;
     sv_hash policy;
+    sv_hash surroundings;
 } sv_verdict;
 
 /* Each fills a verdict that can be freed after either outcome, as a zeroed one can. A candidate

@@ -48,7 +48,7 @@ FIX='echo "triple() { echo \$((\$1 * 3)); }" >>calc.sh
     assert_json '.score == 100'
     local first=$RUN change
     score
-    assert_json '.score == 100 and .checks[0].passed == 2'
+    assert_json '.score == 100 and .checks[0].passed == 2 and .checks[0].reused'
     assert_equal "$RUN" "$first"
 
     for change in 'echo "# note" >>"$HOME/bin/eight"' 'echo 2 >deps/lib/deep/factor' \
@@ -67,6 +67,19 @@ FIX='echo "triple() { echo \$((\$1 * 3)); }" >>calc.sh
     score
     assert_json 'any(.findings[]; .rule == "already-failing")'
     assert_equal "$(entries)" ""
+}
+
+@test "a verdict does not land a change once the installed packages are others" {
+    project
+    mkdir -p node_modules/package
+    echo 'test -e node_modules/package && echo PASS: has || echo FAIL: has' >>tests/all.sh
+    edit "$FIX"
+    run -0 --separate-stderr sentvibe score --json
+    run -0 --separate-stderr sentvibe score --json
+    assert_json .reused
+    rmdir node_modules/package
+    run --separate-stderr sentvibe score --json
+    assert_json '(.reused | not) and .checks[0].failed == 1'
 }
 
 @test "a damaged or expired entry counts as absent" {

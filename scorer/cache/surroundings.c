@@ -41,6 +41,7 @@ static const char *const in_home[] = {
 /* A version can come from the history. The rest of a repository moves at every `git status`. */
 static const char *const in_repository[] = {"HEAD", "packed-refs", "refs/heads", "refs/tags"};
 static const char *const in_environment[] = {"pyvenv.cfg", "bin", "lib"};
+static const char *const package_folders[] = {"node_modules", "vendor", "__pypackages__"};
 
 typedef struct {
     sv_hasher hasher;
@@ -144,6 +145,14 @@ static void add_parts(survey *self, int base, const char *path, const char *cons
     }
 }
 
+static bool holds_packages(const char *path)
+{
+    for (size_t i = 0; i < SV_COUNT(package_folders); i++)
+        if (strcmp(sv_path_name(path), package_folders[i]) == 0)
+            return true;
+    return false;
+}
+
 static void add_beside(survey *self, int base, const char *path, sv_surroundings_depth depth)
 {
     bool full = depth == SV_SURROUNDINGS_FULL;
@@ -153,7 +162,7 @@ static void add_beside(survey *self, int base, const char *path, sv_surroundings
     } else if (holds(base, path, "pyvenv.cfg")) {
         /* Two levels down from lib is site-packages. */
         add_parts(self, base, path, in_environment, SV_COUNT(in_environment), full ? MAX_DEPTH : 2);
-    } else if (!holds(base, path, "CACHEDIR.TAG")) {
+    } else if (full ? !holds(base, path, "CACHEDIR.TAG") : holds_packages(path)) {
         add_tree(self, base, path, full ? MAX_DEPTH : 1, 0);
     }
 }

@@ -7,9 +7,9 @@
 #include "lib/hash.h"
 
 typedef enum {
-    /* Down to the packages in a dependency folder, which an installer replaces whole. */
+    /* Only dependency folders, and only down to their packages, which an installer replaces. */
     SV_SURROUNDINGS_GLANCE,
-    /* Every file in it, so that an edit by hand shows too. */
+    /* Every file that stays behind, so that an edit by hand shows too. */
     SV_SURROUNDINGS_FULL,
 } sv_surroundings_depth;
 

@@ -51,6 +51,7 @@ void sv_exam_record(sv_exam *exam, const sv_check *check, const sv_outcome *outc
         .result = result,
         .exit_code = outcome->job.exit_code,
         .time_ms = outcome->job.wall_ms,
+        .reused = outcome->reused,
         .passed = outcome->tests.totals[SV_TEST_PASSED],
         .failed = outcome->tests.totals[SV_TEST_FAILED],
         .skipped = outcome->tests.totals[SV_TEST_SKIPPED],
