@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/hash.h"
+#include "scorer/source/language.h"
 
 #define MARK_DIGITS 12
 #define MAX_LIST_BYTES 1024
@@ -181,6 +182,9 @@ void sv_imprint_add(sv_imprint *imprint, const char *path, const sv_line_diff *d
     add_name(&imprint->paths, path, strlen(path));
     imprint->bytes += sv_marks_add_lines(&imprint->lines, &diff->added, true);
     imprint->bytes += sv_marks_add_lines(&imprint->lines, &diff->removed, false);
+    const sv_language *language = sv_language_detect(path, NULL);
+    if (language ? !language->code : sv_role_detect(path, NULL) == SV_ROLE_PROSE)
+        return;
     add_symbols(&imprint->symbols, &diff->added);
     add_symbols(&imprint->symbols, &diff->removed);
 }
