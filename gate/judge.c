@@ -36,6 +36,7 @@ static int hash_policy(const sv_verdict *verdict, const sv_config *config,
     sv_hasher_add_text(&hasher, PACKAGE_STRING);
     sv_hasher_add(&hasher, config->hash.bytes, SV_HASH_SIZE);
     sv_hasher_add(&hasher, memory.bytes, SV_HASH_SIZE);
+    sv_hasher_add_number(&hasher, (uint64_t)sv_history_last_refusal(project->state_fd));
     sv_hasher_add_text(&hasher, branch ? branch : "");
     sv_hasher_add_text(&hasher, intent ? intent : "");
     for (size_t i = 0; i < concerns->count; i++) {

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include "gate/session/views.h"
@@ -46,10 +47,20 @@ static int add_views(sv_views *views, const sv_throwaway *view, sv_error *err)
                                 HOME_JOURNAL, err);
 }
 
+/* A job forks up to three times. Each child would copy the page tables of all that was freed, and
+ * then every such page, when its first allocation tidies the free lists. */
+static void tidy_heap(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
 int sv_throwaway_run(const sv_throwaway_site *site, sv_throwaway *view, const sv_job *job,
                      sv_job_result *result, sv_error *err)
 {
     *result = (sv_job_result){0};
+    tidy_heap();
     SV_AUTO(sv_views) views = {0};
     if (sv_views_open(&views, site->project, err) < 0 || (view && add_views(&views, view, err) < 0))
         return -1;
