@@ -184,6 +184,8 @@ static const char *syntax_cause(const char *text, const char *place)
     if (*place == '\'' || *near == '\'' || sv_text_starts(place, "\xe2\x80") ||
         sv_text_starts(near, "\xe2\x80"))
         return "keys and strings need straight double quotes";
+    if (*place == '`')
+        return "the backticks of a Markdown code block are not part of JSON";
     if (sv_text_starts(near, "<<<") || sv_text_starts(place, "<<<"))
         return "a merge left its conflict markers here";
     if (sv_text_starts(near, "\xc2\xa0") || sv_text_starts(place, "\xc2\xa0"))

@@ -198,6 +198,11 @@ static void number_decisions(sv_memory *memory)
 
 static int parse(document *self, sv_error *err)
 {
+    if (!*sv_json_skip_blank(sv_buf_text(&self->text)) &&
+        strlen(sv_buf_text(&self->text)) == self->text.size) {
+        sv_error_set(err, SV_EXIT_USAGE, SV_MEMORY_PATH ":1: the file is empty");
+        return sv_error_remedy(err, "restore it, or delete it to start again");
+    }
     if (sv_json_parse_settings(SV_MEMORY_PATH, sv_buf_text(&self->text), self->text.size,
                                &self->root, err) < 0)
         return -1;

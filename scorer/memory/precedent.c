@@ -199,8 +199,12 @@ static void cite(const subject *self, const sv_work *work)
                   "resembles %s", sv_buf_text(&text));
 
     SV_AUTO(sv_buf) how = {0};
-    sv_buf_printf(&how, "%d%% of its lines are in this change",
-                  sv_sample_share(work->lines, &self->imprint.lines, false));
+    int lines = sv_sample_share(work->lines, &self->imprint.lines, false);
+    if (lines >= RELATED)
+        sv_buf_printf(&how, "%d%% of its lines are in this change", lines);
+    else
+        sv_buf_add_text(&how, shares_symbols(self, work) ? "it has the same symbols"
+                                                         : "it had a like aim");
     if (path)
         sv_buf_printf(&how, "; it changed %s too", path);
     if (*work->reverted_by)

@@ -148,6 +148,9 @@ static void a_faulty_configuration_names_line_and_cause(SV_UNUSED void **state)
         {"{} {}", ":1: "},
         {"[]", "must be an object"},
         {"", "empty"},
+        {"```json\n{}\n```", ":1: the backticks"},
+        {"{\n\"denyRead\": [\"caf\xe9\"]}", ":2: this text is not UTF-8"},
+        {"{ // old\r\"threshold\":\xc2\xa0 96}", ":2: a no-break space"},
     };
     for (size_t i = 0; i < SV_COUNT(cases); i++) {
         SV_AUTO(sv_config) config = {0};

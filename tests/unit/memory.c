@@ -192,6 +192,10 @@ static void a_faulty_memory_names_line_and_cause(void **state)
         SV_AUTO_FREE char *left = memory_file(s);
         assert_string_equal(left, text);
     }
+    sv_error err;
+    scene_put(s, SV_MEMORY_PATH, "\n");
+    assert_int_equal(sv_memory_remove(s->input.base, 1, &err), -1);
+    assert_non_null(strstr(err.message, ":1: the file is empty"));
 }
 
 static void remember(scene *s, sv_history_outcome outcome, const char *intent)
