@@ -7,37 +7,51 @@
 
 #define MAX_SCRIPT_DEPTH 8
 
-/* Settings, and programs that only start another. */
+/* Settings, and programs that only start another, with their options. */
 #define WRAPPERS                                                                                   \
-    "\\A\\s*(?:\\w+=\\S*\\s+|(?:env|exec|npx|nyc|c8|cross-env|(?:uv|poetry|pdm) run)\\s+"          \
-    "(?:-\\S+\\s+)*)*(?:\\S*/)?"
+    "\\A\\s*(?:\\w+=(?:'[^']*'|\"[^\"]*\"|\\S)*+\\s+|(?:\\S*/)?(?:env|exec|npx|cross-env|yarn|"    \
+    "(?:npm|pnpm) exec|(?:uv|poetry|pdm) run)\\s+(?:-\\S+\\s+)*|(?:\\S*/)?(?:nyc|c8|node)\\s+"     \
+    "(?:-\\S+\\s+(?:[^-\\s]\\S*\\s+)?\?)*)*(?:\\S*/)?"
 #define PYTHON_MODULE "(?:python[\\d.]*'?|coverage run)\\s+(?:-\\S+\\s+)*?-m\\s+"
-#define TO_THE_END "(?:\\s.*\\S)?(?=\\s*\\z)"
-#define JEST_FILE "--outputFile=" SV_JOB_EXCHANGE "/" SV_RESULTS_JEST
+#define TO_THE_END "(?:\\.js)?(?:\\s.*\\S)?(?=\\s*\\z)"
 
-/* The arguments go where the match ends. pytest gets its own through PYTEST_ADDOPTS. */
+/* The arguments go where the match ends, then the path of `file` if there is one. pytest gets its
+ * own through PYTEST_ADDOPTS. */
 static const struct {
     const char *pattern;
     const char *arguments;
+    const char *file;
 } runners[] = {
-    {WRAPPERS "(?:" PYTHON_MODULE ")?py\\.?test\\b(?!.*--junit)", ""},
-    {WRAPPERS PYTHON_MODULE "unittest" TO_THE_END, " -v"},
-    {WRAPPERS "node\\s+(?:-\\S+\\s+)*--test(?!\\S)(?!.*--test-reporter)", " --test-reporter=tap"},
-    {WRAPPERS "(?:tape|bats|ctest)(?!\\S)", ""},
-    {WRAPPERS "jest(?!\\S)", " --ci --json " JEST_FILE},
-    {WRAPPERS "vitest" TO_THE_END, " --run --reporter=default --reporter=json " JEST_FILE},
-    {WRAPPERS "_?mocha" TO_THE_END, " --reporter tap"},
-    {WRAPPERS "ava(?!\\S)", " --tap"},
-    {WRAPPERS "go\\s+test(?!\\S)", " -json -count=1"},
-    {WRAPPERS "cargo\\s+test(?!\\S)(?!.*--no-fail-fast)", " --no-fail-fast"},
+    {WRAPPERS "(?:" PYTHON_MODULE ")?py\\.?test\\b(?!.*--junit)", "", NULL},
+    {WRAPPERS PYTHON_MODULE "unittest" TO_THE_END, " -v", NULL},
+    {WRAPPERS "(?:node|tsx)\\s+(?:\\S+\\s+)*?--test(?!\\S)", " --test-reporter=tap", NULL},
+    {WRAPPERS "(?:tape|bats|ctest)(?!\\S)", "", NULL},
+    {WRAPPERS "(?:jest(?:\\.js)?|react-scripts test)(?!\\S)",
+     " --ci --json --outputFile=", SV_RESULTS_JEST},
+    {WRAPPERS "vitest" TO_THE_END,
+     " --run --reporter=default --reporter=json --outputFile=", SV_RESULTS_JEST},
+    {WRAPPERS "_?mocha" TO_THE_END,
+     " --reporter xunit --reporter-option output=", SV_RESULTS_JUNIT},
+    {WRAPPERS "ava(?!\\S)", " --tap", NULL},
+    {WRAPPERS "go\\s+test(?!\\S)", " -json -count=1", NULL},
+    {WRAPPERS "cargo\\s+test(?!\\S)(?!.*\\s(?:-q|--quiet))(?=.*--no-fail-fast)", "", NULL},
+    {WRAPPERS "cargo\\s+test(?!\\S)(?!.*\\s(?:-q|--quiet))", " --no-fail-fast", NULL},
 };
+
+/* tsc without --noEmit is a build, which the tests need. */
+static const char starts_linter[] = WRAPPERS
+    "(eslint|standard|semistandard|ts-standard|xo|jshint|tslint|oxlint|biome|prettier|"
+    "stylelint|eclint|tsd|tsc(?=\\s.*--noEmit)|flake8|ruff|mypy|pyright|golangci-lint)(?!\\S)";
+/* node takes several reporters only with a destination for each. */
+static const char node_reporter[] = "\\s--test-reporter(?:-destination)?[= ]\\S+";
 
 static const char needs_network[] =
     "(?<![\\w./-])(?:aud|curl|wget|snyk|codecov|coveralls|npx\\s+(?:-y|--yes|\\S+@)|"
     "(?:npm|yarn|pnpm)\\s+(?:audit|ci|i|install|outdated|publish))(?![\\w./-])|npx npm@";
 static const char runs_script[] =
-    "\\A\\s*(?:npm|yarn|pnpm)\\s+(?:-s\\s+|--silent\\s+)?(?|(test)|run(?:-script)?\\s+"
-    "(?:-s\\s+|--silent\\s+)?([\\w:.-]+))(?:\\s+-s|\\s+--silent)?\\s*\\z";
+    "\\A\\s*(?|(?:npm|yarn|pnpm)\\s+(?:-s\\s+|--silent\\s+)?(?|(test)|run(?:-script)?\\s+"
+    "(?:-s\\s+|--silent\\s+)?([\\w:.-]+))|(?:yarn|pnpm|node --run)\\s+(\\w[\\w:.-]*))"
+    "(?:\\s+-s|\\s+--silent)?\\s*\\z";
 
 static void rewrite_list(sv_buf *out, const char *command, sv_rewrite *rewrite, int depth);
 
@@ -70,26 +84,37 @@ static void inline_script(sv_buf *out, const char *name, sv_rewrite *rewrite, in
     sv_buf_add_text(out, " )");
 }
 
-static void instrument(sv_buf *out, const char *simple, sv_rewrite *rewrite)
+static void instrument(sv_buf *out, const char *given, sv_rewrite *rewrite)
 {
+    SV_AUTO_FREE char *simple = sv_scan_without(node_reporter, given, strlen(given));
     for (size_t i = 0; i < SV_COUNT(runners); i++) {
         SV_AUTO(sv_scan) scan = sv_scan_start(runners[i].pattern, simple, strlen(simple));
-        if (sv_scan_next(&scan)) {
-            sv_buf_printf(out, "%.*s%s%s", (int)scan.end, simple, runners[i].arguments,
-                          simple + scan.end);
-            rewrite->names_tests = true;
-            return;
-        }
+        if (!sv_scan_next(&scan))
+            continue;
+        sv_buf_printf(out, "%.*s%s", (int)scan.end, simple, runners[i].arguments);
+        if (runners[i].file)
+            sv_buf_printf(out, SV_JOB_EXCHANGE "/%.0d%s", rewrite->reports++, runners[i].file);
+        sv_buf_add_text(out, simple + scan.end);
+        rewrite->names_tests = true;
+        return;
     }
-    sv_buf_add_text(out, simple);
+    sv_buf_add_text(out, given);
+}
+
+char *sv_command_linter(const char *simple)
+{
+    return sv_scan_first(starts_linter, simple);
 }
 
 static void rewrite_simple(sv_buf *out, const char *simple, sv_rewrite *rewrite, int depth,
                            bool at_root)
 {
     SV_AUTO_FREE char *script = at_root ? sv_scan_first(runs_script, simple) : NULL;
-    bool is_lint = script && rewrite->without_lint && strcmp(script, "lint") == 0;
-    if (depth > 0 && (is_lint || sv_scan_finds(needs_network, simple)))
+    bool linter = at_root && sv_scan_finds(starts_linter, simple);
+    bool lints = linter || (script && strcmp(script, "lint") == 0);
+    if (linter && rewrite->linters)
+        sv_strings_take(rewrite->linters, sv_scan_first("(\\S(?:.*\\S)?)", simple));
+    if (depth > 0 && ((lints && rewrite->without_lint) || sv_scan_finds(needs_network, simple)))
         sv_buf_add_text(out, " : ");
     else if (script && depth < MAX_SCRIPT_DEPTH && can_inline(rewrite, script))
         inline_script(out, script, rewrite, depth);
@@ -124,6 +149,14 @@ char *sv_command_rewrite(const char *command, sv_rewrite *rewrite)
     sv_buf out = {0};
     rewrite_list(&out, command, rewrite, 0);
     return sv_buf_steal(&out);
+}
+
+char *sv_command_in(const char *directory, const char *command)
+{
+    if (!*directory)
+        return sv_strdup(command);
+    SV_AUTO_FREE char *quoted = sv_command_quote(directory);
+    return sv_format("cd %s%s && %s", *directory == '-' ? "./" : "", quoted, command);
 }
 
 char *sv_command_quote(const char *text)

@@ -3,13 +3,15 @@
 
 #include "lib/json.h"
 
-/* What runners are told to write in the exchange directory. */
+/* What runners are told to write in the exchange directory. Further ones put a number first. */
 #define SV_RESULTS_JUNIT "junit.xml"
 #define SV_RESULTS_JEST "jest.json"
 
 typedef struct {
     const cJSON *scripts; /* "scripts" of the real tree's package.json, or NULL */
-    bool without_lint;    /* the lint script is a check of its own: leave it out of the others */
+    bool without_lint;    /* linters are a check of their own: leave them out of scripts */
+    sv_strings *linters;  /* is given each linter's command, or NULL */
+    int reports;          /* how many runners were told to write a file */
     bool names_tests;     /* set when a runner was recognised */
 } sv_rewrite;
 
@@ -17,6 +19,11 @@ typedef struct {
  * to its pre and post steps, except those that need the network. Shell that is too intricate to
  * be sure of is left as it is. */
 char *sv_command_rewrite(const char *command, sv_rewrite *rewrite);
+
+/* The linter or type checker that a simple command starts, or NULL. */
+char *sv_command_linter(const char *simple);
+/* The command as it is run from the root, for a package in `directory`. */
+char *sv_command_in(const char *directory, const char *command);
 
 /* One word of shell that stands for text. */
 char *sv_command_quote(const char *text);

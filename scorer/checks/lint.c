@@ -5,10 +5,11 @@
 #include "scorer/checks/scan.h"
 #include "scorer/steps.h"
 
-/* file:12:, file(12,3), or eslint's "  12:3  error" under the file's name. */
+/* file:12:, file(12,3), or eslint's "  12:3  error" under the file's name. Warnings fail no run. */
 static const char diagnostic[] =
-    "^(?!.*(?:\\bwarning\\b|: note:))(?:\\S+(?::\\d+[:\\s]|\\(\\d+,\\d+\\))|\\s+\\d+:\\d+\\s|"
-    "\\s*--> |\\s+\\S+:\\d+:\\d+ - |In \\S+ line \\d).*";
+    "^(?!.*(?:\\d\\)?:? +(?:- )?(?:warning|information)\\b|: "
+    "note:))(?:\\S+(?::\\d+[:\\s]|\\(\\d+,\\d+\\))|\\s+\\d+:\\d+\\s|"
+    "\\s*--> |\\s+\\S+:\\d+:\\d+ - |In \\S+ line \\d|\\[warn\\] \\S+$|\\s+\\S+:\\d+:\\d+: ).*";
 
 /* Line numbers and column padding move with every edit. */
 static char *without_position(const char *line)
@@ -101,6 +102,10 @@ static int judge_failure(sv_exam *exam, const sv_check *check, const sv_outcome 
 
 int sv_lint_run(sv_exam *exam, sv_error *err)
 {
+    for (size_t i = 0; i < exam->plan.absent.count; i++)
+        sv_report_add(exam->report, &sv_checks_rules[SV_CHECKS_CHECKER_NOT_INSTALLED], NULL, 0,
+                      "`%s` was not run, as its program is not installed",
+                      exam->plan.absent.items[i]);
     for (size_t i = 0; i < exam->plan.count; i++) {
         const sv_check *check = &exam->plan.checks[i];
         if ((check->kind != SV_CHECK_LINT && check->kind != SV_CHECK_TYPES) || !check->related)

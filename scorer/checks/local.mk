@@ -2,6 +2,7 @@ libsentvibe_a_SOURCES += \
 	scorer/checks/build.c \
 	scorer/checks/catalog.c scorer/checks/catalog.h \
 	scorer/checks/command.c scorer/checks/command.h \
+	scorer/checks/detect.c scorer/checks/detect.h \
 	scorer/checks/exam.c scorer/checks/exam.h \
 	scorer/checks/lint.c \
 	scorer/checks/outcome.c scorer/checks/outcome.h \
@@ -9,6 +10,8 @@ libsentvibe_a_SOURCES += \
 	scorer/checks/python.c \
 	scorer/checks/results.c scorer/checks/results.h \
 	scorer/checks/results_files.c \
+	scorer/checks/results_go.c \
+	scorer/checks/results_tap.c \
 	scorer/checks/results_output.c \
 	scorer/checks/runners.c \
 	scorer/checks/scan.c scorer/checks/scan.h \
@@ -17,5 +20,7 @@ libsentvibe_a_SOURCES += \
 	scorer/checks/survey.c scorer/checks/survey.h \
 	scorer/checks/workspace.c
 
-check_PROGRAMS += tests/unit/checks
+libsentvibe_a_SOURCES += gate/proposal.c gate/proposal.h
+
+check_PROGRAMS += tests/runners-driver tests/unit/checks
 TESTS += tests/unit/checks

@@ -3,21 +3,20 @@
 #include <signal.h>
 #include <string.h>
 
+#include "lib/file.h"
+#include "lib/path.h"
 #include "lib/text.h"
+#include "scorer/checks/command.h"
 #include "scorer/checks/scan.h"
 
 #define MAX_GIST 200
+#define MAX_RESULT_FILES 64U
+#define MAX_RESULT_SIZE (32U << 20)
 
 static char *plain_text(const sv_buf *output)
 {
-    SV_AUTO(sv_buf) plain = {0};
-    const char *data = sv_buf_text(output);
-    SV_AUTO(sv_scan) noise = sv_scan_start("\\e\\[[\\d;]*[mK]|\\r$", data, output->size);
-    size_t copied = 0;
-    for (; sv_scan_next(&noise); copied = noise.end)
-        sv_buf_add(&plain, data + copied, noise.start - copied);
-    sv_buf_add(&plain, data + copied, output->size - copied);
-    return sv_text_to_utf8(sv_buf_text(&plain), plain.size);
+    SV_AUTO_FREE char *text = sv_text_to_utf8(sv_buf_text(output), output->size);
+    return sv_scan_without("\\e\\[[\\d;]*[mK]|\\r(?=\\n)", text, strlen(text));
 }
 
 void sv_outcome_read_text(sv_outcome *outcome, const char *pass_pattern)
@@ -25,6 +24,47 @@ void sv_outcome_read_text(sv_outcome *outcome, const char *pass_pattern)
     outcome->text = plain_text(&outcome->job.output);
     sv_buf_free(&outcome->job.output);
     outcome->missed_pattern = pass_pattern && !sv_scan_finds(pass_pattern, outcome->text);
+}
+
+/* A runner that only writes a file would leave the report with no output to show. */
+static void show_failures(sv_outcome *outcome)
+{
+    sv_buf text = {0};
+    sv_buf_add_text(&text, outcome->text);
+    for (size_t i = 0; i < outcome->tests.count; i++)
+        if (outcome->tests.items[i]->detail)
+            sv_buf_printf(&text, "FAIL: %s\n%s\n", outcome->tests.items[i]->name,
+                          outcome->tests.items[i]->detail);
+    free(outcome->text);
+    outcome->text = sv_text_to_utf8(sv_buf_text(&text), text.size);
+    sv_buf_free(&text);
+}
+
+void sv_outcome_read_results(sv_outcome *outcome, int root, const char *exchange,
+                             const char *package)
+{
+    SV_AUTO(sv_strings) names = {0};
+    sv_dir_list(root, exchange, &names);
+    for (size_t i = 0; i < SV_MIN(names.count, MAX_RESULT_FILES); i++) {
+        bool junit = sv_text_ends(names.items[i], SV_RESULTS_JUNIT);
+        SV_AUTO_FREE char *path = sv_path_join(exchange, names.items[i]);
+        SV_AUTO(sv_buf) data = {0};
+        if ((junit || sv_text_ends(path, SV_RESULTS_JEST)) &&
+            sv_file_read(root, path, MAX_RESULT_SIZE, &data) >= 0)
+            (junit ? sv_tests_read_junit : sv_tests_read_jest)(&outcome->tests, sv_buf_text(&data),
+                                                               data.size);
+    }
+    if (outcome->tests.count == 0 && !outcome->tests.unfinished)
+        sv_tests_read_output(&outcome->tests, outcome->text);
+    else if (!sv_scan_finds("(?i)\\bfailed\\b", outcome->text))
+        show_failures(outcome);
+
+    for (size_t i = 0; i < outcome->tests.count; i++) {
+        sv_test *test = outcome->tests.items[i];
+        SV_AUTO_FREE char *named = SV_STEAL(test->path);
+        if (named && *named != '/')
+            test->path = sv_path_join(package, named);
+    }
 }
 
 /* The shell reports a child that a signal ended as 128 + N. */

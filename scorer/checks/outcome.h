@@ -17,6 +17,11 @@ typedef struct {
 /* Moves the job's output to `text`, and looks there for the pattern, which may be NULL. */
 void sv_outcome_read_text(sv_outcome *outcome, const char *pass_pattern);
 
+/* Then fills `tests`: from the files that runners left in the directory `exchange` beneath root, or
+ * else from the text. `package` is the directory that they ran in. */
+void sv_outcome_read_results(sv_outcome *outcome, int root, const char *exchange,
+                             const char *package);
+
 /* It ran to its end, whatever it found. */
 bool sv_outcome_finished(const sv_outcome *outcome);
 /* Its exit status and its pass pattern say yes. */

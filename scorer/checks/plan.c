@@ -2,10 +2,12 @@
 
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "scorer/checks/command.h"
-#include "scorer/checks/survey.h"
+#include "scorer/checks/detect.h"
 
+#define GO_MODULES ".sentvibe-go"
 #define COMPILED (SV_LANGUAGES_C | SV_LANGUAGE_BIT(SV_LANG_GO) | SV_LANGUAGE_BIT(SV_LANG_RUST))
 
 bool sv_check_runs_tests(const sv_check *check)
@@ -21,116 +23,88 @@ bool sv_plan_has(const sv_plan *plan, sv_check_kind kind)
     return false;
 }
 
-static const cJSON *scripts_of(const sv_survey *survey)
+/* A command that enters a package first is that package's. */
+static const sv_survey *package_of(const sv_surveys *surveys, const char **command)
 {
-    return cJSON_GetObjectItemCaseSensitive(survey->package, "scripts");
-}
-
-static bool has_marker(const sv_survey *survey, const sv_runner *runner)
-{
-    for (const char *names = runner->markers; *names;) {
-        size_t size = strcspn(names, " ");
-        SV_AUTO_FREE char *name = sv_memdup(names, size);
-        if (sv_survey_has(survey, name) &&
-            (!runner->content || sv_survey_finds(survey, name, runner->content)))
-            return true;
-        names += size + (names[size] == ' ');
+    for (size_t i = 1; i < surveys->count; i++) {
+        SV_AUTO_FREE char *entry = sv_command_in(surveys->items[i].directory, "");
+        if (strncmp(*command, entry, strlen(entry)) == 0) {
+            *command += strlen(entry);
+            return &surveys->items[i];
+        }
     }
-    return false;
+    return surveys->items;
 }
 
-static bool fits(const sv_survey *survey, const sv_runner *runner)
+static void write_prologue(const sv_survey *survey, sv_check_kind kind, sv_buf *script)
 {
-    if (runner->languages && !(runner->languages & survey->languages))
-        return false;
-    if (runner->script) {
-        const char *body = sv_json_get_text(scripts_of(survey), runner->script);
-        return body && !strstr(body, "no test specified");
+    /* The home is thrown away, so setup keeps Go's modules in the project. */
+    sv_buf_printf(script, "%sexport GOMODCACHE=\"$PWD/" GO_MODULES "\" GOFLAGS=-modcacherw\n",
+                  kind == SV_CHECK_SETUP ? "" : "test -d " GO_MODULES " && ");
+    sv_buf_add_text(script, "PATH=$PWD/node_modules/.bin:$PATH\n");
+    if (*survey->directory) {
+        SV_AUTO_FREE char *entry = sv_command_in(survey->directory, "");
+        sv_buf_printf(script, "%sPATH=$PWD/node_modules/.bin:$PATH || exit\n", entry);
     }
-    return !runner->markers || has_marker(survey, runner);
+    /* Setup may be what makes the environment. */
+    SV_AUTO_FREE char *environment = sv_python_environment(survey);
+    sv_buf_printf(script, "PATH=$PWD/%s/bin:$PATH\n", environment ? environment : ".venv");
 }
 
-/* Any test may read a file that is not code; a linter reads only its own language. */
-static bool relates(const sv_subjects *subjects, const sv_runner *runner)
+static void add_check(const sv_surveys *surveys, sv_check_kind kind, const char *command,
+                      bool related, sv_plan *plan)
 {
-    bool reads_source = runner->kind == SV_CHECK_LINT || runner->kind == SV_CHECK_TYPES;
-    for (size_t i = 0; i < subjects->count; i++) {
-        const sv_subject *subject = &subjects->items[i];
-        bool code = subject->language && subject->language->code;
-        if (subject->role == SV_ROLE_PROSE)
-            continue;
-        if (!runner->languages ||
-            (code ? runner->languages & SV_LANGUAGE_BIT(subject->language->id) : !reads_source))
-            return true;
-    }
-    return false;
+    const sv_check_config *config = &surveys->items->input->config->checks[kind];
+    sv_check *check = SV_APPEND(plan->checks, plan->count);
+    *check = (sv_check){
+        .kind = kind,
+        .command = sv_strdup(command),
+        .pass_pattern = config->pass_pattern,
+        .timeout_ms = SV_MIN(config->timeout_seconds, INT_MAX / 1000) * 1000,
+        .configured = config->command != NULL,
+        .related = related,
+    };
+    const sv_survey *survey = package_of(surveys, &command);
+    check->directory = sv_strdup(survey->directory);
+
+    /* A pass pattern was written for the output of the command as it stands. */
+    bool as_given = kind == SV_CHECK_BENCHMARK || kind == SV_CHECK_SETUP || check->pass_pattern;
+    sv_rewrite rewrite = {
+        .scripts = sv_survey_scripts(survey),
+        .without_lint = sv_check_runs_tests(check),
+    };
+    SV_AUTO_FREE char *rewritten = as_given ? NULL : sv_command_rewrite(command, &rewrite);
+    check->names_tests = rewrite.names_tests;
+    sv_buf script = {0};
+    write_prologue(survey, kind, &script);
+    sv_buf_add_text(&script, rewritten ? rewritten : command);
+    check->script = sv_buf_steal(&script);
 }
 
-static int detect(const sv_survey *survey, sv_check_kind kind, sv_plan *plan, sv_error *err)
-{
-    SV_AUTO(sv_strings) families = {0};
-    for (size_t i = 0; i < sv_runner_count; i++) {
-        const sv_runner *runner = &sv_runners[i];
-        if (runner->kind != kind || sv_strings_contain(&families, runner->family) ||
-            (runner->last_resort && families.count > 0) || !fits(survey, runner))
-            continue;
-        char *command = sv_strdup(runner->command);
-        if (runner->compose && runner->compose(survey, &command, err) < 0)
-            return -1;
-        if (!command)
-            continue;
-        sv_strings_add(&families, runner->family);
-        *SV_APPEND(plan->checks, plan->count) = (sv_check){
-            .kind = kind,
-            .command = command,
-            .related = relates(survey->subjects, runner),
-        };
-    }
-    return 0;
-}
-
-static int plan_kind(const sv_survey *survey, sv_check_kind kind, bool only_prose, sv_plan *plan,
+/* A configured command that detection would have found is treated as found: one check for each
+ * package and runner, each needed only by some changes. */
+static int plan_kind(const sv_surveys *surveys, sv_check_kind kind, bool only_prose, sv_plan *plan,
                      sv_error *err)
 {
-    const sv_check_config *config = &survey->input->config->checks[kind];
-    size_t first = plan->count;
-    if (config->command) {
-        *SV_APPEND(plan->checks, plan->count) = (sv_check){
-            .kind = kind,
-            .command = sv_strdup(config->command),
-            .configured = true,
-            .related = true,
-        };
-    } else if (!config->named && !only_prose && detect(survey, kind, plan, err) < 0) {
+    const sv_check_config *config = &surveys->items->input->config->checks[kind];
+    if (!config->command && (config->named || only_prose))
+        return 0;
+    SV_AUTO(sv_detections) found = {0};
+    if (sv_detections_find(surveys, kind, config->command, &found, err) < 0)
         return -1;
+    if (config->command &&
+        (config->pass_pattern || !sv_detections_narrow(&found, config->command))) {
+        add_check(surveys, kind, config->command, true, plan);
+        return 0;
     }
-    for (size_t i = first; i < plan->count; i++) {
-        plan->checks[i].pass_pattern = config->pass_pattern;
-        plan->checks[i].timeout_ms = SV_MIN(config->timeout_seconds, INT_MAX / 1000) * 1000;
+    for (size_t i = 0; i < found.count; i++) {
+        const sv_detection *detection = &found.items[i];
+        if (detection->absent && detection->related)
+            sv_strings_add(&plan->absent, detection->command);
+        else if (!detection->absent && detection->needed)
+            add_check(surveys, kind, detection->command, detection->related, plan);
     }
     return 0;
-}
-
-static void write_script(const sv_survey *survey, sv_check *check)
-{
-    sv_rewrite rewrite = {
-        .scripts = check->kind == SV_CHECK_SETUP ? NULL : scripts_of(survey),
-        .without_lint = !check->configured && check->kind != SV_CHECK_LINT,
-    };
-    bool as_given = check->kind == SV_CHECK_BENCHMARK || check->kind == SV_CHECK_SETUP;
-    SV_AUTO_FREE char *command = sv_command_rewrite(check->command, &rewrite);
-    /* A pass pattern was written for the output of the command as it stands. */
-    as_given = as_given || check->pass_pattern;
-    check->names_tests = rewrite.names_tests && !as_given;
-
-    sv_buf script = {0};
-    const char *environment = sv_python_environment(survey);
-    if (environment)
-        sv_buf_printf(&script, "PATH=$PWD/%s/bin:$PATH\n", environment);
-    if (survey->package)
-        sv_buf_add_text(&script, "PATH=$PWD/node_modules/.bin:$PATH\n");
-    sv_buf_add_text(&script, as_given ? check->command : command);
-    check->script = sv_buf_steal(&script);
 }
 
 /* A hand-written Makefile seldom lists the headers that each object depends on. */
@@ -144,15 +118,23 @@ static bool make_may_miss_change(const sv_survey *survey)
     return false;
 }
 
-static void write_environment(const sv_survey *survey, sv_strings *env)
+static void write_environment(const sv_surveys *surveys, sv_strings *env)
 {
+    const sv_survey *survey = surveys->items;
     sv_strings_add(env, "CI=true");
     sv_strings_add(env, "NO_COLOR=1");
     sv_strings_add(env, "npm_config_update_notifier=false");
+    /* There is no network, and these would wait for it. */
+    sv_strings_add(env, "npm_config_offline=true");
+    sv_strings_add(env, "CARGO_NET_OFFLINE=true");
+    sv_strings_add(env, "GOPROXY=off");
+    sv_strings_add(env, "UV_NO_SYNC=1");
+    sv_strings_take(env,
+                    sv_format("CMAKE_BUILD_PARALLEL_LEVEL=%ld", sysconf(_SC_NPROCESSORS_ONLN)));
     /* Bytecode is trusted by size and whole seconds, which two mutations can share. */
     sv_strings_add(env, "PYTHONDONTWRITEBYTECODE=1");
     if (survey->languages & SV_LANGUAGE_BIT(SV_LANG_PYTHON))
-        sv_strings_take(env, sv_python_search_path(survey));
+        sv_strings_take(env, sv_python_search_path(surveys));
     if (make_may_miss_change(survey))
         sv_strings_add(env, "MAKEFLAGS=B");
 }
@@ -164,25 +146,51 @@ int sv_plan_make(const sv_score_input *input, const sv_subjects *subjects, sv_pl
     for (size_t i = 0; i < subjects->count; i++)
         only_prose = only_prose && subjects->items[i].role == SV_ROLE_PROSE;
 
-    SV_AUTO(sv_survey) survey = {0};
-    sv_survey_take(input, subjects, &survey);
+    SV_AUTO(sv_surveys) surveys = {0};
+    sv_surveys_take(input, subjects, &surveys);
     for (size_t kind = 0; kind < SV_CHECK_KINDS; kind++)
-        if (plan_kind(&survey, (sv_check_kind)kind, only_prose, plan, err) < 0)
+        if (plan_kind(&surveys, (sv_check_kind)kind, only_prose, plan, err) < 0)
             return -1;
-    for (size_t i = 0; i < plan->count; i++)
-        write_script(&survey, &plan->checks[i]);
-    write_environment(&survey, &plan->env);
-    plan->compiles = survey.languages & COMPILED;
+    write_environment(&surveys, &plan->env);
+    plan->compiles = surveys.items->languages & COMPILED;
     return 0;
+}
+
+int sv_proposals_make(const sv_score_input *input, sv_proposals *proposals, sv_error *err)
+{
+    const sv_subjects none = {0};
+    SV_AUTO(sv_surveys) surveys = {0};
+    sv_surveys_take(input, &none, &surveys);
+    for (size_t kind = 0; kind < SV_CHECK_KINDS; kind++) {
+        SV_AUTO(sv_detections) found = {0};
+        if (sv_detections_find(&surveys, (sv_check_kind)kind, NULL, &found, err) < 0)
+            return -1;
+        proposals->kinds[kind].command = sv_detections_join(&found);
+        for (size_t i = 0; i < found.count; i++)
+            if (found.items[i].absent)
+                sv_strings_add(&proposals->kinds[kind].absent, found.items[i].command);
+    }
+    return 0;
+}
+
+void sv_proposals_free(sv_proposals *proposals)
+{
+    for (size_t kind = 0; kind < SV_CHECK_KINDS; kind++) {
+        free(proposals->kinds[kind].command);
+        sv_strings_free(&proposals->kinds[kind].absent);
+    }
+    *proposals = (sv_proposals){0};
 }
 
 void sv_plan_free(sv_plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++) {
         free(plan->checks[i].command);
+        free(plan->checks[i].directory);
         free(plan->checks[i].script);
     }
     free(plan->checks);
     sv_strings_free(&plan->env);
+    sv_strings_free(&plan->absent);
     *plan = (sv_plan){0};
 }

@@ -42,5 +42,7 @@ bool sv_test_lapsed(const sv_test *test, const sv_tests *now);
 /* Each adds to *tests, which starts as {0}. All input is untrusted; none is an error. */
 void sv_tests_read_junit(sv_tests *tests, const char *data, size_t size);
 void sv_tests_read_jest(sv_tests *tests, const char *data, size_t size);
-/* TAP, unittest, go test, libtest, ctest, or PASS and FAIL lines: the first that fits. */
+void sv_tests_read_tap(sv_tests *tests, const char *output);
+void sv_tests_read_go(sv_tests *tests, const char *output);
+/* TAP, unittest, go test, libtest, ctest, or PASS and FAIL lines: whichever runner printed it. */
 void sv_tests_read_output(sv_tests *tests, const char *output);

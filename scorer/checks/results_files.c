@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/json.h"
+#include "lib/path.h"
 #include "scorer/checks/results.h"
 
 typedef struct {
@@ -60,8 +61,9 @@ static void open_element(void *context, const char *element, const char **attrib
         const char *message = attribute(attributes, "message");
         reader->state = SV_TEST_FAILED;
         reader->in_failure = true;
-        reader->stand_in = strcmp(message, "collection failure") == 0;
-        sv_buf_printf(&reader->detail, "%s\n", message);
+        reader->stand_in = strcmp(message, "collection failure") == 0 ||
+                           (reader->name && strstr(reader->name, "\" hook"));
+        sv_buf_printf(&reader->detail, "%s%s", message, *message ? "\n" : "");
     } else if (strcmp(element, "skipped") == 0 && reader->state == SV_TEST_PASSED) {
         reader->state = SV_TEST_SKIPPED;
     }
@@ -136,12 +138,14 @@ static void read_jest_file(sv_tests *tests, const cJSON *file)
 {
     int failed_before = tests->totals[SV_TEST_FAILED];
     for (const cJSON *item = first_at(file, "assertionResults"); item; item = item->next) {
-        const char *name = text_at(item, "fullName");
+        const char *title = text_at(item, "fullName");
+        SV_AUTO_FREE char *name =
+            sv_format("%s > %s", sv_path_name(text_at(file, "name")), title + strspn(title, " "));
         const char *status = text_at(item, "status");
         sv_test_state state = strcmp(status, "passed") == 0   ? SV_TEST_PASSED
                               : strcmp(status, "failed") == 0 ? SV_TEST_FAILED
                                                               : SV_TEST_SKIPPED;
-        sv_test *test = sv_tests_add(tests, name + strspn(name, " "), state);
+        sv_test *test = sv_tests_add(tests, name, state);
         const char *message = cJSON_GetStringValue(first_at(item, "failureMessages"));
         if (message)
             sv_test_explain(test, message, strlen(message));

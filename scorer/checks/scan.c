@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "lib/buf.h"
+
 #define MAX_GROUPS 16
 
 sv_scan sv_scan_start(const char *pattern, const char *text, size_t size)
@@ -53,6 +55,23 @@ void sv_scan_free(sv_scan *scan)
     pcre2_match_data_free(scan->match);
     pcre2_code_free(scan->code);
     *scan = (sv_scan){0};
+}
+
+char *sv_scan_without(const char *pattern, const char *text, size_t size)
+{
+    sv_buf rest = {0};
+    SV_AUTO(sv_scan) scan = sv_scan_start(pattern, text, size);
+    size_t copied = 0;
+    for (; sv_scan_next(&scan); copied = scan.end)
+        sv_buf_add(&rest, scan.text + copied, scan.start - copied);
+    sv_buf_add(&rest, scan.text + copied, scan.size - copied);
+    return sv_buf_steal(&rest);
+}
+
+char *sv_scan_until(const char *pattern, const char *text)
+{
+    SV_AUTO(sv_scan) scan = sv_scan_start(pattern, text, strnlen(text, 8192));
+    return sv_memdup(text, sv_scan_next(&scan) ? scan.start : scan.size);
 }
 
 static sv_scan start_on_text(const char *pattern, const char *text)

@@ -25,6 +25,12 @@ bool sv_scan_has(const sv_scan *scan, unsigned group);
 char *sv_scan_group(const sv_scan *scan, unsigned group);
 void sv_scan_free(sv_scan *scan);
 
+/* A copy of text with every match taken out. */
+char *sv_scan_without(const char *pattern, const char *text, size_t size);
+
+/* A copy of text up to the first match, and of at most 8 KiB. */
+char *sv_scan_until(const char *pattern, const char *text);
+
 /* These take text that ends in NUL, or NULL. */
 bool sv_scan_finds(const char *pattern, const char *text);
 size_t sv_scan_count(const char *pattern, const char *text);

@@ -184,7 +184,7 @@ static const struct {
      "python3 -m venv --system-site-packages .venv && .venv/bin/pip install -r requirements.txt"},
     {"pyproject.toml setup.py setup.cfg",
      "python3 -m venv --system-site-packages .venv && .venv/bin/pip install -e ."},
-    {"go.mod go.sum", "go mod vendor"},
+    {"go.mod go.sum", "go mod download"},
     {"Cargo.toml Cargo.lock", "mkdir -p .cargo && cargo vendor >>.cargo/config.toml"},
 };
 

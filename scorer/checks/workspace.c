@@ -19,25 +19,6 @@
     "PYTEST_ADDOPTS=--junitxml=" SV_JOB_EXCHANGE "/" SV_RESULTS_JUNIT                              \
     " -o junit_family=xunit1 -o cache_dir=/tmp/pytest-cache --continue-on-collection-errors"
 
-static const struct {
-    const char *path;
-    void (*read)(sv_tests *tests, const char *data, size_t size);
-} result_files[] = {
-    {EXCHANGE "/" SV_RESULTS_JUNIT, sv_tests_read_junit},
-    {EXCHANGE "/" SV_RESULTS_JEST, sv_tests_read_jest},
-};
-
-static void read_results(int scratch, sv_outcome *outcome)
-{
-    for (size_t i = 0; i < SV_COUNT(result_files); i++) {
-        SV_AUTO(sv_buf) data = {0};
-        if (sv_file_read(scratch, result_files[i].path, MAX_OUTPUT, &data) >= 0)
-            result_files[i].read(&outcome->tests, sv_buf_text(&data), data.size);
-    }
-    if (outcome->tests.count == 0)
-        sv_tests_read_output(&outcome->tests, outcome->text);
-}
-
 /* Empties the exchange directory, and returns a descriptor of the one that holds it. */
 static int clear_exchange(const sv_score_input *input, sv_error *err)
 {
@@ -64,7 +45,7 @@ static void interpret(const sv_check *check, int scratch, sv_outcome *outcome)
 {
     sv_outcome_read_text(outcome, check->pass_pattern);
     if (sv_check_runs_tests(check))
-        read_results(scratch, outcome);
+        sv_outcome_read_results(outcome, scratch, EXCHANGE, check->directory);
 }
 
 static int execute(const sv_exam *exam, sv_workspace *workspace, const sv_check *check,
