@@ -40,6 +40,21 @@ install_packages() {
         die "could not install: ${missing[*]}"
 }
 
+# The test runners that Debian lacks. The date pins what they depend on, as a lockfile would, but
+# names no registry. All builds share one copy.
+NODE_PACKAGES=(--before=2025-06-01 c8@10.1.3 eslint@8.57.1 jest@29.7.0 mocha@10.8.2 nyc@15.1.0
+    tape@5.9.0 typescript@5.8.3 vitest@2.1.9)
+NODE_CACHE=$SOURCE_DIR/build/npm-$(cksum <<<"${NODE_PACKAGES[*]}" | cut -d' ' -f1)
+
+install_node_packages() (
+    mkdir -p "$NODE_CACHE" && exec 9>"$NODE_CACHE/lock" && flock 9 || exit
+    [[ ! -e $NODE_CACHE/complete ]] || return 0
+    echo "Installing ${NODE_PACKAGES[*]:1}" >&2
+    npm install --prefix "$NODE_CACHE" --no-package-lock --ignore-scripts --no-audit --no-fund \
+        --loglevel=error "${NODE_PACKAGES[@]}" >&2 </dev/null || die "npm could not install them"
+    : >"$NODE_CACHE/complete"
+)
+
 bootstrap() {
     [[ -x $SOURCE_DIR/configure ]] || autoreconf --install "$SOURCE_DIR" || die "autoreconf failed"
 }
