@@ -2,7 +2,7 @@
 # What the tests of runners share. Each project in fixtures/runners has a `* 2` that a test checks.
 # shellcheck disable=SC2154 # helpers.bash sets FIXTURES and the like
 
-# shellcheck disable=SC2034 # for the files that load this one
+# shellcheck disable=SC2016,SC2034 # for the files that load this one
 BREAK='sed -i "s/n \* 2/n * 3/" $(grep -rlF --exclude-dir=node_modules --exclude-dir=.venv "n * 2" .)'
 
 node_modules() (
