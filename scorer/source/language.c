@@ -30,7 +30,7 @@ const sv_language sv_languages[SV_LANG_COUNT] = {
      SCRIPT_KEYWORDS " enum implements interface private protected public"},
     {SV_LANG_C, SV_LEX_SLASH_COMMENTS | SV_LEX_PREPROCESSOR, "C", true, "c h", "", C_KEYWORDS},
     {SV_LANG_CXX, SV_LEX_SLASH_COMMENTS | SV_LEX_PREPROCESSOR, "C++", true,
-     "cc cpp cxx c++ C hh hpp hxx", "",
+     "cc cpp cxx c++ C hh hpp hxx h++", "",
      C_KEYWORDS " catch class constexpr delete namespace new nullptr operator private protected "
                 "public template this throw try typename using virtual"},
     {SV_LANG_GO, SV_LEX_SLASH_COMMENTS | SV_LEX_RAW_BACKTICKS | SV_LEX_LINE_ENDS, "Go", true, "go",
@@ -68,19 +68,24 @@ const sv_language sv_languages[SV_LANG_COUNT] = {
 
 bool sv_words_contain(const char *words, const char *text, size_t size)
 {
-    while (*words) {
-        const char *end = words;
-        while (*end && *end != ' ')
-            end++;
-        if ((size_t)(end - words) == size && size && *words == *text && !memcmp(words, text, size))
+    if (!size || !*text)
+        return false;
+    for (const char *at = words; (at = strchr(at, *text)); at++) {
+        if (at > words && at[-1] != ' ')
+            continue;
+        size_t same = 0;
+        while (same < size && at[same] == text[same] && at[same] && at[same] != ' ')
+            same++;
+        if (same == size && (!at[size] || at[size] == ' '))
             return true;
-        words = *end ? end + 1 : end;
     }
     return false;
 }
 
 char *sv_language_interpreter(const char *text)
 {
+    if (text && sv_text_starts(text, SV_BYTE_ORDER_MARK))
+        text += strlen(SV_BYTE_ORDER_MARK);
     if (!text || !sv_text_starts(text, "#!") || text[2] == '[')
         return NULL;
     SV_AUTO_FREE char *line = sv_memdup(text + 2, strcspn(text + 2, "\r\n"));

@@ -3,6 +3,8 @@
 
 #include "lib/mem.h"
 
+#define SV_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 typedef enum {
     SV_LANG_PYTHON,
     SV_LANG_JAVASCRIPT,
@@ -69,6 +71,11 @@ typedef enum {
 
 /* `text` is as for sv_language_detect. */
 sv_role sv_role_detect(const char *path, const char *text);
+
+/* Whether a directory above the path is named by one of the space-separated words. */
+bool sv_role_lies_in(const char *path, const char *directories);
+/* Whether it is an example, a benchmark, a script or documentation: nothing builds on it. */
+bool sv_role_is_aside(const char *path);
 
 /* Whether text[0..size) is one of the space-separated `words`. */
 bool sv_words_contain(const char *words, const char *text, size_t size);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define MAX_NESTING 32
+#define MAX_PREFIX 3 /* of a string: u8R */
 
 typedef struct {
     const sv_language *language;
@@ -14,8 +15,7 @@ typedef struct {
     int template_count;
     const char *here_word; /* ends the here-document that starts on the next line */
     size_t here_size;
-    const char *plain_until; /* a search for a closing / or quote has failed up to here */
-    char plain_mark;
+    const char *plain_until[3]; /* a search for a closing /, ' or " has failed up to here */
 } lexer;
 
 /* Each scanner returns the end of the token that starts at `at`, or NULL if it is not its kind. */
@@ -41,7 +41,9 @@ static bool sees(const lexer *lex, const char *at, const char *text)
 
 static bool among(char c, const char *set)
 {
-    return c && strchr(set, c);
+    while (*set && *set != c)
+        set++;
+    return *set != '\0';
 }
 
 static bool is_digit(char c)
@@ -126,15 +128,20 @@ static const char *scan_comment(lexer *lex, const char *at)
 }
 
 /* Remembering a failed search keeps a long line of unclosed marks from taking quadratic time. */
+static size_t mark_index(char mark)
+{
+    return (size_t)(mark == '\'') + 2 * (size_t)(mark == '"');
+}
+
 static bool known_unclosed(const lexer *lex, const char *at)
 {
-    return lex->plain_mark == *at && at < lex->plain_until;
+    const char *until = lex->plain_until[mark_index(*at)];
+    return until && at < until;
 }
 
 static const char *give_up(lexer *lex, char mark, const char *reached)
 {
-    lex->plain_mark = mark;
-    lex->plain_until = reached;
+    lex->plain_until[mark_index(mark)] = reached;
     return NULL;
 }
 
@@ -189,7 +196,9 @@ static const char *string_prefixes(const lexer *lex)
 
 static const char *scan_string(lexer *lex, const char *at)
 {
-    const char *quote = name_end(lex, at);
+    const char *quote = at;
+    while (quote < lex->end && quote - at < MAX_PREFIX && is_name_byte(lex, *quote))
+        quote++;
     if (!among(peek(lex, quote, 0), "\"'#"))
         return NULL;
     if (quote > at) {
@@ -326,7 +335,9 @@ static const struct {
 
 static sv_token scan(lexer *lex, const char *at)
 {
-    sv_token token = {.text = at};
+    sv_token token = {.text = at, .kind = SV_TOKEN_OPERATOR};
+    /* Half of all tokens are these, and they start nothing longer. */
+    token.size = !lex->here_word && among(*at, "(),;[]{");
     for (size_t i = 0; !token.size && i < SV_COUNT(scanners); i++) {
         const char *end = scanners[i].scan(lex, at);
         token.size = end ? (size_t)(end - at) : 0;
@@ -354,13 +365,31 @@ static int count_newlines(const char *text, size_t size)
     return count;
 }
 
+/* Lets a rule cross any pair of brackets in one step, so that nesting costs it nothing. */
+static void link_brackets(sv_tokens *tokens)
+{
+    sv_token *open = NULL;
+    for (size_t i = 0; i < tokens->count; i++) {
+        sv_token *token = &tokens->items[i];
+        if (open && token->depth <= open->depth) {
+            open->reach = (unsigned)(token - open);
+            open = open->up ? open - open->up : NULL;
+        }
+        token->up = open ? (unsigned)(token - open) : 0;
+        if (token->kind == SV_TOKEN_OPERATOR && among(*token->text, "([{")) {
+            token->reach = (unsigned)(tokens->count - i);
+            open = token;
+        }
+    }
+}
+
 void sv_tokens_read(const sv_language *language, const char *data, size_t size,
                     sv_tokens_scope scope, sv_tokens *tokens)
 {
     if (!data)
         return;
     lexer lex = {.language = language, .start = data, .end = data + size, .last = {.text = ""}};
-    if (sees(&lex, data, "\xef\xbb\xbf"))
+    if (sees(&lex, data, SV_BYTE_ORDER_MARK))
         lex.start += 3;
     int line = 1;
     bool fresh_line = true;
@@ -385,4 +414,5 @@ void sv_tokens_read(const sv_language *language, const char *data, size_t size,
         *SV_APPEND(tokens->items, tokens->count) = token;
         fresh_line = false;
     }
+    link_brackets(tokens);
 }

@@ -21,6 +21,8 @@ typedef struct {
     sv_token_kind kind;
     int line;         /* of its first byte, from 1 */
     int depth;        /* brackets open around it; a bracket does not count itself */
+    unsigned up;      /* how many tokens back the bracket around it opens; 0 outside all */
+    unsigned reach;   /* for an opening bracket, how many tokens on it closes, or the list ends */
     bool starts_line; /* first of the list on its line; a backslash joins two lines */
 } sv_token;
 
@@ -44,6 +46,12 @@ const sv_token *sv_tokens_at(const sv_tokens *tokens, size_t index);
 /* The index of the bracket that closes the one at `open`, or tokens->count. */
 size_t sv_tokens_close(const sv_tokens *tokens, size_t open);
 
+/* The bracket that is open around the token at index, or an empty operator. */
+const sv_token *sv_tokens_around(const sv_tokens *tokens, size_t index);
+
+/* The white space before the token on its line, in bytes. `data` is what the tokens were read from.
+ */
+size_t sv_token_indent(const sv_token *token, const char *data);
 bool sv_token_is(const sv_token *token, const char *text);
 /* Whether it is one of the space-separated words. */
 bool sv_token_in(const sv_token *token, const char *words);

@@ -4,6 +4,7 @@
 #include <pcre2.h>
 
 #define MATCH_LIMIT 1000000
+#define JIT_SIZE (128U << 10)
 #define HEAP_LIMIT_KB 32768
 
 int sv_regex_compile(const char *pattern, sv_regex *regex, sv_error *err)
@@ -38,15 +39,33 @@ void sv_regex_compile_builtin(const char *pattern, sv_regex *regex)
     sv_error err;
     if (sv_regex_compile(pattern, regex, &err) < 0)
         abort();
+    regex->builtin = true;
 }
 
 sv_regex_answer sv_regex_search(sv_regex *regex, const char *text, size_t size)
 {
+    return sv_regex_search_from(regex, text, size, 0);
+}
+
+sv_regex_answer sv_regex_search_from(sv_regex *regex, const char *text, size_t size, size_t from)
+{
+    /* Compiling to machine code pays only over much text. Doing it again costs nothing. */
+    if (regex->builtin && size > JIT_SIZE)
+        pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
     int result =
-        pcre2_match(regex->code, (PCRE2_SPTR)text, size, 0, 0, regex->match, regex->limits);
+        pcre2_match(regex->code, (PCRE2_SPTR)text, size, from, 0, regex->match, regex->limits);
+    if (result == PCRE2_ERROR_JIT_STACKLIMIT)
+        result = pcre2_match(regex->code, (PCRE2_SPTR)text, size, from, PCRE2_NO_JIT, regex->match,
+                             regex->limits);
     if (result >= 0)
         return SV_REGEX_YES;
     return result == PCRE2_ERROR_NOMATCH ? SV_REGEX_NO : SV_REGEX_GAVE_UP;
+}
+
+bool sv_regex_has_group(const sv_regex *regex, unsigned group)
+{
+    return group < pcre2_get_ovector_count(regex->match) &&
+           pcre2_get_ovector_pointer(regex->match)[2 * (size_t)group] != PCRE2_UNSET;
 }
 
 void sv_regex_group(const sv_regex *regex, unsigned group, size_t *offset, size_t *size)

@@ -17,15 +17,27 @@ const sv_token *sv_tokens_at(const sv_tokens *tokens, size_t index)
 
 size_t sv_tokens_close(const sv_tokens *tokens, size_t open)
 {
-    for (size_t i = open + 1; i < tokens->count; i++)
-        if (tokens->items[i].depth <= tokens->items[open].depth)
-            return i;
-    return tokens->count;
+    return SV_MIN(open + SV_MAX(sv_tokens_at(tokens, open)->reach, 1), tokens->count);
+}
+
+const sv_token *sv_tokens_around(const sv_tokens *tokens, size_t index)
+{
+    unsigned up = sv_tokens_at(tokens, index)->up;
+    return sv_tokens_at(tokens, up ? index - up : tokens->count);
+}
+
+size_t sv_token_indent(const sv_token *token, const char *data)
+{
+    const char *start = token->text;
+    while (start > data && (start[-1] == ' ' || start[-1] == '\t'))
+        start--;
+    return (size_t)(token->text - start);
 }
 
 bool sv_token_is(const sv_token *token, const char *text)
 {
-    return token->size == strlen(text) && memcmp(token->text, text, token->size) == 0;
+    return (!token->size || *token->text == *text) && token->size == strlen(text) &&
+           memcmp(token->text, text, token->size) == 0;
 }
 
 bool sv_token_in(const sv_token *token, const char *words)
@@ -103,10 +115,8 @@ static void read_meaning(const sv_language *language, const char *data, size_t s
 /* The white space before a token on its line, as a token. */
 static sv_token gap_before(const sv_token *token, const char *data)
 {
-    const char *start = token->text;
-    while (start > data && (start[-1] == ' ' || start[-1] == '\t'))
-        start--;
-    return (sv_token){.text = start, .size = (size_t)(token->text - start)};
+    size_t size = sv_token_indent(token, data);
+    return (sv_token){.text = token->text - size, .size = size};
 }
 
 static bool line_break_matters(const sv_language *language, const sv_token *token)
@@ -115,6 +125,22 @@ static bool line_break_matters(const sv_language *language, const sv_token *toke
         return token->depth == 0;
     return (language->lexing & SV_LEX_LINE_ENDS) && !sv_token_in(token - 1, "( [ { , ;") &&
            !sv_token_in(token, ") ] }");
+}
+
+/* Compilers read a CRLF inside a string that spans lines as LF. */
+static bool same_text(const sv_language *language, const sv_token *a, const sv_token *b)
+{
+    if (a->kind != SV_TOKEN_STRING || (language->lexing & SV_LEX_SHELL_WORDS))
+        return sv_token_equal(a, b);
+    size_t i = 0;
+    size_t j = 0;
+    for (; i < a->size && j < b->size; i++, j++) {
+        i += a->text[i] == '\r' && i + 1 < a->size && a->text[i + 1] == '\n';
+        j += b->text[j] == '\r' && j + 1 < b->size && b->text[j + 1] == '\n';
+        if (a->text[i] != b->text[j])
+            return false;
+    }
+    return i == a->size && j == b->size;
 }
 
 bool sv_tokens_same_code(const sv_language *language, const char *before, size_t before_size,
@@ -135,7 +161,7 @@ bool sv_tokens_same_code(const sv_language *language, const char *before, size_t
         bool exact = in_directive || (language->lexing & SV_LEX_SHELL_WORDS);
         if (a->starts_line)
             in_directive = (language->lexing & SV_LEX_PREPROCESSOR) && sv_token_is(a, "#");
-        if (!sv_token_equal(a, b))
+        if (!same_text(language, a, b))
             return false;
         if (i && a->starts_line != b->starts_line &&
             (exact || in_directive || line_break_matters(language, a)))
