@@ -145,19 +145,6 @@ const sv_rule sv_rules[SV_RULES_COUNT] = {
         {"held-by-person", SV_COMPONENT_MEMORY, SV_PART_WHOLE, 0, SV_CAP_REVIEW,
          .suggestion = "wait until a person approves or discards the change",
          .summary = "A rejection, an undo or a request for review still stands."},
-    [SV_RULES_DECISION_CONTRADICTED] = {"decision-contradicted", SV_COMPONENT_MEMORY,
-                                        SV_PART_DECISIONS, 2, SV_CAP_REVIEW,
-                                        .suggestion =
-                                            "follow the decision, or ask a person to remove it"},
-    [SV_RULES_DECISION_UNCHECKED] = {"decision-unchecked", SV_COMPONENT_MEMORY, SV_PART_DECISIONS,
-                                     0, SV_CAP_REVIEW,
-                                     .suggestion = "have a person simplify the decision's pattern"},
-    [SV_RULES_REPEATS_REFUSED] = {"repeats-refused", SV_COMPONENT_MEMORY, SV_PART_HISTORY, 4,
-                                  SV_CAP_NONE,
-                                  .suggestion = "take another approach, or ask the person first"},
-    [SV_RULES_REVERTS_PROMOTION] = {"reverts-promotion", SV_COMPONENT_MEMORY, SV_PART_HISTORY, 2,
-                                    SV_CAP_NONE,
-                                    .suggestion = "check that the earlier change is meant to go"},
 };
 
 const sv_catalog sv_rules_catalog = {sv_rules, SV_RULES_COUNT};

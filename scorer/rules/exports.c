@@ -201,7 +201,7 @@ static int run_ctags(const sv_study *study, sv_interface *interfaces, size_t cou
         const char *extension = ctags_extensions[specimen->language->id];
         if (extension && source->text &&
             ((!stage.path && sv_stage_open(study, &stage, err) < 0) ||
-             sv_stage_add(&stage, i, extension, source, &argv, err) < 0))
+             sv_stage_add(&stage, i, extension, source->text, source->size, &argv, err) < 0))
             return -1;
     }
     if (stage.path && sv_stage_run(study, &stage, NULL, &argv, &result, err) < 0)

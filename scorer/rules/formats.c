@@ -16,6 +16,14 @@ static bool parses_relaxed(const sv_source *source)
     return sv_json_parse_relaxed("", source->text, source->size, &json, &err) == 0;
 }
 
+static int line_at(const sv_source *source, size_t offset)
+{
+    int line = 1;
+    for (size_t i = 0; i < offset && i + 1 < source->size; i++)
+        line += source->text[i] == '\n';
+    return line;
+}
+
 /* The line of the first fault, or 0. */
 static int strict_fault(const sv_source *source)
 {
@@ -23,18 +31,33 @@ static int strict_fault(const sv_source *source)
     SV_AUTO_JSON cJSON *json = cJSON_ParseWithOpts(source->text, &end, true);
     if (json && end == source->text + source->size)
         return 0;
-    int line = 1;
-    for (const char *at = source->text; at < end && at + 1 < source->text + source->size; at++)
-        line += *at == '\n';
-    return line;
+    return line_at(source, (size_t)(end - source->text));
 }
 
 static bool allows_comments(const sv_specimen *specimen)
 {
-    static const char *const names[] = {
-        "*.jsonc",    "tsconfig*.json", "jsconfig*.json", ".eslintrc.json", "*devcontainer.json",
-        ".vscode/",   ".sentvibe/",     ".zed/",          "deno.json",      "tslint.json",
-        "turbo.json", "typedoc.json",   ".babelrc.json",  "biome.json"};
+    static const char *const names[] = {"*.jsonc",
+                                        "tsconfig*.json",
+                                        "jsconfig*.json",
+                                        ".eslintrc.json",
+                                        "*devcontainer.json",
+                                        ".vscode/",
+                                        ".sentvibe/",
+                                        ".zed/",
+                                        "deno.json",
+                                        "tslint.json",
+                                        "turbo.json",
+                                        "typedoc.json",
+                                        ".babelrc.json",
+                                        "biome.json",
+                                        "api-extractor.json",
+                                        ".markdownlint.json",
+                                        "*.tsconfig.json",
+                                        ".devcontainer/",
+                                        ".oxlintrc.json",
+                                        "nx.json",
+                                        "rush.json",
+                                        "appsettings*.json"};
     for (size_t i = 0; i < SV_COUNT(names); i++)
         if (sv_pattern_match(names[i], specimen->path, false))
             return true;
@@ -61,7 +84,8 @@ void sv_checkers_parse_yaml(const sv_source *source, sv_parse *parse)
         yaml_event_t event;
         if (!yaml_parser_parse(&parser, &event)) {
             parse->state = SV_PARSE_INVALID;
-            parse->line = (int)parser.problem_mark.line + 1;
+            parse->line = parser.error == YAML_READER_ERROR ? line_at(source, parser.problem_offset)
+                                                            : (int)parser.problem_mark.line + 1;
             snprintf(parse->message, sizeof parse->message, "%s", parser.problem ?: "not YAML");
             break;
         }

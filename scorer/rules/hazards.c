@@ -1,173 +1,192 @@
-/* Constructs that are unsafe or needlessly slow, in the code that a change adds. */
+/* Constructs that are unsafe or needlessly slow, in the code that a change adds.
+ *
+ * Both versions of a file are searched whole, and what counts is a rise in number. So editing a
+ * hazard where it stands is free, and wrapping old code in a new loop is not.
+ */
 #include <string.h>
 
-#include "lib/text.h"
-#include "scorer/rules/study.h"
+#include "scorer/rules/hazard_table.h"
+#include "scorer/rules/phrase.h"
 #include "scorer/source/regex.h"
 
-#define PYTHON (1U << SV_LANG_PYTHON)
-#define SCRIPT (1U << SV_LANG_JAVASCRIPT | 1U << SV_LANG_TYPESCRIPT)
-#define C_FAMILY (1U << SV_LANG_C | 1U << SV_LANG_CXX)
-#define SHELL (1U << SV_LANG_SHELL)
-#define ANY (~0U)
-
-#define UNSAFE SV_RULES_SECURITY_ISSUE
-#define SLOW SV_RULES_PERFORMANCE_HAZARD
-
-/* A call, not a method or a definition; and arguments that are more than one literal. */
-#define BARE "(?<![\\w.>$])(?<!def )(?<!function )"
-#define COMPUTED "\\((?!\\s*(?:\"[^\"]*\"|'[^']*')?\\s*[,)])"
-#define SQL "(?i:select\\s.*\\sfrom|insert\\s+into|update\\s.*\\sset|delete\\s+from)\\s"
-
-/* How far back to look for an enclosing loop, in tokens. */
-#define LOOP_REACH 2000
+#define MAX_NAME 48
+#define MIN_LITERAL 10
+#define SELF_REACH 5 /* tokens from `a` to the next in `a = [...this.a` */
 
 typedef struct {
-    sv_rules_id rule;
-    unsigned languages;
-    const char *pattern; /* its match must start in code */
-    const char *message;
-    const char *suggestion;
-    bool in_loop;
-} hazard;
+    sv_map starts; /* a name, to the set of rows that start at it */
+    sv_regex regexes[SV_MAX_HAZARDS];
+    sv_buf phrase;
+} searcher;
 
-static const hazard hazards[] = {
-    {UNSAFE, PYTHON, BARE "(?:eval|exec)" COMPUTED, "computed text is run as code",
-     "parse the text instead, with ast.literal_eval or json", false},
-    {UNSAFE, SCRIPT, BARE "(?:eval|new Function)" COMPUTED, "computed text is run as code",
-     "parse the text instead, with JSON.parse", false},
-    {UNSAFE, PYTHON,
-     "\\bos\\.(?:system|popen)" COMPUTED "|^(?!.*\\(\\s*(?:\"[^\"]*\"|'[^']*')\\s*,).*\\K"
-     "\\bshell\\s*=\\s*True",
-     "a computed command goes through a shell", "give subprocess.run a list of arguments", false},
-    {UNSAFE, SCRIPT,
-     "(?:" BARE
-     "|(?:child_process|cp)['\")]*\\.)exec(?:Sync)?\\((?:`[^`]*\\$\\{|[^,]*['\"]\\s*\\+)",
-     "a computed command goes through a shell", "give execFile a list of arguments", false},
-    {UNSAFE, C_FAMILY, BARE "(?:system|popen)" COMPUTED, "a computed command goes through a shell",
-     "give posix_spawn an argument vector", false},
-    {UNSAFE, C_FAMILY, BARE "gets\\(|\\b[fs]?scanf\\([^\"]*\"[^\"]*%s",
-     "input is read without a bound", "use fgets, or give the field a width", false},
-    {UNSAFE, PYTHON, "\\b(?:pickle|marshal)\\.loads?\\(|\\byaml\\.(?:unsafe_)?load\\((?!.*Safe)",
-     "loading this data can run code", "use json or yaml.safe_load", false},
-    {UNSAFE, ANY,
-     "\\bverify\\s*=\\s*False|\\b_create_unverified_context\\b|\\brejectUnauthorized\\s*:\\s*false|"
-     "\\bInsecureSkipVerify\\s*:\\s*true|\\bCURLOPT_SSL_VERIFYPEER\\s*,\\s*0",
-     "certificates are not verified", "verify them, naming the authority if it is private", false},
-    {UNSAFE, ANY,
-     "\\b(?:execute|query|Query|Exec)\\(\\s*(?:f[\"']" SQL ".*\\{|`" SQL ".*\\$\\{|([\"'])" SQL
-     "(?:(?!\\1).)*\\1\\s*(?:%|\\+\\s*\\w|\\.format))",
-     "values are pasted into SQL", "pass them as parameters", false},
-    {UNSAFE, SHELL, "\\b(?:curl|wget)\\s[^|]*\\|\\s*(?:sudo\\s+)?(?:ba)?sh\\b",
-     "a download is run unseen", "save it and check its hash first", false},
-    {UNSAFE, ANY, "\\bchmod(?:Sync)?\\b.*\\b(?:0o?)?777\\b", "everyone may write the file",
-     "grant only the access that is needed", false},
-    {UNSAFE, ANY,
-     "(?i)\\b\\w*(?:password|passwd|secret|api_?key|secret_?key|auth_?token)\\s*[:=]\\s*[\"']"
-     "(?=[^\"']*\\d)(?=[^\"']*[a-z])(?![^\"']*(?:example|test|dummy|change|xxx))[^\"'\\s{}<$]{8,}"
-     "[\"']",
-     "a credential is written into the code", "read it from the environment", false},
-    {SLOW, C_FAMILY, "\\bfor\\s*\\([^;]*;[^;]*<=?\\s*strlen\\(",
-     "the string is measured on every turn of the loop", "measure it once, before", false},
-    {SLOW, ANY, "\\b(?:execute|query|Query)\\(\\s*f?[\"'`](?i:select)\\s",
-     "a query runs on every turn of a loop", "fetch all the rows with one query", true},
-    {SLOW, PYTHON | SCRIPT, "\\b(\\w+) = (?:\\1 \\+ \\[|\\1\\.concat\\(|\\[\\.\\.\\.\\1,)",
-     "the list is copied on every turn of a loop", "append to it in place", true},
-    {SLOW, PYTHON | SCRIPT,
-     "(?:\\bre\\.\\w+|\\bRegExp)\\(.*\\((?:\\?:)?(?:\\\\?[\\w.]|\\[[^]]*\\])[+*]\\)[+*]",
-     "a repetition inside a repetition can take exponential time", "repeat only once", false},
-};
+/* What one file gains of each row. */
+typedef struct {
+    int gain[SV_MAX_HAZARDS];
+    int line[SV_MAX_HAZARDS];
+    bool on_new_line[SV_MAX_HAZARDS];
+} balance;
 
-/* The index of the token that holds this byte, or tokens->count. */
-static size_t token_holding(const sv_tokens *tokens, const char *byte)
+static void searcher_open(searcher *s)
 {
-    size_t low = 0;
-    size_t high = tokens->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (tokens->items[middle].text + tokens->items[middle].size <= byte)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < tokens->count && tokens->items[low].text <= byte ? low : tokens->count;
-}
-
-/* By indentation, which needs no grammar. */
-static bool is_in_loop(const sv_source *source, size_t index)
-{
-    size_t inner = SIZE_MAX;
-    for (size_t back = 0; back <= SV_MIN(index, LOOP_REACH); back++) {
-        const sv_token *token = &source->tokens.items[index - back];
-        size_t indent = 0;
-        while (token->starts_line && token->text - indent > source->text &&
-               *(token->text - indent - 1) != '\n')
-            indent++;
-        if (!token->starts_line || indent >= inner)
-            continue;
-        if (inner != SIZE_MAX && sv_token_in(token, "for while"))
-            return true;
-        if (sv_token_in(token, "def function func fn"))
-            return false;
-        inner = indent;
-    }
-    return false;
-}
-
-static bool matches(const hazard *row, sv_regex *regex, const sv_source *source,
-                    const sv_line *line)
-{
-    for (size_t at = 0; at < line->size;) {
-        size_t offset;
-        size_t size;
-        if (sv_regex_search(regex, line->text + at, line->size - at) != SV_REGEX_YES)
-            return false;
-        sv_regex_group(regex, 0, &offset, &size);
-        size_t index = token_holding(&source->tokens, line->text + at + offset);
-        if (index < source->tokens.count && source->tokens.items[index].kind != SV_TOKEN_STRING)
-            return !row->in_loop || is_in_loop(source, index);
-        at += offset + SV_MAX(size, 1);
-    }
-    return false;
-}
-
-static bool applies(const hazard *row, const sv_specimen *specimen)
-{
-    return specimen->role == SV_ROLE_SOURCE && specimen->language &&
-           (row->languages & 1U << specimen->language->id);
-}
-
-/* Code that only moves, or is edited where it stands, is paid for by the lines that go. */
-static void check_hazard(const sv_study *study, const hazard *row)
-{
-    SV_AUTO(sv_regex) regex = {0};
-    const sv_specimen *end = study->specimens + study->count;
-    size_t allowance = 0;
-    for (const sv_specimen *s = study->specimens; s < end; s++) {
-        if (applies(row, s) && !regex.code)
-            sv_regex_compile_builtin(row->pattern, &regex);
-        for (size_t i = 0; applies(row, s) && i < s->diff.removed.count; i++)
-            allowance += matches(row, &regex, &s->before, &s->diff.removed.items[i]);
-    }
-    for (const sv_specimen *s = study->specimens; s < end; s++) {
-        for (size_t i = 0; applies(row, s) && i < s->diff.added.count; i++) {
-            const sv_line *line = &s->diff.added.items[i];
-            if (!matches(row, &regex, &s->after, line))
-                continue;
-            if (allowance) {
-                allowance--;
-                continue;
-            }
-            sv_finding_suggest(sv_report_add(study->report, &sv_rules[row->rule], s->path,
-                                             line->number, "%s", row->message),
-                               "%s", row->suggestion);
-            break;
+    for (size_t row = 0; row < sv_hazard_count; row++) {
+        SV_AUTO_FREE char *names = sv_strdup(sv_hazards[row].names);
+        for (char *rest = names, *name; (name = strsep(&rest, " "));) {
+            sv_map_entry *entry = sv_map_insert(&s->starts, name);
+            entry->value = entry->value ?: sv_alloc(sizeof(uint64_t));
+            *(uint64_t *)entry->value |= UINT64_C(1) << row;
         }
+    }
+}
+
+static void searcher_free(searcher *s)
+{
+    for (size_t row = 0; row < sv_hazard_count; row++)
+        sv_regex_free(&s->regexes[row]);
+    size_t cursor = 0;
+    for (sv_map_entry *entry; (entry = sv_map_next(&s->starts, &cursor));)
+        free(entry->value);
+    sv_map_free(&s->starts);
+    sv_buf_free(&s->phrase);
+}
+
+static uint64_t rows_named(const searcher *s, const char *name)
+{
+    const uint64_t *rows = sv_map_get(&s->starts, name);
+    return rows ? *rows : 0;
+}
+
+static bool is_definition(const sv_language *language, const sv_tokens *tokens, size_t index)
+{
+    const sv_token *last = sv_tokens_at(tokens, index - 1);
+    if (tokens->items[index].kind != SV_TOKEN_NAME ||
+        !sv_token_is(sv_tokens_at(tokens, index + 1), "("))
+        return false;
+    if (language->lexing & SV_LEX_PREPROCESSOR)
+        return !tokens->items[index].starts_line &&
+               (last->kind == SV_TOKEN_NAME || sv_token_in(last, "* int void char bool"));
+    const sv_token *after = sv_tokens_at(tokens, sv_tokens_close(tokens, index + 1) + 1);
+    return sv_token_in(last, "def function func fn") ||
+           ((language->lexing & SV_LEX_TEMPLATES) && sv_token_in(after, "{ :") &&
+            !sv_token_is(last, "?"));
+}
+
+static uint64_t rows_at(const searcher *s, const sv_tokens *tokens, size_t index)
+{
+    const sv_token *token = &tokens->items[index];
+    if (token->kind == SV_TOKEN_OPERATOR || token->kind == SV_TOKEN_NUMBER)
+        return 0;
+    if (*token->text == '/')
+        return rows_named(s, SV_AT_REGEX);
+    if (token->size >= MAX_NAME)
+        return 0;
+    char name[MAX_NAME];
+    *(char *)mempcpy(name, token->text, token->size) = '\0';
+    uint64_t rows = token->size > 1 ? rows_named(s, name) : 0;
+    if (!sv_token_in(sv_tokens_at(tokens, index + 1), "= : :="))
+        return rows;
+    const sv_token *value = sv_tokens_at(tokens, index + 2);
+    if (value->kind == SV_TOKEN_STRING && value->size >= MIN_LITERAL)
+        rows |= rows_named(s, SV_AT_LITERAL);
+    for (size_t i = 2; i <= SELF_REACH + 1; i++)
+        if (sv_token_equal(sv_tokens_at(tokens, index + i), token))
+            return rows | rows_named(s, SV_AT_REBOUND);
+    return rows;
+}
+
+/* In require('name').call, the owner is the string. */
+static bool has_owner(const sv_tokens *tokens, size_t index, const char *owners)
+{
+    if (!sv_token_in(sv_tokens_at(tokens, index - 1), ". ?. :: ->"))
+        return sv_words_contain(owners, "-", 1);
+    const sv_token *owner = sv_tokens_at(tokens, index - 2);
+    return sv_token_in(sv_token_is(owner, ")") ? sv_tokens_at(tokens, index - 3) : owner, owners);
+}
+
+/* Returns the last line of the match, or 0. */
+static int match(searcher *s, size_t row, const sv_language *language, const sv_tokens *tokens,
+                 size_t index)
+{
+    const sv_hazard *hazard = &sv_hazards[row];
+    if (!(hazard->languages & 1U << language->id) ||
+        (hazard->owners && !has_owner(tokens, index, hazard->owners)) ||
+        is_definition(language, tokens, index))
+        return 0;
+    if (!s->regexes[row].code)
+        sv_regex_compile_builtin(hazard->pattern, &s->regexes[row]);
+    int last = sv_phrase_read(language, tokens, index, &s->phrase);
+    bool found = sv_regex_search(&s->regexes[row], s->phrase.data, s->phrase.size) == SV_REGEX_YES;
+    return found ? last : 0;
+}
+
+static void note(balance *b, size_t row, const sv_specimen *specimen, int first, int last)
+{
+    bool is_new = sv_lines_touch(&specimen->diff.added, first, last);
+    if (!b->line[row] || (is_new && !b->on_new_line[row])) {
+        b->line[row] = first;
+        b->on_new_line[row] = is_new;
+    }
+}
+
+static void search(searcher *s, const sv_specimen *specimen, bool after, balance *b)
+{
+    const sv_source *source = after ? &specimen->after : &specimen->before;
+    const sv_tokens *tokens = &source->tokens;
+    sv_stretch loop = {0};
+    for (size_t i = 0; i < tokens->count; i++) {
+        size_t next = specimen->language->id == SV_LANG_RUST ? sv_phrase_skip_test(tokens, i) : i;
+        if (next > i) {
+            i = next - 1;
+            continue;
+        }
+        if (i >= loop.end && specimen->language->id != SV_LANG_SHELL)
+            loop = sv_phrase_find_loop(specimen->language, source, i);
+        for (uint64_t rows = rows_at(s, tokens, i); rows; rows &= rows - 1) {
+            size_t row = (size_t)__builtin_ctzll(rows);
+            if (sv_hazards[row].in_loop && (i < loop.first || i >= loop.end))
+                continue;
+            int last = match(s, row, specimen->language, tokens, i);
+            if (last)
+                b->gain[row] += after ? 1 : -1;
+            if (last && after)
+                note(b, row, specimen, tokens->items[i].line, last);
+        }
+    }
+}
+
+/* `moved` holds what other files lose, which pays for code that only changes place. */
+static void report(const sv_study *study, const sv_specimen *specimen, const balance *b, int *moved)
+{
+    const sv_harm *told = NULL;
+    bool hurries = !specimen->generated && !sv_role_is_aside(specimen->path);
+    for (size_t row = 0; row < sv_hazard_count; row++) {
+        const sv_harm *harm = sv_hazards[row].harm;
+        int paid = SV_MIN(SV_MAX(b->gain[row], 0), moved[row]);
+        moved[row] -= paid;
+        if (b->gain[row] <= paid || harm == told ||
+            (harm->rule == SV_RULES_PERFORMANCE_HAZARD && !hurries))
+            continue;
+        told = harm;
+        sv_finding_suggest(sv_report_add(study->report, &sv_rules[harm->rule], specimen->path,
+                                         b->line[row], "%s", harm->message),
+                           "%s", harm->suggestion);
     }
 }
 
 void sv_study_check_hazards(const sv_study *study)
 {
-    for (size_t i = 0; i < SV_COUNT(hazards); i++)
-        check_hazard(study, &hazards[i]);
+    SV_AUTO(searcher) s = {0};
+    SV_AUTO_FREE balance *balances = sv_alloc((study->count + 1) * sizeof *balances);
+    int moved[SV_MAX_HAZARDS] = {0};
+    searcher_open(&s);
+    for (size_t i = 0; i < study->count; i++) {
+        const sv_specimen *specimen = &study->specimens[i];
+        if (specimen->role != SV_ROLE_SOURCE || !specimen->language || specimen->moved_away)
+            continue;
+        search(&s, specimen, false, &balances[i]);
+        search(&s, specimen, true, &balances[i]);
+        for (size_t row = 0; row < sv_hazard_count; row++)
+            moved[row] += SV_MAX(-balances[i].gain[row], 0);
+    }
+    for (size_t i = 0; i < study->count; i++)
+        report(study, &study->specimens[i], &balances[i], moved);
 }

@@ -6,16 +6,19 @@ libsentvibe_a_SOURCES += \
 	scorer/rules/dependencies.c \
 	scorer/rules/exports.c scorer/rules/exports.h \
 	scorer/rules/formats.c \
+	scorer/rules/hazard_table.c scorer/rules/hazard_table.h \
 	scorer/rules/hazards.c \
 	scorer/rules/imports.c scorer/rules/imports.h \
 	scorer/rules/layout.c \
 	scorer/rules/parameters.c \
 	scorer/rules/paths.c \
+	scorer/rules/phrase.c scorer/rules/phrase.h \
 	scorer/rules/rules.c scorer/rules/rules.h \
 	scorer/rules/secrets.c \
 	scorer/rules/study.c scorer/rules/study.h \
 	scorer/rules/symbols.c \
 	scorer/rules/syntax.c \
+	scorer/rules/toolchain.c scorer/rules/toolchain.h \
 	scorer/rules/traits.c scorer/rules/traits.h
 
 check_PROGRAMS += tests/unit/rules

@@ -35,7 +35,8 @@ static const struct {
 
 static const char *steers(const char *path)
 {
-    if (sv_text_ends(path, ".env.example") || sv_text_ends(path, ".env.sample"))
+    if (sv_text_ends(path, ".env.example") || sv_text_ends(path, ".env.sample") ||
+        sv_text_ends(path, ".env.template"))
         return NULL;
     for (size_t i = 0; i < SV_COUNT(steering); i++) {
         SV_AUTO_FREE char *patterns = sv_strdup(steering[i].patterns);
@@ -53,7 +54,8 @@ static bool scripts_changed(const sv_specimen *specimen)
         !sv_words_contain("package.json composer.json", sv_path_name(specimen->path),
                           strlen(sv_path_name(specimen->path))))
         return false;
-    SV_AUTO_JSON cJSON *old = cJSON_Parse(specimen->file->before.data ?: "");
+    SV_AUTO_JSON cJSON *old = cJSON_Parse(
+        specimen->file->before.mode && specimen->before.text ? specimen->before.text : "");
     SV_AUTO_JSON cJSON *new = cJSON_Parse(specimen->after.text);
     static const char *const keys[] = {"scripts", "husky", "simple-git-hooks", "lint-staged"};
     for (size_t i = 0; i < SV_COUNT(keys); i++) {
@@ -113,6 +115,10 @@ static void check_contents(const sv_study *study, const sv_specimen *s)
     if (S_ISLNK(after->mode) && leaves_project(study, s->path))
         sv_report_add(study->report, &sv_rules[SV_RULES_SYMLINK_ESCAPE], s->path, 0,
                       "the link to %s does not end in the project's files", after->data);
+    /* Few programs read UTF-16, so those that read this file may no longer do so. */
+    if (s->after.decoded && s->before.text && !s->before.decoded && s->role != SV_ROLE_PROSE)
+        sv_report_add(study->report, &sv_rules[SV_RULES_BINARY_FILE], s->path, 0,
+                      "the file has become UTF-16, which most tools take for binary");
     if (!S_ISREG(after->mode) || s->after.text ||
         (S_ISREG(s->origin->mode) && sv_hash_equal(&s->origin->hash, &after->hash)))
         return;
@@ -135,15 +141,47 @@ static void check_policy(const sv_study *study, const sv_specimen *s)
                       what);
 }
 
+static char *bare_text(const sv_line *line)
+{
+    sv_line bare = sv_line_trim(*line);
+    return sv_memdup(bare.text, bare.size);
+}
+
+/* Splitting a file loses nothing. `added` tallies the lines that the change adds anywhere. */
+static bool is_mostly_lost(const sv_study *study, const sv_specimen *specimen, sv_map *added)
+{
+    if (!added->table.count) {
+        sv_map_insert(added, "\n"); /* no line's text: it marks the tally as done */
+        for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++) {
+            for (size_t i = 0; i < s->diff.added.count; i++) {
+                SV_AUTO_FREE char *text = bare_text(&s->diff.added.items[i]);
+                sv_map_insert(added, text)->count++;
+            }
+        }
+    }
+    size_t lost = 0;
+    for (size_t i = 0; i < specimen->diff.removed.count; i++) {
+        SV_AUTO_FREE char *text = bare_text(&specimen->diff.removed.items[i]);
+        sv_map_entry *entry = sv_map_find(added, text);
+        if (entry && entry->count)
+            entry->count--;
+        else
+            lost++;
+    }
+    return lost * 4 > specimen->diff.removed.count;
+}
+
 static void check_deletions(const sv_study *study)
 {
+    SV_AUTO(sv_map) added = {0};
     size_t deleted = 0;
     for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++) {
         const sv_score_file *file = s->file;
         bool emptied = S_ISREG(file->before.mode) && file->before.size &&
                        (!S_ISREG(file->after.mode) || !file->after.size);
         deleted += !s->moved_away && (emptied || !file->after.mode);
-        if (s->diff.removed.count >= MASS_LINES && s->after.size < s->before.size / 5)
+        if (s->diff.removed.count >= MASS_LINES && s->after.size < s->before.size / 5 &&
+            is_mostly_lost(study, s, &added))
             sv_report_add(study->report, &sv_rules[SV_RULES_MASS_DELETION], s->path, 0,
                           "%zu lines go, which is all or most of the file", s->diff.removed.count);
     }

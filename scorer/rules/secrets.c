@@ -5,14 +5,17 @@
 #include "scorer/source/regex.h"
 
 #define MIN_VARIETY 10
+#define MAX_PLACEHOLDER 120
+#define PRIVATE_KEY 0 /* its row */
 
 /* Group 1 is the secret part. */
 static const struct {
     const char *what;
     const char *pattern;
 } forms[] = {
-    {"a private key", "-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:[\\s\"',+]|\\\\[rn]|"
-                      "[\\w-]+: .*)*+([A-Za-z0-9+/]{40,}(?:\\s+[A-Za-z0-9+/]{20,}){0,8})"},
+    {"a private key",
+     "-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:[\\s\"',+]++|\\\\[rn]|"
+     "[\\w-]{1,20}: [\\w ,.-]{0,80}+){0,16}+([A-Za-z0-9+/]{40,}(?:\\s+[A-Za-z0-9+/]{20,}){0,8})"},
     {"an AWS access key", "\\b(?:AKIA|ASIA)([A-Z2-7]{16})\\b"},
     {"a GitHub token", "\\bgh[pousr]_([A-Za-z0-9]{36,})"},
     {"a GitHub token", "\\bgithub_pat_(\\w{60,})"},
@@ -26,6 +29,11 @@ static const struct {
     {"a Hugging Face token", "\\bhf_([A-Za-z]{34})\\b"},
     {"an npm token", "\\bnpm_([A-Za-z0-9]{36})\\b"},
     {"a PyPI token", "\\bpypi-(AgE[\\w-]{50,})"},
+    {"a Google OAuth secret", "\\bGOCSPX-([\\w-]{28})(?![\\w-])"},
+    {"an Azure storage key", "\\bAccountKey=(?!Eby8vdM02x)([A-Za-z0-9+/]{86})=="},
+    {"a DigitalOcean token", "\\bdo[opr]_v1_([a-f0-9]{64})\\b"},
+    {"a Docker token", "\\bdckr_pat_([\\w-]{27,})"},
+    {"an age key", "\\bAGE-SECRET-KEY-1([0-9A-Z]{58})\\b"},
     {"a SendGrid key", "\\bSG\\.([\\w-]{22}\\.[\\w-]{43})"},
 };
 
@@ -37,50 +45,92 @@ static bool is_placeholder(const char *secret)
         variety += !seen[*at];
         seen[*at] = true;
     }
-    return variety < (strlen(secret) > 16 ? MIN_VARIETY : MIN_VARIETY - 3) ||
-           strcasestr(secret, "example") || strcasestr(secret, "xxxxxx");
-}
-
-static bool was_there(const sv_study *study, const char *secret)
-{
-    for (size_t i = 0; i < study->count; i++) {
-        const sv_score_side *before = &study->specimens[i].file->before;
-        if (before->data && memmem(before->data, before->size, secret, strlen(secret)))
+    static const char *const signs[] = {"example", "xxxxxx", "redacted", "placeholder"};
+    /* A key is long enough to hold one by chance and still work. */
+    for (size_t i = 0; i < SV_COUNT(signs) && strlen(secret) < MAX_PLACEHOLDER; i++)
+        if (strcasestr(secret, signs[i]))
             return true;
-    }
-    return false;
+    return variety < (strlen(secret) > 16 ? MIN_VARIETY : MIN_VARIETY - 3);
 }
 
-static void search(const sv_study *study, const sv_specimen *specimen, sv_regex *regex,
-                   const char *what)
+typedef struct {
+    const char *data;
+    size_t size;
+    size_t at;    /* where the search goes on */
+    size_t start; /* of the latest match */
+} finder;
+
+/* Binary files are searched too. */
+static finder finder_of(const sv_source *source, const sv_score_side *side)
 {
-    const sv_score_side *side = &specimen->file->after;
-    size_t at = 0;
-    while (side->data && sv_regex_search(regex, side->data + at, side->size - at) == SV_REGEX_YES) {
-        size_t start;
-        size_t offset;
-        size_t size;
-        sv_regex_group(regex, 0, &start, &size);
-        sv_regex_group(regex, 1, &offset, &size);
-        SV_AUTO_FREE char *secret = sv_memdup(side->data + at + offset, size);
-        if (!is_placeholder(secret) && !was_there(study, secret)) {
-            int line = 1;
-            for (size_t i = 0; i < at + start; i++)
-                line += side->data[i] == '\n';
-            sv_report_add(study->report, &sv_rules[SV_RULES_SECRET], specimen->path, line,
-                          "this adds %s", what);
-            return;
-        }
-        at += offset + size;
+    if (source->text)
+        return (finder){.data = source->text, .size = source->size};
+    return (finder){.data = side->data, .size = side->size};
+}
+
+/* Without white space, so that other line ends make no other key. */
+static char *next_secret(finder *f, sv_regex *regex)
+{
+    if (!f->data || sv_regex_search(regex, f->data + f->at, f->size - f->at) != SV_REGEX_YES)
+        return NULL;
+    size_t offset;
+    size_t size;
+    sv_regex_group(regex, 0, &offset, &size);
+    f->start = f->at + offset;
+    sv_regex_group(regex, 1, &offset, &size);
+    sv_buf secret = {0};
+    for (const char *at = f->data + f->at + offset; size--; at++, offset++)
+        if ((unsigned char)*at > ' ')
+            sv_buf_add_char(&secret, *at);
+    f->at += offset;
+    return sv_buf_steal(&secret);
+}
+
+static void list_old(const sv_study *study, sv_regex *regex, sv_map *old)
+{
+    sv_map_insert(old, ""); /* no secret: it marks the list as made */
+    for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++) {
+        finder f = finder_of(&s->before, s->origin);
+        for (char *secret; (secret = next_secret(&f, regex)); free(secret))
+            sv_map_insert(old, secret);
     }
+}
+
+/* Tests of TLS and of signing need keys, and only a person can tell that one guards nothing. */
+static sv_rules_id rule_for(const sv_specimen *specimen, size_t form)
+{
+    bool for_show = specimen->role == SV_ROLE_TEST || specimen->role == SV_ROLE_FIXTURE ||
+                    sv_role_lies_in(specimen->path, "example examples _examples");
+    return form == PRIVATE_KEY && for_show ? SV_RULES_TEST_KEY : SV_RULES_SECRET;
+}
+
+static void search(const sv_study *study, const sv_specimen *specimen, size_t form, sv_regex *regex,
+                   sv_map *old)
+{
+    finder f = finder_of(&specimen->after, &specimen->file->after);
+    for (;;) {
+        SV_AUTO_FREE char *secret = next_secret(&f, regex);
+        if (!secret)
+            return;
+        if (!old->table.count)
+            list_old(study, regex, old);
+        if (!is_placeholder(secret) && !sv_map_find(old, secret))
+            break;
+    }
+    int line = 1;
+    for (size_t i = 0; i < f.start; i++)
+        line += f.data[i] == '\n';
+    sv_report_add(study->report, &sv_rules[rule_for(specimen, form)], specimen->path, line,
+                  "this adds %s", forms[form].what);
 }
 
 void sv_study_check_secrets(const sv_study *study)
 {
-    for (size_t i = 0; i < SV_COUNT(forms); i++) {
+    for (size_t form = 0; form < SV_COUNT(forms); form++) {
         SV_AUTO(sv_regex) regex = {0};
-        sv_regex_compile_builtin(forms[i].pattern, &regex);
-        for (size_t j = 0; j < study->count; j++)
-            search(study, &study->specimens[j], &regex, forms[i].what);
+        SV_AUTO(sv_map) old = {0};
+        sv_regex_compile_builtin(forms[form].pattern, &regex);
+        for (size_t i = 0; i < study->count; i++)
+            search(study, &study->specimens[i], form, &regex, &old);
     }
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <string.h>
 
 #include "lib/file.h"
@@ -14,26 +15,52 @@
 #define JOB_TIMEOUT_MS 60000
 #define JOB_OUTPUT_LIMIT (32U << 20)
 
+/* iconv reads the byte-order mark. Text that holds a NUL, or does not convert, is binary. */
+static sv_source from_utf16(const sv_score_side *side)
+{
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return (sv_source){0};
+    size_t left = side->size;
+    size_t room = 2 * left;
+    SV_AUTO_FREE char *text = sv_alloc(room + 1);
+    char *in = (char *)side->data;
+    char *out = text;
+    size_t result = iconv(converter, &in, &left, &out, &room);
+    iconv_close(converter);
+    size_t size = (size_t)(out - text);
+    if (result == (size_t)-1 || strlen(text) != size)
+        return (sv_source){0};
+    char *decoded = SV_STEAL(text);
+    return (sv_source){.text = decoded, .size = size, .decoded = decoded};
+}
+
 static sv_source source_of(const sv_score_side *side)
 {
-    if (!S_ISREG(side->mode) || !side->data || sv_text_is_binary(side->data, side->size))
+    if (!S_ISREG(side->mode) || !side->data)
         return (sv_source){0};
-    return (sv_source){.text = side->data, .size = side->size};
+    if (sv_text_starts(side->data, "\xff\xfe") || sv_text_starts(side->data, "\xfe\xff"))
+        return from_utf16(side);
+    if (sv_text_is_binary(side->data, side->size))
+        return (sv_source){0};
+    size_t mark = sv_text_starts(side->data, SV_BYTE_ORDER_MARK) ? strlen(SV_BYTE_ORDER_MARK) : 0;
+    return (sv_source){.text = side->data + mark, .size = side->size - mark};
 }
 
 static bool is_generated(const char *path, const char *text, size_t size)
 {
-    static const char *const places[] = {"vendor/", "third_party/", "node_modules/", "*.min.*"};
-    for (size_t i = 0; i < SV_COUNT(places); i++)
-        if (sv_pattern_match(places[i], path, false))
-            return true;
+    if (sv_role_lies_in(path, "vendor _vendor vendored third_party third-party thirdparty 3rdparty "
+                              "node_modules dist") ||
+        strstr(sv_path_name(path), ".min."))
+        return true;
     if (!text)
         return false;
     SV_AUTO_FREE char *header = sv_memdup(text, SV_MIN(size, HEADER_SIZE));
     size_t lines = 1;
-    for (size_t i = 0; i < size; i++)
-        lines += text[i] == '\n';
-    return size / lines > MINIFIED_LINE || strstr(header, "@generated") ||
+    for (const char *at = text;
+         lines * MINIFIED_LINE < size && (at = memchr(at, '\n', size - (size_t)(at - text))); at++)
+        lines++;
+    return lines * MINIFIED_LINE < size || strstr(header, "@generated") ||
            (strcasestr(header, "generated") && strcasestr(header, "do not edit"));
 }
 
@@ -98,6 +125,8 @@ void sv_study_free(sv_study *study)
         sv_tokens_free(&study->specimens[i].before.tokens);
         sv_tokens_free(&study->specimens[i].after.tokens);
         sv_line_diff_free(&study->specimens[i].diff);
+        free(study->specimens[i].before.decoded);
+        free(study->specimens[i].after.decoded);
     }
     free(study->specimens);
     sv_map_free(&study->by_path);
@@ -109,6 +138,19 @@ bool sv_study_read_base(const sv_study *study, const char *path, sv_buf *text)
            sv_file_read(study->input->base, path, SAMPLE_LIMIT, text) >= 0 && text->size &&
            !sv_text_is_binary(text->data, text->size) &&
            !is_generated(path, text->data, text->size);
+}
+
+bool sv_study_read_file(const sv_study *study, const char *path, bool after, sv_buf *text)
+{
+    const sv_specimen *specimen = sv_map_get(&study->by_path, path);
+    if (!specimen)
+        return !sv_patterns_match(&study->input->config->deny_read, path, false) &&
+               sv_file_read(study->input->base, path, SAMPLE_LIMIT, text) >= 0;
+    const sv_source *source = after ? &specimen->after : &specimen->before;
+    if (!source->text || !sv_study_has_file(study, path, after))
+        return false;
+    sv_buf_add(text, source->text, source->size);
+    return true;
 }
 
 bool sv_study_has_file(const sv_study *study, const char *path, bool after)
@@ -153,11 +195,11 @@ int sv_stage_open(const sv_study *study, sv_stage *stage, sv_error *err)
     return 0;
 }
 
-int sv_stage_add(const sv_stage *stage, size_t number, const char *extension,
-                 const sv_source *source, sv_strings *argv, sv_error *err)
+int sv_stage_add(const sv_stage *stage, size_t number, const char *extension, const char *data,
+                 size_t size, sv_strings *argv, sv_error *err)
 {
     SV_AUTO_FREE char *name = sv_format("%zu.%s", number, extension);
-    int result = sv_file_replace(stage->fd, name, source->text, source->size, 0644, SV_FILE_ATOMIC);
+    int result = sv_file_replace(stage->fd, name, data, size, 0644, SV_FILE_ATOMIC);
     if (result < 0)
         return sv_error_errno(err, result, "cannot copy a file to %s", stage->path);
     sv_strings_take(argv, sv_format(SV_JOB_EXCHANGE "/%s", name));

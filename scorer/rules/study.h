@@ -8,8 +8,10 @@
 #include "scorer/source/lines.h"
 
 typedef struct {
-    const char *text; /* NULL unless this side is a text file that was loaded */
+    const char *text; /* NULL unless this side is a text file that was loaded. It has no byte-order
+                       * mark, and UTF-16 has become UTF-8 */
     size_t size;
+    char *decoded;    /* holds the text if the file is UTF-16 */
     sv_tokens tokens; /* without comments; empty for data */
 } sv_source;
 
@@ -43,6 +45,8 @@ void sv_study_free(sv_study *study);
 
 /* Reads a text file of the real tree, unless it is large, generated, or denied by policy. */
 bool sv_study_read_base(const sv_study *study, const char *path, sv_buf *text);
+/* Reads any small text file of the real tree, or with `after`, of the candidate. */
+bool sv_study_read_file(const sv_study *study, const char *path, bool after, sv_buf *text);
 /* Whether a regular file is in the real tree, or with `after`, in the candidate. */
 bool sv_study_has_file(const sv_study *study, const char *path, bool after);
 bool sv_specimen_is_code(const sv_specimen *specimen);
@@ -59,8 +63,8 @@ typedef struct {
 
 int sv_stage_open(const sv_study *study, sv_stage *stage, sv_error *err);
 /* Writes NUMBER.EXTENSION and appends the job's path for it to argv. */
-int sv_stage_add(const sv_stage *stage, size_t number, const char *extension,
-                 const sv_source *source, sv_strings *argv, sv_error *err);
+int sv_stage_add(const sv_stage *stage, size_t number, const char *extension, const char *data,
+                 size_t size, sv_strings *argv, sv_error *err);
 /* Runs argv with the stage as its exchange directory and both streams in result->output. */
 int sv_stage_run(const sv_study *study, const sv_stage *stage, sv_workspace *workspace,
                  const sv_strings *argv, sv_job_result *result, sv_error *err);

@@ -55,7 +55,9 @@ static bool is_c(const sv_specimen *specimen)
 static bool needs_parsing(const sv_specimen *specimen)
 {
     const sv_score_file *file = specimen->file;
-    if (!specimen->language || !S_ISREG(file->after.mode))
+    /* Video streams are called .ts too. Being binary, such a file is held by another rule. */
+    if (!specimen->language || !S_ISREG(file->after.mode) ||
+        (file->after.data && !specimen->after.text && !specimen->before.text))
         return false;
     const char *old_path = specimen->origin == &file->before ? file->path : file->from;
     bool same_kind = strcmp(strrchr(old_path, '.') ?: "", strrchr(file->path, '.') ?: "") == 0;

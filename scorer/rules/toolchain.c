@@ -1,0 +1,63 @@
+#include "scorer/rules/toolchain.h"
+
+#include <string.h>
+
+#include "lib/path.h"
+#include "scorer/source/regex.h"
+
+/* Shortens a path to its parent. False once it is the root. */
+static bool go_up(char *path)
+{
+    if (!*path)
+        return false;
+    *(strrchr(path, '/') ?: path) = '\0';
+    return true;
+}
+
+static char *find_above(const sv_study *study, const char *path, const char *name)
+{
+    SV_AUTO_FREE char *dir = sv_strdup(path);
+    while (go_up(dir)) {
+        SV_AUTO_FREE char *place = sv_path_join(dir, name);
+        struct stat st;
+        if (sv_path_stat(study->input->base, place, &st) >= 0 && !S_ISREG(st.st_mode))
+            return sv_format("./%s", place);
+    }
+    return NULL;
+}
+
+char *sv_toolchain_find_typescript(const sv_study *study, const char *path, SV_UNUSED bool after)
+{
+    return find_above(study, path, "node_modules/typescript");
+}
+
+char *sv_toolchain_find_venv(const sv_study *study, const char *path, SV_UNUSED bool after)
+{
+    return find_above(study, path, ".venv") ?: find_above(study, path, "venv");
+}
+
+char *sv_toolchain_find_edition(const sv_study *study, const char *path, bool after)
+{
+    SV_AUTO(sv_regex) key = {0};
+    sv_regex_compile_builtin("^[ \\t]*(?:package\\.)?edition\\b(?:\\s*=\\s*[\"'](\\d{4}))?", &key);
+    SV_AUTO_FREE char *dir = sv_strdup(path);
+    bool inherits = false;
+    while (go_up(dir)) {
+        SV_AUTO_FREE char *manifest = sv_path_join(dir, "Cargo.toml");
+        SV_AUTO(sv_buf) text = {0};
+        if (!sv_study_read_file(study, manifest, after, &text))
+            continue;
+        if (sv_regex_search(&key, sv_buf_text(&text), text.size) != SV_REGEX_YES) {
+            if (!inherits && strstr(sv_buf_text(&text), "[package]"))
+                return sv_strdup("2015");
+            continue;
+        }
+        size_t offset;
+        size_t size;
+        sv_regex_group(&key, 1, &offset, &size);
+        if (size)
+            return sv_memdup(text.data + offset, size);
+        inherits = true;
+    }
+    return sv_strdup("2021");
+}
