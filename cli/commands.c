@@ -30,6 +30,8 @@ const sv_command *const sv_commands[] = {
     &sv_command_verify,
     &sv_command_replay,
     &sv_command_memory,
+    &sv_command_init,
+    &sv_command_calibrate,
     &sv_command_help,
     NULL,
 };

@@ -11,6 +11,7 @@ libcli_a_SOURCES = \
 	cli/commands/diff.c \
 	cli/commands/discard.c \
 	cli/commands/help.c \
+	cli/commands/init.c \
 	cli/commands/list.c \
 	cli/commands/log.c \
 	cli/commands/memory.c \

@@ -209,7 +209,7 @@ assert_replays() {
     assert_status 2
     sentvibe reject --reason 'say "why"' a.md
     assert_json '.[0] | .reason == "say \"why\"" and [.changes[].path] == ["a.md"]' "$(records reject)"
-    assert_json '.score == 96 and (.reused | not)' "$(sentvibe score --json -s other)"
+    assert_json '.score == 94 and .sum == 96 and (.reused | not)' "$(sentvibe score --json -s other)"
 
     run sentvibe run -- sh -c 'echo different >a.md'
     assert_contains "$output" 'rejected a change to this path: say "why"'
@@ -237,6 +237,8 @@ waits_for() {
     gate=$!
     wait_until waits_for "$gate"
     sentvibe reject --reason late
+    # History would hold it too, before the verdict is found to be out of date.
+    rm "$STATE"/projects/*/memory/history.json
     exec {pause}<&-
     wait "$gate" || result=$?
     assert_equal "$result $(ls)" "1 "
