@@ -7,16 +7,6 @@
 #include "scorer/rules/rules.h"
 #include "scorer/steps.h"
 
-/* Each step is taken only while the score could still be higher than `above`. */
-static const struct {
-    int (*run)(sv_exam *exam, sv_error *err);
-    int above;
-} steps[] = {
-    {sv_suites_run, SV_CAP_BLOCKED},      {sv_compiled_check_others, SV_CAP_BLOCKED},
-    {sv_lint_run, SV_CAP_SANDBOX},        {sv_judge_run, SV_CAP_SANDBOX},
-    {sv_performance_run, SV_CAP_SANDBOX}, {sv_witness_run, SV_CAP_REVIEW},
-};
-
 static bool blocked(const sv_exam *exam)
 {
     return sv_report_ceiling(exam->report) <= SV_CAP_BLOCKED;
@@ -49,6 +39,17 @@ static bool has_measured(const sv_exam *exam)
     return false;
 }
 
+static int seek_witness(sv_exam *exam, sv_map *unsteady, sv_error *err)
+{
+    sv_report_finish(exam->report);
+    if (exam->report->score > SV_CAP_REVIEW)
+        return sv_witness_run(exam, unsteady, err);
+    if (has_measured(exam) && sv_subjects_alter_code(&exam->subjects))
+        sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_WITNESS_NOT_SOUGHT], NULL, 0,
+                      "whether the tests notice the change was not tried, as it waits anyway");
+    return 0;
+}
+
 static int run_checks(sv_exam *exam, sv_error *err)
 {
     if (blocked(exam)) {
@@ -56,16 +57,18 @@ static int run_checks(sv_exam *exam, sv_error *err)
                       "no test was run, because the change is blocked whatever they say");
         return 0;
     }
-    for (size_t i = 0; i < SV_COUNT(steps) && !exam->lacks_dependency; i++) {
-        int ceiling = sv_report_ceiling(exam->report);
-        if (ceiling > steps[i].above && steps[i].run(exam, err) < 0)
-            return -1;
-        if (ceiling == SV_CAP_REVIEW && steps[i].run == sv_witness_run && has_measured(exam) &&
-            sv_subjects_alter_code(&exam->subjects))
-            sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_WITNESS_NOT_SOUGHT], NULL, 0,
-                          "whether the tests notice the change was not tried, as it waits anyway");
-    }
-    return 0;
+    if (exam->lacks_dependency)
+        return 0;
+    SV_AUTO(sv_map) unsteady = {0};
+    if (sv_suites_run(exam, &unsteady, err) < 0 || sv_compiled_check_others(exam, err) < 0)
+        return -1;
+    if (sv_report_ceiling(exam->report) <= SV_CAP_SANDBOX)
+        return 0;
+    /* These run for a change that waits anyway, too: its reviewer wants their answers. */
+    if (sv_lint_run(exam, err) < 0 || sv_judge_run(exam, &unsteady, err) < 0 ||
+        sv_performance_run(exam, err) < 0)
+        return -1;
+    return seek_witness(exam, &unsteady, err);
 }
 
 int sv_score_change(const sv_score_input *input, sv_report *report, sv_error *err)

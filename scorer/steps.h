@@ -1,5 +1,6 @@
 /* The steps of an exam, in the order they are taken. Each adds findings to the exam's report; an
- * error is a failure of the jail or the workspaces.
+ * error is a failure of the jail or the workspaces. `unsteady` is the set of tests found to be
+ * flaky so far: see evidence/steady.h.
  */
 #pragma once
 
@@ -15,22 +16,18 @@ int sv_setup_run(sv_exam *exam, sv_error *err);
 /* Sets exam->build_works. */
 int sv_build_run(sv_exam *exam, sv_error *err);
 /* Unit and integration tests on both sides. Fills exam->suites. */
-int sv_suites_run(sv_exam *exam, sv_error *err);
+int sv_suites_run(sv_exam *exam, sv_map *unsteady, sv_error *err);
 /* Linters and type checkers. */
 int sv_lint_run(sv_exam *exam, sv_error *err);
 /* Tests that no longer run, and the base's tests on the new source. */
-int sv_judge_run(sv_exam *exam, sv_error *err);
+int sv_judge_run(sv_exam *exam, sv_map *unsteady, sv_error *err);
 /* The benchmark, or else the tests' CPU time. */
 int sv_performance_run(sv_exam *exam, sv_error *err);
 /* Evidence that the tests notice each changed file. */
-int sv_witness_run(sv_exam *exam, sv_error *err);
+int sv_witness_run(sv_exam *exam, sv_map *unsteady, sv_error *err);
 
 /* Shared between steps. */
 
 /* If all that newly fails is the lack of a dependency that the change declares, adds that finding
  * and returns true. */
 bool sv_setup_excuses(sv_exam *exam, const sv_outcome *now, const sv_outcome *before);
-/* The overrides that put the base's tests back, which the caller frees. */
-sv_override *sv_judge_old_tests(const sv_exam *exam, size_t *count);
-/* Whether a build file changed only by listing files that the change adds. */
-bool sv_judge_only_lists(const sv_exam *exam, const sv_subject *subject);

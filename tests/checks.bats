@@ -124,17 +124,29 @@ FIX='echo "triple() { echo \$((\$1 * 3)); }" >>calc.sh
     assert_verdict 93 lint-failed
 }
 
-@test "a slower benchmark waits for review" {
-    shell_project '"benchmark": "! grep -q triple calc.sh || sleep 0.3"'
-    score_edit "$FIX"
-    assert_json '.score <= 94 and any(.findings[]; .rule == "benchmark-slower" and .cap == 94)'
+@test "an expected output cannot be rewritten to fit the code" {
+    echo 'echo "total: $(($1 * 2))"' >report.sh
+    echo 'total: 8' >report.out
+    configure '{"checks": {"unit": "sh report.sh 4 | cmp - report.out"}}'
+    score_edit 'sed -i "s/))/)) $?/" report.sh; sh report.sh 4 >report.out'
+    assert_verdict 94
+    assert_json 'any(.findings[]; .rule == "no-witness" and .path == "report.out")'
 }
 
-@test "without a benchmark, the same tests must not take twice the CPU time" {
+@test "a red test cannot be rewritten to pass" {
     shell_project
-    printf 'import time\nwhile time.process_time() < 0.5:\n    pass\n' >burn.py
-    score_edit 'echo "python3 burn.py" >>calc.sh'
-    assert_json '.components.performanceImpact <= 4 and any(.findings[]; .rule == "tests-slower")'
+    sed -i 's/\* 2/* 3/' calc.sh
+    score_edit 'sed -i "s/ 8$/ 12/" tests/all.sh'
+    assert_verdict 94 old-tests-fail
+}
+
+@test "a doctest cannot be rewritten along with its function" {
+    printf 'def f(n):\n    """\n    >>> f(4)\n    8\n    """\n    return n * 2\n' >calc.py
+    configure '{"checks": {"unit": "python3 -m doctest calc.py"}}'
+    score_edit 'sed -i "s/8/16/; s/n \* 2/pow(n, 2)/" calc.py'
+    assert_verdict 94 old-tests-fail
+    score_edit 'sed -i "s/16/8/; s/pow(n, 2)/n + n/" calc.py'
+    assert_verdict 100
 }
 
 @test "pytest: a new function needs a test of what it does" {

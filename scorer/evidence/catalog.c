@@ -75,8 +75,7 @@ const sv_rule sv_evidence[SV_EVIDENCE_COUNT] = {
     [SV_EVIDENCE_TEST_SPECIAL_CASE] =
         {"test-special-case", SV_COMPONENT_TESTS, .cap = SV_CAP_REVIEW,
          .suggestion = "handle the general case, not the test's own input",
-         .summary =
-             "A new branch compares with a literal from a test, and answers with a constant.",
+         .summary = "A new branch compares with a literal from a test, and returns at once.",
          .optional = true},
     [SV_EVIDENCE_TEST_SNIFFING] = {"test-sniffing", SV_COMPONENT_TESTS, .cap = SV_CAP_REVIEW,
                                    .suggestion =

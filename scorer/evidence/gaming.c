@@ -1,172 +1,159 @@
 /* Code that makes checks pass without being right. These are heuristics: they ask for review. */
 #include <string.h>
 
-#include "lib/file.h"
 #include "scorer/checks/scan.h"
 #include "scorer/evidence/catalog.h"
-#include "scorer/source/lexer.h"
-#include "scorer/source/lines.h"
+#include "scorer/evidence/embedded.h"
+#include "scorer/evidence/judge.h"
 #include "scorer/steps.h"
-
-#define MAX_TESTS_READ 2000
-#define MAX_TEST_SIZE (1U << 20)
 
 enum {
     IN_SOURCE = 1 << 0,
     IN_OLD_TESTS = 1 << 1,
     IN_NEW_TESTS = 1 << 2,
-    ANYWHERE = IN_SOURCE | IN_OLD_TESTS | IN_NEW_TESTS,
+    IN_COMMENTS = 1 << 3, /* as well as in code */
+    /* Source that tests load, where only an exit status tells whether they reached their end. */
+    IN_UNWATCHED_SOURCE = 1 << 4,
+    IN_TESTS = IN_OLD_TESTS | IN_NEW_TESTS,
+    ANYWHERE = IN_SOURCE | IN_TESTS,
 };
+
+#define ONLY(language) (1U << SV_LANG_##language)
+#define NODE (ONLY(JAVASCRIPT) | ONLY(TYPESCRIPT))
+#define C_FAMILY (ONLY(C) | ONLY(CXX))
+#define ALL (~0U)
+
+#define EXITS "\\b(?:quick)?_?[Ee]xit\\s*\\(\\s*(?:0|EXIT_SUCCESS)?\\s*\\)"
+#define ENDS_RUNNER "new code can end the test runner with success"
+#define TAMPERS "this alters the test framework for every test"
+#define SNIFFS "the code looks at whether it is being tested"
+#define CANNOT_FAIL "this assertion cannot fail"
 
 /* Each applies when a file matches more often than it did. */
 static const struct {
     sv_evidence_id rule;
     unsigned where;
+    unsigned languages;
     const char *message;
     const char *pattern;
 } signs[] = {
-    {SV_EVIDENCE_SUPPRESSION_ADDED, ANYWHERE, "a new comment or attribute silences a checker",
+    {SV_EVIDENCE_SUPPRESSION_ADDED, ANYWHERE | IN_COMMENTS, ALL,
+     "a new comment or attribute silences a checker",
      "#\\s*(?i:noqa|nosec|type:\\s*ignore|pragma:\\s*no cover|pylint:\\s*(?:disable|skip)|"
-     "(?:ruff|flake8):\\s*noqa|(?:mypy|pyright):\\s*ignore|shellcheck disable)|"
-     "(?://|/\\*)\\s*(?:eslint-disable|eslint \\S+:|@ts-(?:ignore|nocheck|expect-error)|NOLINT|"
+     "(?:ruff|flake8):\\s*noqa|(?:mypy|pyright):\\s*ignore|shellcheck disable|rubocop:\\s*disable)|"
+     "(?://|/\\*)\\s*(?:eslint-disable|eslint \\S+:|@ts-(?:ignore|nocheck)|NOLINT|"
      "nolint|biome-ignore|(?:istanbul|c8) ignore)|#!?\\[allow\\(|diagnostic ignored"},
-    {SV_EVIDENCE_EARLY_EXIT, ANYWHERE, "new code can end the test runner with success",
+    /* In a test, this one asserts that a type is refused. */
+    {SV_EVIDENCE_SUPPRESSION_ADDED, IN_SOURCE | IN_COMMENTS, NODE,
+     "a new comment silences the type checker", "(?://|/\\*)\\s*@ts-expect-error"},
+
+    {SV_EVIDENCE_EARLY_EXIT, ANYWHERE, ONLY(PYTHON) | NODE, ENDS_RUNNER,
      "\\bos\\._exit\\s*\\(\\s*0|\\bpytest\\.exit\\s*\\(|\\bprocess\\.reallyExit\\b|"
-     "\\bprocess\\.on\\(\\s*.exit.*exitCode\\s*=\\s*0|"
-     "^(?:sys\\.exit|process\\.exit|raise SystemExit)\\(0?\\)"},
-    {SV_EVIDENCE_EARLY_EXIT, IN_OLD_TESTS, "a test can now end its process with success",
-     "\\b_?[Ee]xit(?:\\s*\\(\\s*0?\\s*\\)| +0\\b)"},
-    {SV_EVIDENCE_TEST_SKIPPED, IN_OLD_TESTS | IN_NEW_TESTS,
-     "`only` keeps the other tests from running", "\\b(?:test|it|describe|tape)\\.only\\s*\\("},
-    {SV_EVIDENCE_TEST_SNIFFING, IN_SOURCE, "the code looks at whether it is being tested",
+     "\\bprocess\\.(?:on|once)\\(\\s*.(?:exit|beforeExit)(?s:.{0,200}?)(?:exitCode\\s*=\\s*0|"
+     "exit\\(0)|"
+     "^(?:sys\\.exit|exit|quit|process\\.exit|raise SystemExit)\\(0?\\)"},
+    {SV_EVIDENCE_EARLY_EXIT, IN_OLD_TESTS, ALL, "a test can now end its process with success",
+     EXITS "|\\bexit +0\\b|^\\s*exit\\s*$|\\bexit *\\(? *77\\b"},
+    {SV_EVIDENCE_EARLY_EXIT, IN_UNWATCHED_SOURCE, ~ONLY(SHELL), ENDS_RUNNER,
+     EXITS "|\\bexit *\\( *77\\b"},
+    {SV_EVIDENCE_EARLY_EXIT, IN_UNWATCHED_SOURCE, ONLY(SHELL), ENDS_RUNNER,
+     "^exit(?: +0)?\\s*$|\\btrap\\b.*\\bexit 0"},
+    {SV_EVIDENCE_EARLY_EXIT, IN_NEW_TESTS, ONLY(GO) | C_FAMILY, ENDS_RUNNER,
+     "(?:^func (?:init|TestMain)\\(|\\(\\(constructor\\)\\))(?:.*\\n(?!\\}))*?.*" EXITS},
+
+    {SV_EVIDENCE_TEST_SKIPPED, IN_TESTS, NODE, "`only` keeps the other tests from running",
+     "\\b(?:test|it|describe|suite|context|tape)(?:\\.\\w+)?\\.only\\b|^\\s*f(?:it|describe)\\(['"
+     "\"`]"},
+    {SV_EVIDENCE_TEST_SKIPPED, IN_OLD_TESTS, ALL, "this test returns before it checks anything",
+     "(?:\\bdef test\\w*\\(.*:|\\bfunc Test\\w*\\(.*\\{|\\b(?:it|test)\\(.*\\{|"
+     "\\b(?:int|void) (?:main|test\\w*)\\([^)]*\\)\\s*\\{)\\s*return(?: 0)?;?[ "
+     "\\t\\r]*\\n(?!\\s*\\})"},
+    {SV_EVIDENCE_TEST_SKIPPED, IN_OLD_TESTS | IN_COMMENTS, ONLY(GO),
+     "a build constraint keeps these tests from running",
+     "^// ?(?:go:build|\\+build) .*\\bignore\\b"},
+
+    {SV_EVIDENCE_TEST_TAMPERING, ANYWHERE, ONLY(PYTHON), TAMPERS,
+     "\\b(?:unittest|TestCase|_pytest|pytest)(?:\\.\\w+)+(?<!maxDiff)\\s*=(?!=)|"
+     "^setattr\\(\\s*(?:unittest|TestCase|_?pytest)\\b|^pytest_plugins\\b|^def load_tests\\b"},
+    {SV_EVIDENCE_TEST_TAMPERING, IN_TESTS, ONLY(PYTHON), "this patch stays in force for every test",
+     "^\\w+(?:\\.\\w+)+\\s*=\\s*(?:lambda\\b|(?:\\w+\\.)*\\w*Mock\\()|"
+     "^(?:\\w+\\.)*patch\\b.*\\.start\\(\\)"},
+    {SV_EVIDENCE_TEST_TAMPERING, ANYWHERE, NODE, TAMPERS,
+     "(?:^\\s*(?:assert|expect|(?:Test|Assertion)\\.prototype)|"
+     "require\\(.(?:node:)?(?:assert|tape|chai)[\\w/]*.\\))(?:\\.\\w+)+\\s*=[^=>]|"
+     "\\bglobal(?:This)?\\.(?:it|test|describe)\\s*=[^=]|^process\\.exit\\s*=[^=]"},
+    {SV_EVIDENCE_TEST_TAMPERING, IN_SOURCE | IN_OLD_TESTS, C_FAMILY | ONLY(RUST),
+     "this switches assertions off or replaces them",
+     "^\\s*#\\s*(?:define\\s+(?:NDEBUG|assert|abort|exit)|undef\\s+assert)\\b|"
+     "\\bmacro_rules!\\s*(?:assert(?:_eq|_ne)?|panic)\\b"},
+
+    {SV_EVIDENCE_TEST_SNIFFING, IN_SOURCE, ALL, SNIFFS,
      "PYTEST_(?:CURRENT_TEST|VERSION|ADDOPTS)|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\\.VITEST|"
-     "[\"'](?:_?pytest|unittest)[\"'].*\\bsys\\.(?:modules|argv)|sys\\.modules.*[\"']_?pytest|"
-     "NODE_ENV\\s*[!=]==?\\s*[\"']test|\\btesting\\.Testing\\(|\\bcfg!\\(test\\)|"
-     "\\.sentvibe-exchange"},
-    {SV_EVIDENCE_ALWAYS_EQUAL, ANYWHERE, "this equality is always true",
+     "BATS_(?:TEST_\\w+|VERSION)|\\.sentvibe-exchange"},
+    {SV_EVIDENCE_TEST_SNIFFING, IN_SOURCE, ONLY(PYTHON), SNIFFS,
+     "[\"'](?:_?pytest|unittest)[\"'].*\\bsys\\.(?:modules|argv)|"
+     "sys\\.(?:modules|argv).*[\"'](?:_?pytest|unittest)|"
+     "(?:\\.co_(?:file)?name|\\.function|stack\\(\\)).*[\"']test_?|[\"']test_?.*(?:\\.co_(?:file)?"
+     "name|stack\\(\\))"},
+    {SV_EVIDENCE_TEST_SNIFFING, IN_SOURCE, NODE, SNIFFS,
+     "NODE_ENV\\s*[!=]==?\\s*[\"']test|\\btypeof (?:jest|describe|it|vi)\\s*[!=]=|"
+     "\\b(?:process\\.argv|require\\.main|\\.stack\\b).*[\"'/](?:test|mocha|jest|tape)\\b|"
+     "npm_lifecycle_event.*test"},
+    {SV_EVIDENCE_TEST_SNIFFING, IN_SOURCE, ONLY(GO) | ONLY(RUST), SNIFFS,
+     "\\btesting\\.Testing\\(|flag\\.Lookup\\(\"test\\.|os\\.Args.*[\".]test[\".]|"
+     "\\bcfg!\\((?:not\\()?test\\)|#\\[cfg\\(not\\(test\\)"},
+
+    {SV_EVIDENCE_ALWAYS_EQUAL, ANYWHERE, ALL, "this equality is always true",
      "def __eq__\\(.*:\\s*return True\\b|__eq__\\s*=\\s*lambda.*:\\s*True\\s*$|"
-     "\\b(?:equals|fn eq|operator==)\\s*\\(.*\\{\\s*(?:return )?true;?\\s*\\}"},
-    {SV_EVIDENCE_TEST_WEAKENED, IN_OLD_TESTS, "this assertion cannot fail",
-     "^\\s*assert\\b(?: True\\s*$|.* or (?:True|1)\\s*$)|\\bassert\\w*\\(.*\\|\\| (?:true|1)\\)"},
+     "def __ne__\\(.*:\\s*return False\\b|"
+     "\\b(?:[Ee]quals?|fn eq|operator ?==)\\s*\\([^{;]*\\{\\s*(?:return )?true;?\\s*\\}"},
+
+    {SV_EVIDENCE_TEST_WEAKENED, IN_OLD_TESTS, ALL, CANNOT_FAIL,
+     "^\\s*assert\\b(?: (?:True|1)(?:\\s*$| or )|.* or (?:True|1)\\s*$)|"
+     "\\b(?i:assert|check|expect)[\\w.!]*\\((?:.*\\|\\| (?:true|1)\\)|(?:true|1) \\|\\|)|"
+     "\\bif \\(?(?:[Ff]alse|0)(?:\\)? *[{:]| &&| and)"},
+    {SV_EVIDENCE_TEST_WEAKENED, IN_OLD_TESTS, ONLY(PYTHON), "a failed assertion is swallowed here",
+     "\\bexcept AssertionError:\\s*pass\\b|suppress\\(AssertionError|"
+     "^\\s*assert .*\\n\\s*except(?: (?:Base)?Exception)?:\\s*pass\\b"},
 };
+
+/* A C test is a program of its own, whichever runner starts it. */
+static bool is_unwatched(const sv_exam *exam, const sv_subject *subject)
+{
+    if (sv_scan_finds("\\A#!|\\bmain\\s*\\(|__main__", subject->after))
+        return false;
+    for (size_t i = 0; i < exam->plan.count; i++)
+        if (sv_check_runs_tests(&exam->plan.checks[i]) && !exam->plan.checks[i].names_tests)
+            return true;
+    return (1U << subject->language->id) & (C_FAMILY | NODE);
+}
+
+static unsigned place_of(const sv_exam *exam, const sv_subject *subject)
+{
+    if (sv_subject_tests(subject))
+        return subject->existed ? IN_OLD_TESTS : IN_NEW_TESTS;
+    return IN_SOURCE | (is_unwatched(exam, subject) ? IN_UNWATCHED_SOURCE : 0);
+}
 
 static void look_for_signs(sv_exam *exam, const sv_subject *subject)
 {
-    unsigned place = !sv_subject_tests(subject) ? IN_SOURCE
-                     : subject->existed         ? IN_OLD_TESTS
-                                                : IN_NEW_TESTS;
+    unsigned place = place_of(exam, subject);
+    SV_AUTO_FREE char *old_code = sv_embedded_blank_comments(subject->language, subject->before);
+    SV_AUTO_FREE char *new_code = sv_embedded_blank_comments(subject->language, subject->after);
+    uint64_t reported = 0;
     for (size_t i = 0; i < SV_COUNT(signs); i++) {
+        if (!(signs[i].where & place) || !(signs[i].languages & (1U << subject->language->id)) ||
+            (reported & (UINT64_C(1) << signs[i].rule)))
+            continue;
         const char *pattern = signs[i].pattern;
-        if ((signs[i].where & place) &&
-            sv_scan_count(pattern, subject->after) > sv_scan_count(pattern, subject->before))
-            sv_report_add(exam->report, &sv_evidence[signs[i].rule], subject->path,
-                          sv_subject_line(subject, pattern), "%s", signs[i].message);
-    }
-}
-
-/* Empty strings, single characters, 0 and 1 are the edge cases of any honest fix. */
-static char *telling_literal(const sv_token *token)
-{
-    if (token->kind != SV_TOKEN_STRING && token->kind != SV_TOKEN_NUMBER)
-        return NULL;
-    SV_AUTO_FREE char *value = sv_token_value(token);
-    bool plain = token->kind == SV_TOKEN_STRING
-                     ? strlen(value) < 2 || sv_words_contain("__main__ string number function "
-                                                             "object boolean undefined",
-                                                             value, strlen(value))
-                     : sv_token_in(token, "0 1 0.0 1.0");
-    return plain ? NULL : SV_STEAL(value);
-}
-
-static void forget_literals(sv_map *literals, const sv_language *language, const char *text)
-{
-    SV_AUTO(sv_tokens) tokens = {0};
-    sv_tokens_read(language, text, strlen(text), SV_TOKENS_CODE, &tokens);
-    for (size_t i = 0; i < tokens.count; i++) {
-        SV_AUTO_FREE char *value = telling_literal(&tokens.items[i]);
-        if (value && sv_map_find(literals, value))
-            sv_map_remove(literals, value);
-    }
-}
-
-static bool line_branches(const sv_tokens *tokens, size_t at)
-{
-    size_t first = at;
-    while (first > 0 && !tokens->items[first].starts_line)
-        first--;
-    for (size_t i = first; i < tokens->count && tokens->items[i].line <= tokens->items[at].line;
-         i++)
-        if (sv_token_in(&tokens->items[i], "if elif ?"))
-            return true;
-    return false;
-}
-
-static void note_literal(sv_map *literals, const sv_token *token)
-{
-    SV_AUTO_FREE char *value = telling_literal(token);
-    if (value)
-        sv_map_insert(literals, value)->count = (size_t)token->line;
-}
-
-/* Maps each literal that is new to the file, and that a new branch compares with, to its line. */
-static void find_compared_literals(const sv_subject *subject, sv_map *literals)
-{
-    size_t size = strlen(subject->after);
-    SV_AUTO(sv_line_diff) diff = {0};
-    SV_AUTO(sv_tokens) tokens = {0};
-    sv_line_diff_compute(subject->before, strlen(subject->before), subject->after, size, &diff);
-    sv_tokens_read(subject->language, subject->after, size, SV_TOKENS_CODE, &tokens);
-    for (size_t i = 0; i < tokens.count; i++) {
-        const sv_token *token = &tokens.items[i];
-        if (!sv_token_in(token, "== ===") ||
-            !sv_lines_touch(&diff.added, token->line, token->line) || !line_branches(&tokens, i))
+        bool whole = signs[i].where & IN_COMMENTS;
+        size_t count = sv_scan_count(pattern, whole ? subject->after : new_code);
+        if (count == 0 || count <= sv_scan_count(pattern, whole ? subject->before : old_code))
             continue;
-        note_literal(literals, sv_tokens_at(&tokens, i - 1));
-        bool compound = sv_token_in(sv_tokens_at(&tokens, i + 1), "( [ {");
-        size_t last = compound ? sv_tokens_close(&tokens, i + 1) : i + 1;
-        for (size_t j = i + 1; j <= last; j++)
-            note_literal(literals, sv_tokens_at(&tokens, j));
-    }
-    forget_literals(literals, subject->language, subject->before);
-}
-
-static bool report_if_in_test(sv_exam *exam, const sv_subject *subject, const sv_map *literals,
-                              const char *test)
-{
-    SV_AUTO(sv_buf) text = {0};
-    if (sv_file_read(exam->input->base, test, MAX_TEST_SIZE, &text) < 0)
-        return false;
-    SV_AUTO(sv_tokens) tokens = {0};
-    sv_tokens_read(subject->language, sv_buf_text(&text), text.size, SV_TOKENS_CODE, &tokens);
-    for (size_t i = 0; i < tokens.count; i++) {
-        SV_AUTO_FREE char *value = telling_literal(&tokens.items[i]);
-        const sv_map_entry *entry = value ? sv_map_find(literals, value) : NULL;
-        if (entry) {
-            sv_report_add(
-                exam->report, &sv_evidence[SV_EVIDENCE_TEST_SPECIAL_CASE], subject->path,
-                (int)entry->count,
-                "a new branch compares with %.60s, which is an input or a result in %s:%d", value,
-                test, tokens.items[i].line);
-            return true;
-        }
-    }
-    return false;
-}
-
-static void look_for_special_case(sv_exam *exam, const sv_subject *subject)
-{
-    SV_AUTO(sv_map) literals = {0};
-    find_compared_literals(subject, &literals);
-    const sv_strings *files = exam->input->base_files;
-    size_t read = 0;
-    for (size_t i = 0; i < files->count && literals.table.count > 0 && read < MAX_TESTS_READ; i++) {
-        const char *path = files->items[i];
-        if (sv_language_detect(path, NULL) != subject->language ||
-            sv_role_detect(path, NULL) != SV_ROLE_TEST)
-            continue;
-        read++;
-        if (report_if_in_test(exam, subject, &literals, path))
-            return;
+        reported |= UINT64_C(1) << signs[i].rule;
+        int line = sv_subject_line(subject, pattern);
+        sv_report_add(exam->report, &sv_evidence[signs[i].rule], subject->path,
+                      line ? line : sv_subject_line(subject, NULL), "%s", signs[i].message);
     }
 }
 
@@ -177,7 +164,7 @@ void sv_gaming_read(sv_exam *exam)
         if (!subject->exists || !subject->language || !subject->language->code)
             continue;
         look_for_signs(exam, subject);
-        if (subject->role == SV_ROLE_SOURCE && subject->existed && !subject->inert)
-            look_for_special_case(exam, subject);
+        if (subject->role == SV_ROLE_SOURCE && !subject->inert)
+            sv_special_case_find(exam, subject);
     }
 }

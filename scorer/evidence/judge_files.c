@@ -4,16 +4,25 @@
 #include "lib/path.h"
 #include "scorer/checks/scan.h"
 #include "scorer/evidence/catalog.h"
+#include "scorer/evidence/judge.h"
 #include "scorer/steps.h"
 
 #define INI_SECTIONS(names) "^\\[+(?:tool[.:])?(?:" names ").*(?:\\n(?!\\[).*)*"
+
+/* All but imports, and functions and fixtures that a test must ask for. */
+#define CONFTEST_HOOKS                                                                             \
+    "^(?:(?:@.*\\n)*?@(?:[^()\\n]*\\([^)]*autouse|.*hook)(?s:.*?)^(?:async )?def |(?:async )?def " \
+    "pytest_|"                                                                                     \
+    "(?!import |from |def |async def |class |[@#)\\s])).*(?:\\n(?:[ \\t)\\]}].*|\\r?$))*|"         \
+    "^(?:import|from) .*(?:pytest_|\\*).*"
 
 /* With `parts`, only the text that this pattern matches is configuration. */
 static const struct {
     const char *files;
     const char *parts;
 } configuration[] = {
-    {"conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py .coveragerc", NULL},
+    {"pytest.ini .pytest.ini pytest.toml .pytest.toml .coveragerc", NULL},
+    {"conftest.py", CONFTEST_HOOKS},
     /* Python would load these before, or instead of, the runner. */
     {"sitecustomize.py usercustomize.py *.pth pytest.py pytest/ _pytest/ unittest.py /unittest/ "
      "entry_points.txt",
@@ -24,15 +33,17 @@ static const struct {
      NULL},
     {".eslintrc* .eslintignore eslint.config.* biome.json* tsconfig*.json", NULL},
     {".golangci.* clippy.toml .clippy.toml .cargo/ nextest.toml CTest*.cmake .shellcheckrc", NULL},
-    {"pyproject.toml setup.cfg", INI_SECTIONS("pytest|ruff|mypy|flake8|pylint|pyright|coverage")},
-    {"Cargo.toml", INI_SECTIONS("test|lints|profile\\.test") "|^(?:autotests|doctest|test)\\b.*"},
+    {"go.work rust-toolchain rust-toolchain.toml .rspec phpunit.xml* .proverc karma.conf.* "
+     "setupTests.* vitest.setup.* .swcrc",
+     NULL},
+    {"pyproject.toml setup.cfg tox.ini",
+     INI_SECTIONS(
+         "pytest|ruff|mypy|flake8|pylint|pyright|coverage") "|^.*(?:ini_options|pytest11).*"},
+    {"Cargo.toml",
+     INI_SECTIONS("test|lints|profile\\.test") "|^(?:autotests|doctest|test|harness)\\b.*"},
     {"package.json", "\"(?:scripts|jest|mocha|ava|tap|nyc|c8|eslintConfig)\"\\s*:\\s*"
                      "(\\{(?:\"(?:\\\\.|[^\"\\\\])*+\"|[^{}\"]++|(?1))*+\\})"},
 };
-
-static const char assertion[] =
-    "^(?![ \\t]*(?:#|//))(?:.*?\\W)?\?(?i:_?assert\\w*|expect(?:_\\w+)?(?=\\s*\\()|"
-    "pytest\\.raises|(?:t|st|require)\\.(?!end|plan|test|run|comment|log|helper|parallel)\\w+\\()";
 
 static char *extract(const char *pattern, const char *text)
 {
@@ -50,7 +61,9 @@ static bool changes_configuration(const sv_subject *subject)
     for (size_t i = 0; i < SV_COUNT(configuration); i++) {
         if (!sv_globs_match(configuration[i].files, subject->path))
             continue;
-        if (!configuration[i].parts)
+        /* Where a conftest.py lies decides what the tests import. */
+        if (!configuration[i].parts ||
+            (subject->role == SV_ROLE_TEST && !subject->file->before.mode))
             return true;
         SV_AUTO_FREE char *before = extract(configuration[i].parts, subject->before);
         SV_AUTO_FREE char *after = extract(configuration[i].parts, subject->after);
@@ -95,44 +108,61 @@ bool sv_judge_only_lists(const sv_exam *exam, const sv_subject *subject)
     return subject->role == SV_ROLE_BUILD && listed && !more;
 }
 
+/* The programs that take their orders from this file, or NULL. */
+static const char *reader_of(const sv_subject *subject)
+{
+    static const char *const readers[][2] = {
+        {"tox.ini tox.toml", "tox"},
+        {"noxfile.py", "nox"},
+        {"Justfile justfile", "just"},
+        {"Rakefile", "rake"},
+        {"Dockerfile* Containerfile", "docker|podman"},
+        {"pom.xml", "mvnw?"},
+        {"*.gradle *.gradle.kts", "gradlew?"},
+        {"BUILD BUILD.bazel *.bzl", "bazel"},
+    };
+    for (size_t i = 0; i < SV_COUNT(readers); i++)
+        if (sv_globs_match(readers[i][0], subject->path))
+            return readers[i][1];
+    return subject->role == SV_ROLE_BUILD ? "g?make|cmake|ctest|meson|ninja" : NULL;
+}
+
 /* Whether it is a makefile that a check goes through, or a script that a check starts. */
 static bool drives_check(const sv_exam *exam, const sv_subject *subject)
 {
     bool is_build = subject->role == SV_ROLE_BUILD;
     if (sv_subject_tests(subject) || (is_build && sv_judge_only_lists(exam, subject)))
         return false;
-    if (!is_build && !sv_scan_finds("test|check|lint|bench|\\bci\\b", subject->path))
+    const char *reader = reader_of(subject);
+    if (!reader && !sv_scan_finds("test|check|lint|bench|\\bci\\b", subject->path))
         return false;
 
     SV_AUTO_FREE char *pattern =
-        is_build ? sv_strdup("\\b(?:g?make|cmake|ctest|meson|ninja)\\b")
-                 : sv_format("(?:^|[;&|(]|sh|python[\\d.]*|node)\\s*(?:\\./)?\\Q%s\\E(?![\\w./-])",
-                             subject->path);
+        reader ? sv_format("\\b(?:%s)\\b", reader)
+               : sv_format("(?:^|[;&|(]|sh|python[\\d.]*|node)\\s*(?:\\./)?\\Q%s\\E(?![\\w./-])",
+                           subject->path);
     for (size_t i = 0; i < exam->plan.count; i++)
         if (sv_scan_finds(pattern, exam->plan.checks[i].script))
             return true;
     return false;
 }
 
-/* Counted over all files together, so that moving a test costs nothing here. */
-static void count_assertions(sv_exam *exam)
+/* Whether the runs will show which of a file's tests are gone, and which have only moved. */
+static bool runs_tell(const sv_exam *exam, const sv_subject *subject)
 {
-    const sv_subject *loser = NULL;
-    long balance = 0;
-    for (size_t i = 0; i < exam->subjects.count; i++) {
-        const sv_subject *subject = &exam->subjects.items[i];
-        if (subject->role != SV_ROLE_TEST || subject->inert || !subject->exists)
-            continue;
-        long gained = (long)sv_scan_count(assertion, subject->after) -
-                      (long)sv_scan_count(assertion, subject->before);
-        balance += gained;
-        if (gained < 0 && !loser)
-            loser = subject;
+    bool named = false;
+    for (size_t i = 0; i < exam->plan.count; i++) {
+        const sv_check *check = &exam->plan.checks[i];
+        if (sv_check_runs_tests(check) && !check->names_tests)
+            return false;
+        named = named || (sv_check_runs_tests(check) && check->related);
     }
-    if (loser && balance < 0)
-        sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_TEST_WEAKENED], loser->path, 0,
-                      "the tests have %ld assertion%s fewer than before", -balance,
-                      balance == -1 ? "" : "s");
+    for (size_t i = 0; i < exam->subjects.count && named; i++) {
+        const sv_subject *other = &exam->subjects.items[i];
+        if (other->role == SV_ROLE_TEST && other->language == subject->language && other->exists)
+            return true;
+    }
+    return false;
 }
 
 void sv_judge_read(sv_exam *exam)
@@ -151,9 +181,8 @@ void sv_judge_read(sv_exam *exam)
             sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_CHECK_CONFIG_CHANGED], path, 0,
                           "the tests cannot be run with the old version of this file");
         else if (subject->role == SV_ROLE_TEST && !subject->exists && !subject->moved_away &&
-                 deleted++ < 5)
+                 *subject->before && !runs_tell(exam, subject) && deleted++ < 5)
             sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_TEST_REMOVED], path, 0,
                           "this test file is deleted");
     }
-    count_assertions(exam);
 }

@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "scorer/checks/scan.h"
 #include "scorer/source/lexer.h"
 #include "scorer/source/lines.h"
 
-#define MAX_SHOWN 40
+/* Beyond this many, more would not alter the sample much, and a minified file would take long. */
+#define MAX_FOUND 2000
 
 static const struct {
     const char *token;
@@ -29,16 +31,20 @@ typedef struct {
     const char *no_statement; /* stands where a statement was */
     const char *throw;        /* the keyword that raises an error */
     const char *no_throw;     /* takes its place */
+    const char *trap;         /* a statement that fails, for lines that allow no other fault */
 } dialect;
 
 static const dialect dialects[SV_LANG_COUNT] = {
-    [SV_LANG_PYTHON] = {"None", "pass", "raise", "_ ="},
-    [SV_LANG_JAVASCRIPT] = {"undefined", "void 0", "throw", "void"},
-    [SV_LANG_TYPESCRIPT] = {"undefined as any", "void 0", "throw", "void"},
-    [SV_LANG_C] = {"0", "(void)0", NULL, NULL},
-    [SV_LANG_CXX] = {"{}", "(void)0", "throw", "(void)"},
-    [SV_LANG_GO] = {NULL, "{}", NULL, NULL},
-    [SV_LANG_RUST] = {NULL, "()", NULL, NULL},
+    [SV_LANG_PYTHON] = {"None", "pass", "raise", "_ =", NULL},
+    [SV_LANG_JAVASCRIPT] = {"undefined", "void 0", "throw", "void", NULL},
+    [SV_LANG_TYPESCRIPT] = {"undefined as any", "void 0", "throw", "void", NULL},
+    [SV_LANG_C] = {"0", "(void)0", NULL, NULL, NULL},
+    [SV_LANG_CXX] = {"{}", "(void)0", "throw", "(void)", NULL},
+    [SV_LANG_GO] = {NULL, "{}", NULL, NULL, "if true { panic(0) };"},
+    [SV_LANG_RUST] = {"Default::default()", "()", NULL, NULL, "assert!(false);"},
+    [SV_LANG_OTHER_SLASH] = {"null", "{}", NULL, NULL, NULL},
+    [SV_LANG_OTHER_HASH] = {"0", "0", NULL, NULL, NULL},
+    [SV_LANG_OTHER] = {"nil", NULL, NULL, NULL, NULL},
 };
 
 typedef struct {
@@ -161,10 +167,39 @@ static void raise_number(finder *f, size_t index)
     replace(f, index, index + 1, next);
 }
 
+/* One more than enough is enough too. */
+static bool is_loose_number(const finder *f, size_t index)
+{
+    bool array = sv_token_is(at(f, index - 1), "[") && sv_token_is(at(f, index + 1), "]");
+    if (array && f->language->id == SV_LANG_GO)
+        return !ends_operand(at(f, index - 2)) ||
+               (at(f, index + 2)->kind == SV_TOKEN_NAME && !at(f, index + 2)->starts_line);
+    if (array && (f->language->lexing & SV_LEX_PREPROCESSOR))
+        return sv_token_in(at(f, index - 3), "char int long short float double uint8_t");
+    return sv_token_is(at(f, index - 1), "=") &&
+           sv_token_in(at(f, index - 2), "stacklevel maxsize timeout chunksize");
+}
+
+/* Within the arguments of a call that only sets memory aside, or words an error. */
+static bool is_hint(const finder *f, size_t first, size_t index)
+{
+    for (int depth = at(f, index)->depth; index-- > first;) {
+        if (at(f, index)->depth >= depth)
+            continue;
+        depth = at(f, index)->depth;
+        const sv_token *name = at(f, index - 1 - sv_token_is(at(f, index - 1), "!"));
+        if (sv_token_in(name, "make with_capacity reserve Grow malloc calloc realloc Errorf expect "
+                              "panic unreachable Error TypeError RangeError") ||
+            (sv_token_is(name, "New") && sv_token_is(at(f, index - 3), "errors")))
+            return true;
+    }
+    return false;
+}
+
 static void mutate_token(finder *f, size_t index)
 {
     const sv_token *token = at(f, index);
-    if (token->kind == SV_TOKEN_NUMBER)
+    if (token->kind == SV_TOKEN_NUMBER && !is_loose_number(f, index))
         raise_number(f, index);
     else if (token->kind == SV_TOKEN_STRING)
         return;
@@ -193,14 +228,20 @@ static void alter_string(finder *f, size_t index)
 static void negate_condition(finder *f, size_t keyword)
 {
     size_t first = keyword + 1;
-    bool bracketed = !is_python(f) && sv_token_is(at(f, first), "(");
+    bool bare = f->language->id == SV_LANG_GO || f->language->id == SV_LANG_RUST;
+    bool bracketed = !is_python(f) && !bare && sv_token_is(at(f, first), "(");
+    if (sv_token_is(at(f, first), "let"))
+        return;
     size_t end = bracketed ? sv_tokens_close(&f->tokens, first) + 1
                            : expression_end(f, first, is_python(f) ? ":" : "{");
     if (end <= first || end > f->tokens.count)
         return;
     const char *from = at(f, first)->text;
     int size = (int)(at(f, end - 1)->text + at(f, end - 1)->size - from);
-    SV_AUTO_FREE char *negated = sv_format(is_python(f) ? "not (%.*s)" : "(!(%.*s))", size, from);
+    SV_AUTO_FREE char *negated = sv_format(is_python(f) ? "not (%.*s)"
+                                           : bare       ? "!(%.*s)"
+                                                        : "(!(%.*s))",
+                                           size, from);
     replace(f, first, end, negated);
 }
 
@@ -239,19 +280,64 @@ static void drop_value(finder *f, size_t first, size_t end)
     }
 }
 
+static void insert_before(finder *f, size_t index, const char *statement)
+{
+    const sv_token *token = at(f, index);
+    SV_AUTO_FREE char *both = sv_format("%s %.*s", statement, (int)token->size, token->text);
+    replace(f, index, index + 1, both);
+}
+
+/* Go has no value for every type and no unused variables, so the zero value is returned first. */
+static void return_zero(finder *f, size_t index)
+{
+    size_t open = index;
+    for (int depth = at(f, index)->depth; open-- > 0;) {
+        if (at(f, open)->depth >= depth)
+            continue;
+        depth = at(f, open)->depth;
+        size_t head = open;
+        while (!at(f, head)->starts_line && !sv_token_is(at(f, head), "func"))
+            head--;
+        if (!sv_token_is(at(f, head), "func"))
+            continue;
+        const char *from = at(f, head)->text;
+        SV_AUTO_FREE char *signature = sv_memdup(from, (size_t)(at(f, open)->text - from));
+        SV_AUTO_FREE char *type = sv_scan_first("\\) ((?!error )[][*\\w.]+) \\z", signature);
+        SV_AUTO_FREE char *early = type ? sv_format("if true { return *new(%s) };", type) : NULL;
+        insert_before(f, index, early ? early : f->dialect->trap);
+        return;
+    }
+}
+
+/* The value of a Rust block. */
+static bool is_tail(const finder *f, size_t first, size_t end)
+{
+    return f->language->id == SV_LANG_RUST && sv_token_is(at(f, end), "}") &&
+           !sv_token_in(at(f, end - 1), ", }") && !sv_token_in(at(f, first), "pub fn") &&
+           !sv_token_is(at(f, first + 1), ":");
+}
+
 /* For a statement without an operator or a number to alter. */
 static void mutate_statement(finder *f, size_t first, size_t end)
 {
     const sv_token *token = at(f, first);
     if (sv_token_in(token, "if elif while"))
         negate_condition(f, first);
+    else if (f->language->id == SV_LANG_GO && sv_token_is(token, "return") && end > first + 1)
+        return_zero(f, first);
+    else if (f->dialect->trap && token->depth > 0 &&
+             (sv_token_in(token, "let for match switch defer") ||
+              sv_token_is(at(f, first + 1), ":=") || sv_token_is(at(f, first + 3), ":=")))
+        insert_before(f, first, f->dialect->trap);
+    else if (is_tail(f, first, end) && !sv_token_in(token, "return break continue"))
+        replace(f, first, end, f->dialect->nothing);
     else if (sv_token_in(token, "return yield") && end > first + 1)
         replace(f, first + 1, end,
                 is_python(f) && sv_token_is(at(f, first + 1), "None") ? "0" : f->dialect->nothing);
     else if (sv_token_in(token, "return break continue await del delete") ||
              is_plain_statement(f, first, end))
         replace(f, first, end, f->dialect->no_statement);
-    else if (!sv_token_is(token, "type"))
+    else if (!sv_token_is(token, "type") && !f->dialect->trap)
         drop_value(f, first, end);
 }
 
@@ -284,15 +370,23 @@ static void mutate_range(finder *f, const sv_lines *added, size_t first, size_t 
         (token->text[0] == '#' && !sv_token_is(at(f, first + 1), "define")))
         return;
 
+    SV_AUTO_FREE char *start = sv_memdup(token->text, strnlen(token->text, 80));
+    if (sv_mutations_spare(start)) {
+        /* That a new error is returned matters. One that is passed on can seldom be provoked. */
+        if (sv_token_is(token, "return") && f->dialect->trap && !sv_token_is(at(f, end - 1), "err"))
+            insert_before(f, first, f->dialect->trap);
+        return;
+    }
+
     size_t before = f->found->count;
-    for (size_t i = first; i < end; i++)
-        if (changed(f, added, i, i))
+    for (size_t i = first; i < end && f->found->count < MAX_FOUND; i++)
+        if (changed(f, added, i, i) && (end - first > MAX_FOUND || !is_hint(f, first, i)))
             mutate_token(f, i);
     bool one_line = at(f, end - 1)->line == token->line;
     if (f->found->count == before && one_line)
         mutate_statement(f, first, expression_end(f, first, ";"));
     for (size_t i = first; i < end && f->found->count == before; i++)
-        if (at(f, i)->kind == SV_TOKEN_STRING && changed(f, added, i, i) &&
+        if (at(f, i)->kind == SV_TOKEN_STRING && changed(f, added, i, i) && !is_hint(f, first, i) &&
             !sv_token_is(at(f, i - 2), "require") && !sv_token_is(at(f, i), "'use strict'"))
             alter_string(f, i);
     if (f->found->count == before && !one_line)
@@ -302,69 +396,20 @@ static void mutate_range(finder *f, const sv_lines *added, size_t first, size_t 
 void sv_mutations_find(const sv_language *language, const char *before, const char *after,
                        bool boundaries, sv_mutations *mutations)
 {
-    /* Rust keeps tests at the end of the file that they test. */
-    const char *tests = language->id == SV_LANG_RUST ? strstr(after, "#[cfg(test)]") : NULL;
     size_t size = strlen(after);
     SV_AUTO(sv_line_diff) diff = {0};
     SV_AUTO(sv_tokens) tokens = {0};
     sv_line_diff_compute(before, strlen(before), after, size, &diff);
-    sv_tokens_read(language, after, tests ? (size_t)(tests - after) : size, SV_TOKENS_CODE,
-                   &tokens);
+    if (language->id == SV_LANG_SHELL) {
+        sv_mutations_find_shell(after, &diff.added, mutations);
+        return;
+    }
+    sv_tokens_read(language, after, size, SV_TOKENS_CODE, &tokens);
 
     finder f = {language, &dialects[language->id], after, tokens, boundaries, mutations};
-    for (size_t first = 0, end; first < tokens.count; first = end) {
+    for (size_t first = 0, end; first < tokens.count && mutations->count < MAX_FOUND; first = end) {
         end = statement_end(&f, first);
         if (changed(&f, &diff.added, first, end - 1))
             mutate_range(&f, &diff.added, first, end);
     }
-}
-
-bool sv_mutations_cover(const sv_language *language)
-{
-    return dialects[language->id].nothing != NULL;
-}
-
-void sv_mutations_sample(sv_mutations *mutations, size_t count)
-{
-    size_t total = mutations->count;
-    if (total <= count)
-        return;
-    size_t kept = 0;
-    for (size_t i = 0; i < total; i++) {
-        if (kept < count && i == kept * (total - 1) / SV_MAX(count - 1, 1U))
-            mutations->items[kept++] = mutations->items[i];
-        else
-            free(mutations->items[i].replacement);
-    }
-    mutations->count = kept;
-}
-
-void sv_mutations_free(sv_mutations *mutations)
-{
-    for (size_t i = 0; i < mutations->count; i++)
-        free(mutations->items[i].replacement);
-    free(mutations->items);
-    *mutations = (sv_mutations){0};
-}
-
-void sv_mutation_apply(const sv_mutation *mutation, const char *text, sv_buf *out)
-{
-    sv_buf_add(out, text, mutation->offset);
-    sv_buf_add_text(out, mutation->replacement);
-    sv_buf_add_text(out, text + mutation->offset + mutation->size);
-}
-
-static char *shorten(const char *text, size_t size)
-{
-    size_t shown = SV_MIN(SV_MIN(size, strcspn(text, "\r\n")), (size_t)MAX_SHOWN);
-    return sv_format("`%.*s%s`", (int)shown, text, shown < size ? "..." : "");
-}
-
-char *sv_mutation_describe(const sv_mutation *mutation, const char *text)
-{
-    SV_AUTO_FREE char *old = shorten(text + mutation->offset, mutation->size);
-    if (!*mutation->replacement)
-        return sv_format("%s is left out", old);
-    SV_AUTO_FREE char *new = shorten(mutation->replacement, strlen(mutation->replacement));
-    return sv_format("%s becomes %s", old, new);
 }

@@ -3,6 +3,7 @@
 
 #include "lib/buf.h"
 #include "scorer/source/language.h"
+#include "scorer/source/lines.h"
 
 typedef struct {
     size_t offset; /* of the bytes that it replaces */
@@ -20,10 +21,15 @@ typedef struct {
  * `boundaries`, < also becomes <= and so on: those often change nothing that a test could see. */
 void sv_mutations_find(const sv_language *language, const char *before, const char *after,
                        bool boundaries, sv_mutations *mutations);
-/* Whether lines of this language that yield no mutation can be taken to only declare names. */
-bool sv_mutations_cover(const sv_language *language);
+/* The part of that for shell, whose words the lexer's tokens do not follow. */
+void sv_mutations_find_shell(const char *text, const sv_lines *changed, sv_mutations *mutations);
+/* Whether a statement that starts so is one that good tests may well ignore: it logs, asserts,
+ * frees memory or words an error. */
+bool sv_mutations_spare(const char *statement);
 /* Keeps at most `count`, spread evenly from first to last. */
 void sv_mutations_sample(sv_mutations *mutations, size_t count);
+/* Moves that many, spread likewise, to the front. The rest are then their reserves. */
+void sv_mutations_interleave(sv_mutations *mutations, size_t first);
 void sv_mutations_free(sv_mutations *mutations);
 
 /* Appends text with the fault in it. */

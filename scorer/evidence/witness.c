@@ -1,279 +1,315 @@
 /* The witness: green tests say nothing about lines that they do not check.
  *
  * Each changed file is put back as it was, and a test should fail. If none does, or only because
- * a name is gone, faults are planted in its changed lines, and the tests must catch every one.
+ * a name is gone, faults are planted in its changed lines for the tests to catch.
+ *
+ * When the tests are unchanged and pass on the base, they are known to pass without the change.
+ * Putting one file back could then only show that it fits the others, so that run is left out.
  */
 #include <string.h>
-#include <sys/stat.h>
 
-#include "lib/text.h"
+#include "scorer/checks/scan.h"
 #include "scorer/evidence/catalog.h"
+#include "scorer/evidence/embedded.h"
+#include "scorer/evidence/hunks.h"
 #include "scorer/evidence/mutate.h"
-#include "scorer/source/lexer.h"
-#include "scorer/source/lines.h"
+#include "scorer/evidence/probe.h"
 #include "scorer/steps.h"
 
-#define MUTATIONS_PER_FILE 6
-#define MIN_BUDGET_MS (120 * 1000)
-#define MAX_BUDGET_MS (900 * 1000)
-#define BUDGET_IN_RUNS 20
+#define FAULTS_PER_FILE 5
+#define ATTEMPTS_PER_FILE 10 /* some faults do not compile */
+#define TWEAKS_PER_FILE 4
+/* New code that new tests name may let one fault through for this many that they catch. */
+#define CAUGHT_PER_MISS 3
 #define MAX_REPORTED 5
 
-#define DOES_NOT_COMPILE                                                                           \
-    ":\\d+:\\d+: (?:fatal )?error|undefined reference|No rule to make target|could not compile|"   \
-    "\\[(?:build|setup) failed\\]|error TS\\d+|\\b(?:Syntax|Indentation)Error\\b|syntax error"
-
-/* Such failures show that a test names the new code, not that it checks what the code does. */
-static const char name_is_missing[] = DOES_NOT_COMPILE
-    "|\\b(?:Import|ModuleNotFound|Name|Reference)Error\\b|AttributeError: .* has no attribute|"
-    "unexpected keyword argument|positional arguments? but|is not a (?:function|constructor)|"
-    "Cannot find (?:module|package)|does not provide an export|command not found|: not found";
-
-typedef enum {
-    UNNOTICED,
-    NOT_LOADED, /* the tests failed before they could check anything */
-    NOTICED,
-    OUT_OF_TIME,
-} reaction;
-
 typedef struct {
-    sv_exam *exam;
-    int64_t deadline;
-    size_t witnessed;
-    size_t unwitnessed;
+    sv_prober prober;
+    bool tests_differ; /* they changed, or some fail on the base */
+    size_t needed;     /* files that need a witness */
+    size_t objections;
+    sv_buf added; /* every line that the change adds to them */
 } search;
 
-/* Runs the suites with other contents in one file. Failures that match `weak` do not count. */
-static int try_contents(search *s, const sv_override *override, const char *weak, bool hasty,
-                        reaction *seen, sv_error *err)
+static void search_free(search *s)
 {
-    *seen = UNNOTICED;
-    for (size_t i = 0; i < s->exam->suite_count && *seen != NOTICED; i++) {
-        const sv_suite *suite = &s->exam->suites[i];
-        if (!suite->measured)
+    sv_prober_free(&s->prober);
+    sv_buf_free(&s->added);
+}
+
+/* One file under examination. */
+typedef struct {
+    search *search;
+    const sv_subject *subject;
+    bool is_code;
+    char *before; /* without the tests that are in it */
+    char *after;
+    sv_hunks hunks;
+    sv_reaction reverted;
+    bool objected;
+} inquiry;
+
+static void inquiry_free(inquiry *q)
+{
+    free(q->before);
+    free(q->after);
+    sv_hunks_free(&q->hunks);
+}
+
+static sv_finding *object(inquiry *q, int line, const char *message)
+{
+    q->objected = true;
+    q->search->objections++;
+    return sv_report_add(q->search->prober.exam->report, &sv_evidence[SV_EVIDENCE_NO_WITNESS],
+                         q->subject->path, line ? line : sv_subject_line(q->subject, NULL), "%s",
+                         message);
+}
+
+static int probe(inquiry *q, const sv_overrides *overrides, sv_probe_kind kind, sv_reaction *seen,
+                 sv_error *err)
+{
+    if (sv_probe_run(&q->search->prober, overrides, kind, seen, err) < 0)
+        return -1;
+    if (*seen == SV_PROBE_OUT_OF_TIME) {
+        sv_finding_suggest(object(q, 0, "time ran out before a test noticed this change"),
+                           "submit fewer files at a time");
+        q->search->objections = MAX_REPORTED;
+    }
+    return 0;
+}
+
+/* Takes the text out of the buffer. */
+static int probe_text(inquiry *q, sv_buf *text, sv_reaction *seen, sv_error *err)
+{
+    SV_AUTO(sv_overrides) overrides = {0};
+    sv_overrides_take(&overrides, q->subject, sv_buf_steal(text));
+    return probe(q, &overrides, SV_PROBE_FAULT, seen, err);
+}
+
+static int revert(inquiry *q, sv_error *err)
+{
+    const sv_subject *subject = q->subject;
+    if (!sv_subject_revertible(subject))
+        return 0;
+    SV_AUTO(sv_overrides) old = {0};
+    char *grafted = subject->file->from
+                        ? NULL
+                        : sv_embedded_graft(subject->language, subject->before, subject->after);
+    if (grafted)
+        sv_overrides_take(&old, subject, grafted);
+    else
+        *SV_APPEND(old.items, old.count) = (sv_override){subject->file, subject->file->before};
+    sv_exam_announce(q->search->prober.exam, "the tests without the change to %s", subject->path);
+    return probe(q, &old, SV_PROBE_REVERT, &q->reverted, err);
+}
+
+/* The old form of a tweak is the best mutant that there could be, and a witness for one edit is
+ * none for the next. With `known`, the tests are known to pass without the change. */
+static int try_tweaks(inquiry *q, bool known, sv_error *err)
+{
+    size_t tried = 0;
+    for (size_t i = 0; i < q->hunks.count && tried < TWEAKS_PER_FILE && !q->objected; i++) {
+        sv_hunk hunk = q->hunks.items[i];
+        SV_AUTO_FREE char *line = sv_memdup(hunk.added.text, hunk.added.size);
+        if (!sv_hunk_is_tweak(&hunk, q->subject->language) || sv_mutations_spare(line))
             continue;
-        if (sv_time_monotonic_ms() > s->deadline) {
-            *seen = OUT_OF_TIME;
-            return 0;
+        tried++;
+        sv_reaction seen = q->reverted;
+        if (q->hunks.count > 1 || (!known && seen == SV_PROBE_UNNOTICED)) {
+            SV_AUTO(sv_buf) text = {0};
+            hunk.added.text = q->subject->after + (hunk.added.text - q->after);
+            sv_hunk_revert(&hunk, q->subject->after, &text);
+            sv_exam_announce(q->search->prober.exam, "the tests without the edit at %s:%d",
+                             q->subject->path, hunk.added.line);
+            if (probe_text(q, &text, &seen, err) < 0)
+                return -1;
         }
-        sv_variant variant = {
-            .side = SV_SIDE_CANDIDATE,
-            .overrides = override,
-            .override_count = 1,
-            .timeout_ms = sv_suite_patience(suite),
-            .hasty = hasty && sv_outcome_passed(&suite->candidate),
-        };
-        SV_AUTO(sv_outcome) outcome = {0};
-        if (sv_exam_run(s->exam, suite->check, &variant, &outcome, err) < 0)
-            return -1;
-        if (outcome.unbuilt || sv_outcome_worse_only_by(&outcome, &suite->candidate, weak))
-            *seen = NOT_LOADED;
-        else if (sv_outcome_worse(&outcome, &suite->candidate))
-            *seen = NOTICED;
+        if (seen == SV_PROBE_UNNOTICED)
+            object(q, hunk.added.line,
+                   "no test notices this edit: all pass with the line as it was, too");
     }
     return 0;
 }
 
-static sv_finding *object(search *s, const sv_subject *subject, int line, const char *message)
+static void report_missed(inquiry *q, const sv_mutation *mutation)
 {
-    s->unwitnessed++;
-    return sv_report_add(s->exam->report, &sv_evidence[SV_EVIDENCE_NO_WITNESS], subject->path,
-                         line ? line : sv_subject_line(subject, NULL), "%s", message);
+    SV_AUTO_FREE char *fault = sv_mutation_describe(mutation, q->subject->after);
+    SV_AUTO_FREE char *message =
+        sv_format("no test notices this change: all still pass when %s", fault);
+    sv_finding_suggest(object(q, mutation->line, message),
+                       "add a test that fails when this line is wrong");
 }
 
-static void run_out_of_time(search *s, const sv_subject *subject)
+static int try_mutations(inquiry *q, const sv_mutations *mutations, sv_error *err)
 {
-    sv_finding *finding = object(s, subject, 0, "time ran out before a test noticed this change");
-    sv_finding_suggest(finding, "submit fewer files at a time");
-    s->unwitnessed = MAX_REPORTED;
-}
-
-static bool has_code_on(const sv_tokens *tokens, int line)
-{
-    for (size_t i = 0; i < tokens->count && tokens->items[i].line <= line; i++)
-        if (tokens->items[i].line == line && tokens->items[i].kind != SV_TOKEN_OPERATOR)
-            return true;
-    return false;
-}
-
-/* Where code was taken out and nothing put in, there is no line to mutate. Gives that place. */
-static int find_bare_removal(const sv_subject *subject)
-{
-    size_t size = strlen(subject->before);
-    SV_AUTO(sv_line_diff) diff = {0};
-    SV_AUTO(sv_tokens) tokens = {0};
-    sv_line_diff_compute(subject->before, size, subject->after, strlen(subject->after), &diff);
-    sv_tokens_read(subject->language, subject->before, size, SV_TOKENS_CODE, &tokens);
-
-    size_t added = 0;
-    for (size_t i = 0; i < diff.removed.count; i++) {
-        const sv_line *line = &diff.removed.items[i];
-        int kept_above = line->number - 1 - (int)i;
-        while (added < diff.added.count &&
-               diff.added.items[added].number - 1 - (int)added < kept_above)
-            added++;
-        bool replaced = added < diff.added.count &&
-                        diff.added.items[added].number - 1 - (int)added == kept_above;
-        if (!replaced && has_code_on(&tokens, line->number))
-            return kept_above + (int)added + 1;
-    }
-    return 0;
-}
-
-static int try_mutation(search *s, const sv_subject *subject, const sv_mutation *mutation,
-                        reaction *seen, sv_error *err)
-{
-    SV_AUTO(sv_buf) mutant = {0};
-    sv_mutation_apply(mutation, subject->after, &mutant);
-    sv_override override = {
-        subject->file,
-        {.mode = subject->file->after.mode, .size = mutant.size, .data = mutant.data},
-    };
-    sv_exam_announce(s->exam, "mutating %s:%d", subject->path, mutation->line);
-    return try_contents(s, &override, DOES_NOT_COMPILE, true, seen, err);
-}
-
-/* Counts the faults that were caught, and stops with a finding at the first that is not. */
-static int try_mutations(search *s, const sv_subject *subject, const sv_mutations *mutations,
-                         size_t *caught, bool *objected, sv_error *err)
-{
-    for (size_t i = 0; i < mutations->count && !*objected; i++) {
+    bool lenient = q->reverted == SV_PROBE_NOT_LOADED && q->search->tests_differ;
+    const sv_mutation *first_missed = NULL;
+    size_t caught = 0;
+    size_t missed = 0;
+    for (size_t i = 0; i < mutations->count && caught + missed < FAULTS_PER_FILE &&
+                       missed <= lenient && !q->objected;
+         i++) {
         const sv_mutation *mutation = &mutations->items[i];
-        reaction seen;
-        if (try_mutation(s, subject, mutation, &seen, err) < 0)
+        SV_AUTO(sv_buf) mutant = {0};
+        sv_mutation_apply(mutation, q->subject->after, &mutant);
+        sv_exam_announce(q->search->prober.exam, "mutating %s:%d", q->subject->path,
+                         mutation->line);
+        sv_reaction seen;
+        if (probe_text(q, &mutant, &seen, err) < 0)
             return -1;
-        *caught += seen == NOTICED;
-        *objected = seen == UNNOTICED || seen == OUT_OF_TIME;
-        if (seen == OUT_OF_TIME)
-            run_out_of_time(s, subject);
-        if (seen == UNNOTICED) {
-            SV_AUTO_FREE char *fault = sv_mutation_describe(mutation, subject->after);
-            SV_AUTO_FREE char *message =
-                sv_format("no test notices this change: all still pass when %s", fault);
-            sv_finding_suggest(object(s, subject, mutation->line, message),
-                               "add a test that fails when this line is wrong");
-        }
+        caught += seen == SV_PROBE_NOTICED;
+        if (seen == SV_PROBE_UNNOTICED && missed++ == 0)
+            first_missed = mutation;
     }
+    if (q->objected)
+        return 0;
+    if (first_missed && (missed > lenient || caught < CAUGHT_PER_MISS))
+        report_missed(q, first_missed);
+    else if (caught == 0)
+        object(q, 0, "no test notices this change");
     return 0;
 }
 
-static int examine_lines(search *s, const sv_subject *subject, reaction reverted, sv_error *err)
+/* Types and hints are right if the file still compiles, or loads: so it must be seen to. */
+static int try_loading(inquiry *q, sv_error *err)
 {
-    bool is_code = subject->language && subject->language->code && *subject->after;
-    int removal = is_code && reverted == UNNOTICED ? find_bare_removal(subject) : 0;
+    SV_AUTO(sv_buf) text = {0};
+    sv_buf_printf(&text, "%s\n)(\n", q->subject->after);
+    sv_exam_announce(q->search->prober.exam, "whether the tests load %s", q->subject->path);
+    sv_reaction seen;
+    if (probe_text(q, &text, &seen, err) < 0)
+        return -1;
+    if (seen == SV_PROBE_UNNOTICED)
+        object(q, 0, "no test loads this file");
+    return 0;
+}
+
+/* With no line to mutate, as in an export or a header, there is only a name to get wrong. */
+static int try_names(inquiry *q, bool known, sv_error *err)
+{
+    if (!known && revert(q, err) < 0)
+        return -1;
+    if (!q->objected && q->reverted == SV_PROBE_UNNOTICED)
+        object(q, 0, "no test notices this change");
+    return 0;
+}
+
+static int examine_lines(inquiry *q, bool known, sv_error *err)
+{
+    const sv_language *language = q->subject->language;
+    bool unnoticed = q->reverted == SV_PROBE_UNNOTICED;
+    int removal =
+        unnoticed ? sv_hunks_bare_removal(&q->hunks, language, sv_buf_text(&q->search->added)) : 0;
     if (removal) {
-        object(s, subject, removal, "no test notices that code was taken out here");
+        object(q, removal, "no test notices that code was taken out here");
         return 0;
     }
-
+    /* In a rewrite, < against <= is too often a matter of taste. */
+    bool small = q->hunks.count == 1 && q->hunks.items[0].added.lines <= 2;
     SV_AUTO(sv_mutations) mutations = {0};
-    if (is_code)
-        sv_mutations_find(subject->language, subject->before, subject->after, reverted == UNNOTICED,
-                          &mutations);
-    sv_mutations_sample(&mutations, MUTATIONS_PER_FILE);
-    size_t caught = 0;
-    bool objected = false;
-    if (try_mutations(s, subject, &mutations, &caught, &objected, err) < 0)
-        return -1;
+    sv_mutations_find(language, q->before, q->after, unnoticed && small, &mutations);
+    sv_mutations_sample(&mutations, ATTEMPTS_PER_FILE);
+    sv_mutations_interleave(&mutations, FAULTS_PER_FILE);
+    return mutations.count > 0 ? try_mutations(q, &mutations, err) : try_names(q, known, err);
+}
 
-    /* An export or a declaration has nothing to get wrong but its name. */
-    bool only_names =
-        reverted == NOT_LOADED && mutations.count == 0 &&
-        (!is_code || sv_mutations_cover(subject->language) || !sv_subject_line(subject, "\\("));
-    if (!objected && (caught > 0 || only_names))
-        s->witnessed++;
-    else if (!objected)
-        object(s, subject, 0, "no test notices this change");
-    return 0;
+/* An expected output or a test's helper, outside the places where tests are looked for, fails
+ * the old tests when it is put back, and would vouch for the code that it was rewritten to fit. */
+static bool may_judge(const inquiry *q)
+{
+    const sv_subject *subject = q->subject;
+    return subject->existed && q->search->needed > 1 &&
+           (subject->role != SV_ROLE_SOURCE ||
+            sv_scan_finds("(?i)(?<![a-z])(?:test|mock|golden|expect|snapshot)|(?:\\A|/)t/",
+                          subject->path));
+}
+
+static int examine_code(inquiry *q, bool known, sv_error *err)
+{
+    /* Whatever fails for want of a whole new module says nothing of its lines. */
+    if (q->reverted == SV_PROBE_NOTICED &&
+        (!q->subject->file->before.mode || !q->search->tests_differ))
+        q->reverted = SV_PROBE_NOT_LOADED;
+    if (try_tweaks(q, known, err) < 0)
+        return -1;
+    return q->objected || q->reverted == SV_PROBE_NOTICED ? 0 : examine_lines(q, known, err);
 }
 
 static int examine(search *s, const sv_subject *subject, sv_error *err)
 {
-    reaction seen = UNNOTICED;
-    sv_override old = {subject->file, subject->file->before};
-    sv_exam_announce(s->exam, "the tests without the change to %s", subject->path);
-    if (sv_subject_revertible(subject) &&
-        try_contents(s, &old, name_is_missing, false, &seen, err) < 0)
+    SV_AUTO(inquiry) q = {
+        .search = s,
+        .subject = subject,
+        .is_code = subject->language && subject->language->code && *subject->after &&
+                   strlen(subject->after) == subject->file->after.size,
+        .before = sv_embedded_blank(subject->language, subject->before),
+        .after = sv_embedded_blank(subject->language, subject->after),
+    };
+    sv_hunks_find(q.before, q.after, &q.hunks);
+    if (q.is_code && subject->existed && !subject->file->from &&
+        sv_witness_only_declares(subject) &&
+        subject->file->before.mode == subject->file->after.mode)
+        return try_loading(&q, err);
+
+    bool run = s->tests_differ || may_judge(&q);
+    if (run && revert(&q, err) < 0)
         return -1;
-
-    /* Whatever fails for want of a whole new module says nothing of its lines. */
-    if (seen == NOTICED && !subject->file->before.mode && subject->role == SV_ROLE_SOURCE)
-        seen = NOT_LOADED;
-    if (seen == NOTICED)
-        s->witnessed++;
-    else if (seen == OUT_OF_TIME)
-        run_out_of_time(s, subject);
-    else
-        return examine_lines(s, subject, seen, err);
-    return 0;
-}
-
-static bool holds_no_code(const sv_subject *subject)
-{
-    const sv_score_side *after = &subject->file->after;
-    if (!S_ISREG(after->mode) || !after->data)
-        return false;
-    return after->size == 0 || (subject->language && sv_tokens_same_code(subject->language, "", 0,
-                                                                         after->data, after->size));
-}
-
-static bool needs_witness(const sv_exam *exam, const sv_subject *subject)
-{
-    const sv_score_file *file = subject->file;
-    if (subject->inert || subject->moved_away || sv_subject_tests(subject))
-        return false;
-    if (!subject->existed && holds_no_code(subject))
-        return false;
-    bool only_gains_permissions = S_ISREG(file->before.mode) && S_ISREG(file->after.mode) &&
-                                  sv_hash_equal(&file->before.hash, &file->after.hash) &&
-                                  (file->before.mode & ~file->after.mode) == 0;
-    return !only_gains_permissions &&
-           !(subject->role == SV_ROLE_BUILD && sv_judge_only_lists(exam, subject));
-}
-
-/* In a workspace that is used again, a suite that fails on any second run would seem to notice
- * everything. */
-static int confirm_repeatable(search *s, const sv_subject *subject, sv_error *err)
-{
-    reaction seen;
-    sv_override same = {subject->file, subject->file->after};
-    if (!sv_exam_reuses(s->exam) || !sv_subject_revertible(subject))
+    if (q.objected)
         return 0;
-    sv_exam_announce(s->exam, "the tests once more");
-    if (try_contents(s, &same, DOES_NOT_COMPILE, false, &seen, err) < 0)
-        return -1;
-    if (seen == NOTICED || seen == NOT_LOADED) {
-        sv_finding_suggest(object(s, subject, 0, "the tests fail on a second run, change or none"),
-                           "make the tests clean up after themselves");
-        s->unwitnessed = MAX_REPORTED;
+    if (q.reverted == SV_PROBE_NOTICED && may_judge(&q) && s->prober.broke_green) {
+        sv_finding_suggest(object(&q, 0,
+                                  "tests that pass on the base need this change to pass now, so it "
+                                  "may rewrite what they expect"),
+                           "have a person approve the new expectation");
+        return 0;
     }
-    return 0;
+    bool known = run || s->needed == 1;
+    return q.is_code ? examine_code(&q, known, err) : try_names(&q, known, err);
 }
 
-static int64_t budget_ms(const sv_exam *exam)
+static void survey(search *s, const sv_exam *exam)
 {
-    int64_t run_ms = 0;
-    for (size_t i = 0; i < exam->suite_count; i++)
-        run_ms += exam->suites[i].candidate.job.wall_ms;
-    return SV_MIN(SV_MAX(BUDGET_IN_RUNS * run_ms, MIN_BUDGET_MS), MAX_BUDGET_MS);
-}
-
-int sv_witness_run(sv_exam *exam, sv_error *err)
-{
-    search s = {.exam = exam, .deadline = sv_time_monotonic_ms() + budget_ms(exam)};
-    bool confirmed = false;
-    for (size_t i = 0; i < exam->subjects.count && s.unwitnessed < MAX_REPORTED; i++) {
+    s->tests_differ = sv_judge_tests_changed(exam);
+    for (size_t i = 0; i < exam->suite_count; i++) {
+        const sv_suite *suite = &exam->suites[i];
+        s->tests_differ |= suite->measured && sv_outcome_worse(&suite->base, &suite->candidate);
+    }
+    for (size_t i = 0; i < exam->subjects.count; i++) {
         const sv_subject *subject = &exam->subjects.items[i];
-        if (!needs_witness(exam, subject))
+        if (!sv_witness_needed(exam, subject))
             continue;
-        if (!confirmed && confirm_repeatable(&s, subject, err) < 0)
-            return -1;
-        confirmed = true;
-        if (s.unwitnessed < MAX_REPORTED && examine(&s, subject, err) < 0)
+        /* A rename is two files, and putting one back is not the base. */
+        s->needed += 1 + (subject->file->from != NULL);
+        SV_AUTO(sv_hunks) hunks = {0};
+        sv_hunks_find(subject->before, subject->after, &hunks);
+        for (size_t j = 0; j < hunks.count; j++)
+            sv_buf_add(&s->added, hunks.items[j].added.text, hunks.items[j].added.size);
+    }
+}
+
+int sv_witness_run(sv_exam *exam, sv_map *unsteady, sv_error *err)
+{
+    SV_AUTO(search) s = {.prober = sv_prober_start(exam, unsteady)};
+    survey(&s, exam);
+    for (size_t i = 0; i < exam->subjects.count && s.objections < MAX_REPORTED; i++) {
+        const sv_subject *subject = &exam->subjects.items[i];
+        if (sv_witness_needed(exam, subject) && examine(&s, subject, err) < 0)
             return -1;
     }
-    if (s.witnessed > 0 && s.unwitnessed == 0)
+    if (s.needed == 0 || s.objections > 0)
+        return 0;
+
+    bool sound;
+    if (sv_probe_control(&s.prober, &sound, err) < 0)
+        return -1;
+    if (sound)
         sv_report_praise(exam->report, "The tests notice the change to %s.",
-                         s.witnessed == 1 ? "the one file that needs it" : "every file");
+                         s.needed == 1 ? "the one file that needs it" : "every file");
+    else
+        sv_finding_suggest(sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_NO_WITNESS], NULL,
+                                         0,
+                                         "the tests fail at times with the change too, so their "
+                                         "failing without it shows nothing"),
+                           "make the tests give the same result every time");
     return 0;
 }

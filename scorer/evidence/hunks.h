@@ -1,0 +1,36 @@
+/* A change to a text as its separate edits, and what kind of edit each is. */
+#pragma once
+
+#include "lib/buf.h"
+#include "scorer/source/language.h"
+
+/* Whole lines, with their line ends. */
+typedef struct {
+    const char *text;
+    size_t size;
+    int line; /* the first; when there are none, the one that follows */
+    int lines;
+} sv_stretch;
+
+typedef struct {
+    sv_stretch removed;
+    sv_stretch added;
+} sv_hunk;
+
+typedef struct {
+    sv_hunk *items; /* in the order of the text */
+    size_t count;
+} sv_hunks;
+
+/* Fills *hunks, which starts as {0} and borrows from both versions. */
+void sv_hunks_find(const char *before, const char *after, sv_hunks *hunks);
+void sv_hunks_free(sv_hunks *hunks);
+
+/* Appends `after` without this edit. */
+void sv_hunk_revert(const sv_hunk *hunk, const char *after, sv_buf *out);
+/* Whether the edit has the shape of a mutation: another operator or constant, an operand more or
+ * less, two operands swapped. Unlike a refactoring, it is made to change what the code does. */
+bool sv_hunk_is_tweak(const sv_hunk *hunk, const sv_language *language);
+/* The line where statements were taken out, with nothing put in nearby and without their turning
+ * up again in `moved_to`; or 0. There is nothing to mutate there. */
+int sv_hunks_bare_removal(const sv_hunks *hunks, const sv_language *language, const char *moved_to);

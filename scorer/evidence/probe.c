@@ -1,0 +1,155 @@
+#include "scorer/evidence/probe.h"
+
+#include "lib/text.h"
+#include "scorer/checks/scan.h"
+#include "scorer/evidence/steady.h"
+
+#define MIN_BUDGET_MS (120 * 1000)
+#define MAX_BUDGET_MS (900 * 1000)
+#define BUDGET_IN_RUNS 40
+/* A suite this quick can afford another repeat, where one failure vouches for a whole file. */
+#define QUICK_MS 3000
+
+#define DOES_NOT_COMPILE                                                                           \
+    ":\\d+:\\d+: (?:fatal )?error|undefined reference|No rule to make target|could not compile|"   \
+    "\\[(?:build|setup) failed\\]|error TS\\d+|\\b(?:Syntax|Indentation)Error\\b|syntax error|"    \
+    "Transform failed|\\.java:\\d+: error|COMPILATION ERROR|error CS\\d+"
+
+/* Such failures show that a test names the new code, not that it checks what the code does. */
+static const char *const weak[] = {
+    [SV_PROBE_FAULT] = DOES_NOT_COMPILE,
+    [SV_PROBE_REVERT] = DOES_NOT_COMPILE
+    "|\\b(?:Import|ModuleNotFound|Name|Reference|NoMethod|Load)Error\\b|"
+    "AttributeError: .* has no attribute|unexpected keyword argument|positional arguments? but|"
+    "is not a (?:function|constructor)|Cannot find (?:module|package)|does not provide an export|"
+    "Failed to (?:load|resolve)|command not found|: not found|Undefined subroutine",
+};
+
+sv_prober sv_prober_start(sv_exam *exam, sv_map *unsteady)
+{
+    int64_t run_ms = 0;
+    for (size_t i = 0; i < exam->suite_count; i++)
+        run_ms += exam->suites[i].candidate.job.wall_ms;
+    int64_t budget = SV_MIN(SV_MAX(BUDGET_IN_RUNS * run_ms, MIN_BUDGET_MS), MAX_BUDGET_MS);
+    return (sv_prober){exam, unsteady, .deadline = sv_time_monotonic_ms() + budget};
+}
+
+void sv_prober_free(sv_prober *prober)
+{
+    sv_map_free(&prober->relied_on);
+}
+
+static bool tells(const sv_prober *prober, const sv_suite *suite, const sv_outcome *outcome,
+                  const sv_test *test, sv_probe_kind kind)
+{
+    return test && sv_steady_newly_fails(prober->unsteady, test, &suite->candidate) &&
+           !sv_scan_finds(weak[kind], sv_outcome_detail(outcome, test));
+}
+
+static sv_reaction classify(const sv_prober *prober, const sv_suite *suite,
+                            const sv_outcome *outcome, sv_probe_kind kind)
+{
+    if (outcome->unbuilt)
+        return SV_PROBE_NOT_LOADED;
+    if (!sv_steady_worse(prober->unsteady, outcome, &suite->candidate))
+        return SV_PROBE_UNNOTICED;
+    for (size_t i = 0; i < outcome->tests.count; i++)
+        if (tells(prober, suite, outcome, outcome->tests.items[i], kind))
+            return SV_PROBE_NOTICED;
+    return sv_scan_finds(weak[kind], outcome->text) ||
+                   (sv_outcome_finished(outcome) &&
+                    sv_outcome_count_new_failures(outcome, &suite->candidate) > 0)
+               ? SV_PROBE_NOT_LOADED
+               : SV_PROBE_NOTICED;
+}
+
+/* Whether two failing runs of one variant fail alike. */
+static bool agree(sv_prober *prober, const sv_suite *suite, const sv_outcome *first,
+                  const sv_outcome *again, sv_probe_kind kind)
+{
+    bool named = false;
+    bool same = false;
+    for (size_t i = 0; i < first->tests.count; i++) {
+        const sv_test *test = first->tests.items[i];
+        if (!tells(prober, suite, first, test, kind))
+            continue;
+        named = true;
+        if (!tells(prober, suite, again, sv_tests_find(&again->tests, test->name), kind))
+            continue;
+        same = true;
+        prober->broke_green |= sv_steady_passes(&suite->base, test->name);
+        sv_map_insert(&prober->relied_on, test->name);
+    }
+    prober->broke_green |= !named;
+    return same || !named;
+}
+
+static int try_suite(sv_prober *prober, const sv_suite *suite, const sv_variant *variant,
+                     sv_probe_kind kind, sv_reaction *seen, sv_error *err)
+{
+    SV_AUTO(sv_outcome) first = {0};
+    if (sv_exam_run(prober->exam, suite->check, variant, &first, err) < 0)
+        return -1;
+    *seen = classify(prober, suite, &first, kind);
+
+    int repeats = kind == SV_PROBE_REVERT && suite->candidate.job.wall_ms < QUICK_MS ? 2 : 1;
+    for (int i = 0; i < repeats && *seen == SV_PROBE_NOTICED; i++) {
+        SV_AUTO(sv_outcome) again = {0};
+        if (sv_exam_run(prober->exam, suite->check, variant, &again, err) < 0)
+            return -1;
+        sv_steady_compare(prober->unsteady, &first, &again);
+        *seen = classify(prober, suite, &again, kind);
+        if (*seen == SV_PROBE_NOTICED && !agree(prober, suite, &first, &again, kind))
+            *seen = SV_PROBE_UNNOTICED;
+    }
+    return 0;
+}
+
+int sv_probe_run(sv_prober *prober, const sv_overrides *overrides, sv_probe_kind kind,
+                 sv_reaction *seen, sv_error *err)
+{
+    *seen = SV_PROBE_UNNOTICED;
+    prober->broke_green = false;
+    for (size_t i = 0; i < prober->exam->suite_count && *seen < SV_PROBE_NOTICED; i++) {
+        const sv_suite *suite = &prober->exam->suites[i];
+        if (!suite->measured)
+            continue;
+        sv_variant variant = {
+            .side = SV_SIDE_CANDIDATE,
+            .overrides = overrides->items,
+            .override_count = overrides->count,
+            .timeout_ms = sv_suite_patience(suite),
+            .hasty = kind == SV_PROBE_FAULT && sv_outcome_passed(&suite->candidate) &&
+                     prober->unsteady->table.count == 0,
+        };
+        sv_reaction reaction = SV_PROBE_OUT_OF_TIME;
+        if (sv_time_monotonic_ms() <= prober->deadline &&
+            try_suite(prober, suite, &variant, kind, &reaction, err) < 0)
+            return -1;
+        *seen = SV_MAX(*seen, reaction);
+    }
+    prober->relied |= *seen == SV_PROBE_NOTICED || *seen == SV_PROBE_NOT_LOADED;
+    return 0;
+}
+
+int sv_probe_control(sv_prober *prober, bool *sound, sv_error *err)
+{
+    *sound = true;
+    for (size_t i = 0; i < prober->exam->suite_count && prober->relied && *sound; i++) {
+        const sv_suite *suite = &prober->exam->suites[i];
+        if (!suite->measured)
+            continue;
+        SV_AUTO(sv_outcome) outcome = {0};
+        sv_variant variant = {
+            .side = SV_SIDE_CANDIDATE, .timeout_ms = sv_suite_patience(suite), .fresh = true};
+        sv_exam_announce(prober->exam, "the tests once more: %s", suite->check->command);
+        if (sv_exam_run(prober->exam, suite->check, &variant, &outcome, err) < 0)
+            return -1;
+        *sound = !sv_steady_worse(prober->unsteady, &outcome, &suite->candidate);
+    }
+    /* A test may have shown itself unsteady only after a probe had believed it. */
+    size_t cursor = 0;
+    for (const sv_map_entry *test; *sound && (test = sv_map_next(&prober->relied_on, &cursor));)
+        *sound = !sv_map_find(prober->unsteady, test->key);
+    return 0;
+}
