@@ -13,6 +13,8 @@
 #define MAX_QUOTED_LINES 5
 #define MAX_QUOTED_BYTES 80
 #define MAX_NAMED_HOLDS 10
+#define SMALL_CHANGE_FILES 32
+#define SMALL_CHANGE_BYTES (128U << 10)
 
 static void add(sv_concerns *concerns, sv_concern concern, char *message)
 {
@@ -251,12 +253,14 @@ static int measure_loss(const copies *self, const sv_candidate_entry *entry, con
 }
 
 /* Deleting or wiping work that git does not hold, and that no promotion put there. The cheap
- * questions come first, so that a small edit never opens the index. */
+ * questions come first, so that a small edit opens no index and a large one reads no clean file. */
 static int find_only_copy(copies *self, const sv_candidate_entry *entry, bool *lost, sv_error *err)
 {
+    bool small =
+        self->candidate->count <= SMALL_CHANGE_FILES && entry->before.size <= SMALL_CHANGE_BYTES;
     *lost = S_ISREG(entry->before.mode) && entry->before.size && !entry->conflict &&
             !sv_map_find(&self->remaining, sv_hash_format(&entry->before.hash).text);
-    if (*lost && S_ISREG(entry->after.mode) && !self->index->opened &&
+    if (*lost && S_ISREG(entry->after.mode) && !self->index->opened && small &&
         measure_loss(self, entry, NULL, lost, err) < 0)
         return -1;
     if (*lost && sv_real_index_open(self->index, err) < 0)

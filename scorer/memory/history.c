@@ -137,7 +137,7 @@ static void store_parts(cJSON *entry, const sv_study *study, size_t limit)
  * of less. */
 static void drop_superseded(cJSON *entries, const sv_imprint *imprint, bool refused)
 {
-    for (cJSON *old = entries->child, *next; old; old = next) {
+    for (cJSON *old = cJSON_GetArrayItem(entries, 0), *next; old; old = next) {
         next = old->next;
         bool smaller = sv_json_get_number(old, "lineCount", 0) < (double)imprint->lines.count;
         if (!(refused && smaller) &&
