@@ -8,18 +8,20 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cli/progress.h"
 #include "lib/text.h"
 
-#define ERASE_LINE "\r\033[K"
+#define USUAL_WIDTH 80
 
 static const char *const colours[] = {
     [SV_BOLD] = "1",  [SV_FAINT] = "2", [SV_GOOD] = "32",
     [SV_WARN] = "33", [SV_BAD] = "31",  [SV_ACCENT] = "36",
 };
 
+static bool terminal[STDERR_FILENO + 1];
 static bool capable_terminal[STDERR_FILENO + 1];
 static bool colour_wanted;
-static bool progress_shown;
+static bool utf8_locale;
 static bool json_printed;
 
 static const char *setting(const char *name)
@@ -35,24 +37,18 @@ void sv_output_start(void)
         /* Read-only, so that writing to it still fails. */
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != fd)
             exit(SV_EXIT_FAILED);
-        capable_terminal[fd] = isatty(fd) && term && strcmp(term, "dumb") != 0;
+        terminal[fd] = isatty(fd);
+        capable_terminal[fd] = terminal[fd] && term && strcmp(term, "dumb") != 0;
     }
+    const char *locale = setting("LC_ALL") ?: setting("LC_CTYPE") ?: setting("LANG");
+    utf8_locale = locale && (strcasestr(locale, "utf-8") || strcasestr(locale, "utf8"));
     colour_wanted = !setting("NO_COLOR");
     setvbuf(stderr, NULL, _IOLBF, 0);
 }
 
-static void erase_progress(void)
-{
-    if (!progress_shown)
-        return;
-    progress_shown = false;
-    fputs(ERASE_LINE, stderr);
-    fflush(stderr);
-}
-
 int sv_output_flush(sv_error *err)
 {
-    erase_progress();
+    sv_progress_erase();
     fflush(stderr);
     if (fflush(stdout) != 0)
         return sv_error_errno(err, errno, "cannot write to standard output");
@@ -63,20 +59,71 @@ int sv_output_flush(sv_error *err)
 
 bool sv_output_has_blocks(FILE *out)
 {
-    const char *locale = setting("LC_ALL") ?: setting("LC_CTYPE") ?: setting("LANG");
-    return capable_terminal[fileno(out)] && locale &&
-           (strcasestr(locale, "utf-8") || strcasestr(locale, "utf8"));
+    return capable_terminal[fileno(out)] && utf8_locale;
+}
+
+size_t sv_output_width(FILE *out)
+{
+    struct winsize window = {0};
+    if (!terminal[fileno(out)])
+        return SIZE_MAX;
+    ioctl(fileno(out), TIOCGWINSZ, &window);
+    return window.ws_col ?: USUAL_WIDTH;
+}
+
+/* By the first byte of a character. From U+3000 up most are wide; to guess so costs little. */
+static size_t columns_of(char byte)
+{
+    unsigned char first = (unsigned char)byte;
+    return (first & 0xc0) == 0x80 ? 0 : first >= 0xe3 ? 2 : 1;
+}
+
+size_t sv_output_columns(const char *text, size_t size)
+{
+    size_t columns = 0;
+    for (size_t i = 0; i < size; i++)
+        columns += columns_of(text[i]);
+    return columns;
+}
+
+size_t sv_output_fit(const char *text, size_t columns)
+{
+    size_t size = 0;
+    for (; text[size] && columns_of(text[size]) <= columns; size++)
+        columns -= columns_of(text[size]);
+    return size;
+}
+
+/* To a terminal that does not expect UTF-8, some of its bytes are control characters. */
+static char *escape(FILE *out, const char *data, size_t size, sv_text_layout layout)
+{
+    SV_AUTO(sv_buf) safe = {0};
+    sv_text_escape(&safe, data, size, layout);
+    if (utf8_locale || !terminal[fileno(out)])
+        return sv_buf_steal(&safe);
+    sv_buf ascii = {0};
+    for (size_t i = 0; i < safe.size; i++) {
+        if (safe.data[i] & 0x80)
+            sv_buf_printf(&ascii, "\\x%02x", (unsigned char)safe.data[i]);
+        else
+            sv_buf_add_char(&ascii, safe.data[i]);
+    }
+    return sv_buf_steal(&ascii);
+}
+
+char *sv_output_escape(FILE *out, const char *data, size_t size)
+{
+    return escape(out, data, size, SV_TEXT_ONE_LINE);
 }
 
 static void put(FILE *out, sv_style style, const char *data, size_t size, sv_text_layout layout)
 {
-    SV_AUTO(sv_buf) safe = {0};
-    sv_text_escape(&safe, data, size, layout);
-    erase_progress();
-    if (style != SV_PLAIN && colour_wanted && capable_terminal[fileno(out)])
-        fprintf(out, "\033[%sm%s\033[m", colours[style], sv_buf_text(&safe));
+    SV_AUTO_FREE char *safe = escape(out, data, size, layout);
+    sv_progress_erase();
+    if (*safe && style != SV_PLAIN && colour_wanted && capable_terminal[fileno(out)])
+        fprintf(out, "\033[%sm%s\033[m", colours[style], safe);
     else
-        fputs(sv_buf_text(&safe), out);
+        fputs(safe, out);
 }
 
 static void put_formatted(FILE *out, sv_style style, const char *format, va_list args)
@@ -107,7 +154,7 @@ void sv_print_line(FILE *out, sv_style style, const char *format, ...)
 
 void sv_print_newline(FILE *out)
 {
-    erase_progress();
+    sv_progress_erase();
     fputc('\n', out);
 }
 
@@ -121,7 +168,7 @@ void sv_print_json(cJSON *json)
 {
     SV_AUTO_FREE char *text = sv_json_print(json);
     cJSON_Delete(json);
-    erase_progress();
+    sv_progress_erase();
     puts(text);
     json_printed = true;
 }
@@ -168,23 +215,20 @@ void sv_print_error_json(const sv_error *err)
     sv_print_json(json);
 }
 
-static void show_progress(void *context SV_UNUSED, const char *step)
+static void show_step(const char *step, bool timed)
 {
     if (!capable_terminal[STDERR_FILENO])
         return;
-    struct winsize window = {0};
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-    SV_AUTO_FREE char *safe = sv_text_escaped(step);
-    /* A line that wrapped could not be erased. */
-    size_t size = SV_MIN(strlen(safe), (size_t)SV_MAX((window.ws_col ?: 80) - 16, 0));
-    while (!sv_text_is_utf8(safe, size))
-        size--;
-    fprintf(stderr, ERASE_LINE "sentvibe: %.*s...", (int)size, safe);
-    fflush(stderr);
-    progress_shown = true;
+    SV_AUTO_FREE char *safe = sv_output_escape(stderr, step, strlen(step));
+    sv_progress_show(safe, timed);
 }
 
-static void show_measure(void *context, const char *step, int percent)
+static void show_progress(void *context SV_UNUSED, const char *step)
+{
+    show_step(step, true);
+}
+
+static void show_measure(void *context SV_UNUSED, const char *step, int percent)
 {
     bool blocks = sv_output_has_blocks(stderr);
     SV_AUTO(sv_buf) line = {0};
@@ -192,7 +236,7 @@ static void show_measure(void *context, const char *step, int percent)
     for (int at = 0; at < 100; at += 10)
         sv_buf_add_text(&line,
                         at < percent ? (blocks ? "\u2588" : "#") : (blocks ? "\u2591" : "-"));
-    show_progress(context, sv_buf_text(&line));
+    show_step(sv_buf_text(&line), false);
 }
 
 static void show_notice(void *context SV_UNUSED, const char *message)

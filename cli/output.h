@@ -24,6 +24,14 @@ void sv_output_start(void);
 int sv_output_flush(sv_error *err);
 /* Whether `out` is a terminal that can be expected to draw block characters. */
 bool sv_output_has_blocks(FILE *out);
+/* The columns of the terminal that `out` is; SIZE_MAX for anything else. */
+size_t sv_output_width(FILE *out);
+
+/* One line as it would be printed on `out`, to measure. Printing that alters it no further. */
+char *sv_output_escape(FILE *out, const char *data, size_t size);
+/* The columns that escaped text takes, and the bytes of it that fit in so many. */
+size_t sv_output_columns(const char *text, size_t size);
+size_t sv_output_fit(const char *text, size_t columns);
 
 void sv_print(FILE *out, sv_style style, const char *format, ...) SV_PRINTF(3, 4);
 void sv_print_line(FILE *out, sv_style style, const char *format, ...) SV_PRINTF(3, 4);

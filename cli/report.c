@@ -1,170 +1,20 @@
 #include "cli/report.h"
 
-#include <string.h>
-
+#include "cli/arguments.h"
 #include "cli/call.h"
 #include "cli/changes.h"
-#include "cli/output.h"
+#include "cli/flow.h"
+#include "cli/sarif.h"
+#include "cli/scorecard.h"
 #include "gate/install.h"
 #include "lib/path.h"
-
-#define OUTPUT_LINES 30
-#define UNCAPPED_FINDINGS 25
-
-static const char *const component_labels[SV_COMPONENTS] = {
-    [SV_COMPONENT_SYNTAX] = "syntax",     [SV_COMPONENT_TESTS] = "tests",
-    [SV_COMPONENT_PATTERNS] = "patterns", [SV_COMPONENT_MEMORY] = "memory",
-    [SV_COMPONENT_RISK] = "risk",         [SV_COMPONENT_PERFORMANCE] = "performance",
-};
-
-static const struct {
-    sv_style style;
-    bool shows_output;
-} results[SV_RESULTS] = {
-    [SV_RESULT_PASSED] = {SV_GOOD, false},          [SV_RESULT_FAILED] = {SV_BAD, true},
-    [SV_RESULT_ALREADY_FAILING] = {SV_WARN, false}, [SV_RESULT_TIMED_OUT] = {SV_BAD, true},
-    [SV_RESULT_CRASHED] = {SV_BAD, true},           [SV_RESULT_UNMEASURED] = {SV_WARN, true},
-};
-
-static sv_style score_style(int score)
-{
-    return score >= SV_THRESHOLD_MIN ? SV_GOOD : score >= SV_SCORE_REVIEWABLE ? SV_WARN : SV_BAD;
-}
-
-static void print_output_tail(FILE *out, const char *output)
-{
-    const char *end = output + strlen(output);
-    while (end > output && end[-1] == '\n')
-        end--;
-    const char *line = end;
-    for (int lines = 0; line > output; line--)
-        if (line[-1] == '\n' && ++lines == OUTPUT_LINES)
-            break;
-    if (line > output)
-        sv_print_line(out, SV_FAINT, "    (the last %d lines; --json has more)", OUTPUT_LINES);
-    while (line < end) {
-        size_t size = strcspn(line, "\n");
-        sv_print(out, SV_FAINT, "    | ");
-        sv_print_quoted(out, SV_PLAIN, line, size - (size && line[size - 1] == '\r'));
-        line += size + 1;
-    }
-}
-
-static void print_check(FILE *out, const sv_check_result *check)
-{
-    sv_print(out, results[check->result].style, "  %-9s ", sv_result_names[check->result]);
-    sv_print(out, SV_PLAIN, "%s: %s", check->name, check->command ?: "");
-    sv_print(out, SV_FAINT, " (");
-    if (check->passed)
-        sv_print(out, SV_FAINT, "%d passed, ", check->passed);
-    if (check->failed)
-        sv_print(out, SV_FAINT, "%d failed, ", check->failed);
-    if (check->skipped)
-        sv_print(out, SV_FAINT, "%d skipped, ", check->skipped);
-    sv_print_line(out, SV_FAINT, "%.1f s)", (double)check->time_ms / 1000);
-    if (results[check->result].shows_output && check->output)
-        print_output_tail(out, check->output);
-}
-
-static void print_checks(FILE *out, const sv_report *report)
-{
-    if (!report->check_count)
-        return;
-    sv_print_newline(out);
-    sv_print_line(out, SV_BOLD, "Checks");
-    for (size_t i = 0; i < report->check_count; i++)
-        print_check(out, &report->checks[i]);
-}
-
-static void print_finding(FILE *out, const sv_finding *finding)
-{
-    sv_print(out, SV_PLAIN, "  ");
-    if (finding->path && finding->line)
-        sv_print(out, SV_BOLD, "%s:%d: ", finding->path, finding->line);
-    else if (finding->path)
-        sv_print(out, SV_BOLD, "%s: ", finding->path);
-    sv_print(out, SV_PLAIN, "%s ", finding->message);
-
-    SV_AUTO(sv_buf) cost = {0};
-    if (finding->deduction)
-        sv_buf_printf(&cost, ", -%d", finding->deduction);
-    if (finding->cap)
-        sv_buf_printf(&cost, ", cap %d", finding->cap);
-    sv_print_line(out, finding->cap ? score_style(finding->cap) : SV_FAINT, "[%s%s]", finding->rule,
-                  sv_buf_text(&cost));
-}
-
-/* Findings with a cap come first, and all of them are shown. */
-static size_t count_shown(const sv_report *report)
-{
-    size_t capped = 0;
-    while (capped < report->finding_count && report->findings[capped].cap)
-        capped++;
-    return SV_MIN(report->finding_count, capped + UNCAPPED_FINDINGS);
-}
-
-static void print_findings(FILE *out, const sv_report *report)
-{
-    size_t shown = count_shown(report);
-    if (!shown)
-        return;
-    sv_print_newline(out);
-    sv_print_line(out, SV_BOLD, "Findings");
-    for (size_t i = 0; i < shown; i++) {
-        const char *suggestion = report->findings[i].suggestion ?: "";
-        const char *next = i + 1 < shown ? report->findings[i + 1].suggestion : NULL;
-        print_finding(out, &report->findings[i]);
-        if (*suggestion && strcmp(suggestion, next ?: "") != 0)
-            sv_print_line(out, SV_ACCENT, "    -> %s", suggestion);
-    }
-    if (shown < report->finding_count)
-        sv_print_line(out, SV_FAINT, "  and %zu lesser ones, which --json lists",
-                      report->finding_count - shown);
-}
-
-static void print_bar(FILE *out, sv_component component, int points)
-{
-    int most = sv_components[component].points;
-    bool blocks = sv_output_has_blocks(out);
-    SV_AUTO(sv_buf) won = {0};
-    SV_AUTO(sv_buf) lost = {0};
-    for (int i = 0; i < most; i++) {
-        if (i < points)
-            sv_buf_add_text(&won, blocks ? "\u2588" : "#");
-        else
-            sv_buf_add_text(&lost, blocks ? "\u2591" : ".");
-    }
-    sv_print(out, SV_PLAIN, "  %-12s %2d/%d ", component_labels[component], points, most);
-    sv_print(out, points == most ? SV_GOOD : SV_WARN, "%s", sv_buf_text(&won));
-    sv_print_line(out, SV_FAINT, "%s", sv_buf_text(&lost));
-}
-
-static void print_score(FILE *out, const sv_verdict *verdict)
-{
-    const sv_report *report = &verdict->report;
-    const sv_finding *deciding = sv_report_deciding(report);
-    sv_print_newline(out);
-    sv_print(out, SV_BOLD, "Score ");
-    sv_print(out, score_style(report->score), "%d/100, %s", report->score,
-             sv_level_of(report->score)->name);
-    sv_print_line(out, SV_FAINT, " (candidate %.12s)",
-                  sv_hash_format(&verdict->candidate.hash).text);
-    for (sv_component component = 0; component < SV_COMPONENTS; component++)
-        print_bar(out, component, report->components[component]);
-    if (deciding)
-        sv_print_line(out, score_style(report->score), "  the sum, %d, is capped at %d by %s",
-                      report->sum, deciding->cap, deciding->rule);
-}
 
 void sv_verdict_print_report(FILE *out, const sv_verdict *verdict)
 {
     sv_changes_print(out, &verdict->candidate, SV_LIST_BRIEF);
     sv_left_behind_print(out, &verdict->candidate, SV_LIST_BRIEF);
-    if (verdict->scored) {
-        print_checks(out, &verdict->report);
-        print_findings(out, &verdict->report);
-        print_score(out, verdict);
-    }
+    if (verdict->scored)
+        sv_scorecard_print(out, verdict);
     if (verdict->candidate.count || verdict->candidate.left_behind_count)
         sv_print_newline(out);
 }
@@ -179,8 +29,10 @@ static void print_step(FILE *out, const sv_call *call, const char *purpose, cons
 
 static void print_held(FILE *out, const sv_call *call, const sv_verdict *verdict)
 {
-    sv_print(out, score_style(SV_MIN(verdict->report.score, SV_CAP_REVIEW)), "Held: ");
-    sv_print_line(out, SV_PLAIN, "%s. The real tree is unchanged.", verdict->reason);
+    sv_style style = sv_score_style(SV_MIN(verdict->report.score, SV_CAP_REVIEW));
+    sv_flow flow = sv_flow_start(out, style, "Held: ");
+    sv_flow_words(&flow, SV_PLAIN, "%s. The real tree is unchanged.", verdict->reason);
+    sv_print_newline(out);
     print_step(out, call, "to see the change:", "sentvibe diff", "");
     if (verdict->report.score >= SV_SCORE_REVIEWABLE)
         print_step(out, call, "to approve it:", "sentvibe-promote", "");
@@ -213,9 +65,12 @@ static void print_installs(FILE *out, const sv_call *call, const sv_candidate *c
             continue;
         SV_AUTO_FREE char *file = sv_path_join(call->project.path, entry->path);
         SV_AUTO_FREE char *directory = sv_path_parent(file);
-        sv_print(out, SV_PLAIN, "  %s changed, so dependencies need installing: run ", entry->path);
-        sv_print(out, SV_ACCENT, "`%s`", command);
-        sv_print_line(out, SV_PLAIN, " in %s", directory);
+        sv_flow flow = sv_flow_start(out, SV_PLAIN, "  ");
+        sv_flow_whole(&flow, SV_PLAIN, "%s", entry->path);
+        sv_flow_words(&flow, SV_PLAIN, "changed, so dependencies need installing: run");
+        sv_flow_whole(&flow, SV_ACCENT, "`%s`", command);
+        sv_flow_whole(&flow, SV_PLAIN, "in %s", directory);
+        sv_print_newline(out);
     }
 }
 
@@ -246,13 +101,32 @@ void sv_verdict_print_outcome(FILE *out, const sv_call *call, const sv_verdict *
     }
 }
 
-int sv_verdict_show(const sv_call *call, const sv_verdict *verdict)
+static void show(FILE *out, const sv_call *call, const sv_verdict *verdict)
 {
     if (call->json) {
         sv_print_json(sv_verdict_json(verdict));
     } else {
-        sv_verdict_print_report(stdout, verdict);
-        sv_verdict_print_outcome(stdout, call, verdict);
+        sv_verdict_print_report(out, verdict);
+        sv_verdict_print_outcome(out, call, verdict);
     }
-    return (int)sv_verdict_status(verdict);
+}
+
+const sv_option sv_verdict_options[] = {
+    {"intent", 0, "TEXT", "say what the change is for"},
+    {"sarif", 0, "FILE", "also write the findings as SARIF; - is standard output"},
+    {0},
+};
+
+int sv_verdict_command(const sv_call *call, sv_verdict_source source, sv_error *err)
+{
+    sv_request request = {.intent = sv_option_value(call, "intent")};
+    SV_AUTO(sv_sarif_target) sarif = {0};
+    SV_AUTO(sv_verdict) verdict = {0};
+    if (sv_sarif_target_open(call, &sarif, err) < 0 ||
+        source(&call->gate, &request, &verdict, err) < 0)
+        return -1;
+    /* First, because a reader that closes the pipe early ends this process. */
+    int written = sv_sarif_target_write(&sarif, call, &verdict, err);
+    show(sarif.to_stdout ? stderr : stdout, call, &verdict);
+    return written < 0 ? -1 : (int)sv_verdict_status(&verdict);
 }

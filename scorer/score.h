@@ -1,4 +1,4 @@
-/* The scorer's one entry point. docs/scoring.md has the rubric. */
+/* The scorer's one entry point. sentvibe-scoring(7) has the rubric. */
 #pragma once
 
 #include "scorer/input.h"

@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/report.h"
 #include "gate/session/run.h"
+#include "scorer/catalog.h"
 
 static int read_network(const sv_call *call, bool *network, sv_error *err)
 {
@@ -128,7 +129,8 @@ static int run(sv_call *call, sv_error *err)
         return sv_usage_error(call, err, "with --no-gate there is no --gate-status to give");
     read_allow_write(call, &allow_write);
     if (read_network(call, &options.network, err) < 0 ||
-        sv_config_load(call->project.fd, &config, err) < 0 || sv_call_prepare_view(call, err) < 0 ||
+        sv_config_load(call->project.fd, &config, err) < 0 || sv_catalog_check(&config, err) < 0 ||
+        sv_call_prepare_view(call, err) < 0 ||
         run_jailed(call, &config, &options, &ending, err) < 0)
         return -1;
     if (ending.exec_errno)

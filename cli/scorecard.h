@@ -1,0 +1,10 @@
+/* A scorer's report for people: checks, findings, earlier work, and last the score. */
+#pragma once
+
+#include "cli/output.h"
+#include "gate/verdict.h"
+
+void sv_scorecard_print(FILE *out, const sv_verdict *verdict);
+sv_style sv_score_style(int score);
+/* A short name for a component: "syntax". */
+const char *sv_component_label(sv_component component);
