@@ -15,11 +15,19 @@ score_after() {
         printf "export let a;\n" >good.js;     printf "export let a;\nlet (;\n" >bad.js
         printf "let a = <b/>;\n" >good.jsx;    printf "\nlet a = <b>{+}</b>;\n" >bad.jsx
         printf "echo a\n" >good.sh;            printf "echo a\nfi\n" >bad.sh
+        printf "package a\n" >good.go;         printf "package a\nfunc (}\n" >bad.go
+        printf "a = 1\n" >good.toml;           printf "a = 1\nb = =\n" >bad.toml
         printf "{}\n" >good.json;              printf "{\n,}\n" >bad.json'
     assert_status 1
     assert_json '.score <= 49'
     assert_json '[.findings[] | select(.component == "syntaxValidation") | "\(.rule) \(.path):\(.line)"] | sort ==
-        (["js", "json", "jsx", "py", "sh"] | map("syntax-error bad.\(.):2"))'
+        (["go", "js", "json", "jsx", "py", "sh", "toml"] | map("syntax-error bad.\(.):2"))'
+}
+
+@test "rustfmt is found in the jail, wherever it was installed" {
+    score_after 'printf "fn f() {}\n" >good.rs; printf "\nfn f() { let = 1; }\n" >bad.rs'
+    assert_json '[.findings[] | select(.component == "syntaxValidation") | [.rule, .path, .line]] ==
+        [["syntax-error", "bad.rs", 2]]'
 }
 
 @test "C is checked with the project's headers" {
@@ -30,12 +38,30 @@ score_after() {
         [["syntax-error", "bad.c"]]'
 }
 
+@test "a build vouches only for the C that it compiles" {
+    printf 'int a;\n' | tee built.c >other.c
+    mkdir -p .sentvibe
+    echo '{"checks": {"build": "cc -DFLAG=1 -c built.c"}}' >.sentvibe/config.json
+    score_after 'echo "int b = FLAG;" >>built.c; echo "int b" >>other.c; echo "puts 1" >a.rb'
+    assert_json '[.findings[] | select(.component == "syntaxValidation") | [.rule, .path]] ==
+        [["syntax-error", "other.c"]]'
+}
+
+@test "another language is unchecked until its tests pass" {
+    score_after 'echo "puts 1" >a.rb'
+    assert_json 'any(.findings[]; .rule == "syntax-unchecked")'
+    mkdir -p .sentvibe
+    echo '{"checks": {"unit": "echo 1..1; echo ok 1"}}' >.sentvibe/config.json
+    run --separate-stderr sentvibe score --json
+    assert_json '.components.syntaxValidation == 20'
+}
+
 @test "the project's files cannot switch a checker off" {
     mkdir .ctags.d
     printf -- '--languages=-all\n' >.ctags.d/off.ctags
     printf 'raise SystemExit\n' >py_compile.py
-    printf 'def kept(): pass\ndef gone(): pass\n' >lib.py
-    score_after 'echo "def kept(): pass" >lib.py; echo "(" >bad.py'
+    printf 'int kept();\nint gone();\n' >lib.h
+    score_after 'echo "int kept();" >lib.h; echo "(" >bad.py'
     assert_json 'any(.findings[]; .rule == "symbol-removed" and (.message | endswith(": gone")))'
     assert_json 'any(.findings[]; .rule == "syntax-error" and .path == "bad.py")'
 }

@@ -12,7 +12,10 @@
 #define CLEAR_PERCENT 90
 #define CLIFF_PERCENT 97
 #define SAMPLE_FILES 48
+#define SAMPLE_SIZE (12U << 10) /* of each file */
 #define MAX_COLUMN 256
+#define MIN_LIMIT 80
+#define MAX_NAMES 64 /* looked up for one file */
 
 /* Test frameworks choose these. */
 static const char imposed_names[] = "setUp tearDown setUpClass tearDownClass setUpModule "
@@ -24,6 +27,9 @@ typedef struct {
 } tally;
 
 typedef struct {
+    const sv_study *study;
+    const sv_language *language;
+    bool taken;
     tally tally;
     sv_buf text; /* every sampled file */
 } sample;
@@ -58,9 +64,15 @@ static void count_source(const sv_language *language, const sv_source *source, t
         t->widths[width_of(&lines.items[i])]++;
 }
 
-/* Evenly spread over the tree, and the same on every run. */
-static void take_sample(const sv_study *study, const sv_language *language, sample *s)
+/* Evenly spread over the tree, and the same on every run. It is taken only once a change makes a
+ * choice that its file has not made before, which few do. */
+static const tally *take_sample(sample *s)
 {
+    const sv_study *study = s->study;
+    const sv_language *language = s->language;
+    if (s->taken)
+        return &s->tally;
+    s->taken = true;
     const sv_strings *files = study->input->base_files;
     SV_AUTO_FREE size_t *found = NULL;
     size_t count = 0;
@@ -72,12 +84,15 @@ static void take_sample(const sv_study *study, const sv_language *language, samp
         SV_AUTO(sv_buf) text = {0};
         if (!sv_study_read_base(study, files->items[found[i * count / wanted]], &text))
             continue;
-        sv_source source = {.text = text.data, .size = text.size};
-        sv_tokens_read(language, text.data, text.size, SV_TOKENS_CODE, &source.tokens);
+        const char *cut =
+            memrchr(text.data, '\n', SV_MIN(text.size, SAMPLE_SIZE * SAMPLE_FILES / wanted));
+        sv_source source = {.text = text.data, .size = cut ? (size_t)(cut + 1 - text.data) : 0};
+        sv_tokens_read(language, text.data, source.size, SV_TOKENS_CODE, &source.tokens);
         count_source(language, &source, &s->tally);
         sv_tokens_free(&source.tokens);
         sv_buf_add(&s->text, text.data, text.size);
     }
+    return &s->tally;
 }
 
 /* The choice that is clearly preferred, or -1. */
@@ -93,30 +108,34 @@ static int convention(const size_t votes[SV_TRAIT_CHOICES])
 }
 
 /* A name that exists already was not chosen by this change: it overrides or mirrors something. */
-static bool is_imposed(const sv_token *name, const sv_specimen *specimen, const sample *project)
+static bool is_imposed(const sv_token *name, const sv_specimen *specimen, sample *project)
 {
+    take_sample(project);
     return sv_token_in(name, imposed_names) ||
            memmem(sv_buf_text(&project->text), project->text.size, name->text, name->size) ||
            memmem(specimen->before.text ?: "", specimen->before.size, name->text, name->size);
 }
 
 static void check_traits(const sv_study *study, const sv_specimen *specimen, const tally *own,
-                         const sample *project)
+                         sample *project)
 {
     SV_AUTO(sv_sightings) sightings = {0};
     sv_sightings_collect(specimen->language, &specimen->after, &sightings);
     bool reported[SV_TRAITS] = {false};
+    int names = 0;
     for (size_t i = 0; i < sightings.count; i++) {
         const sv_sighting *seen = &sightings.items[i];
         if (reported[seen->trait] || own->votes[seen->trait][seen->choice])
             continue;
-        int local = convention(own->votes[seen->trait]);
-        int usual = local >= 0 ? local : convention(project->tally.votes[seen->trait]);
         /* The line difference overlooks line ends. */
         bool is_new = seen->trait == SV_TRAIT_LINE_ENDS ||
                       sv_lines_touch(&specimen->diff.added, seen->line, seen->line);
-        if (usual < 0 || usual == seen->choice || !is_new ||
-            (seen->name && is_imposed(seen->name, specimen, project)))
+        if (!is_new)
+            continue;
+        int local = convention(own->votes[seen->trait]);
+        int usual = local >= 0 ? local : convention(take_sample(project)->votes[seen->trait]);
+        if (usual < 0 || usual == seen->choice ||
+            (seen->name && (names++ >= MAX_NAMES || is_imposed(seen->name, specimen, project))))
             continue;
         reported[seen->trait] = true;
         const sv_trait_info *trait = &sv_traits[seen->trait];
@@ -151,14 +170,37 @@ static size_t line_limit(const tally *t)
     return 0;
 }
 
-static void check_width(const sv_study *study, const sv_specimen *specimen, const tally *own,
-                        size_t limit)
+/* Formatters leave a long string alone, and a linter's directive must stay on its line. */
+static bool resists_wrapping(const sv_line *line)
 {
-    if (!limit || lines_between(own, limit, MAX_COLUMN))
-        return;
+    static const char *const directives[] = {"noqa",   ": ignore", "NOLINT",
+                                             "nolint", "-disable", "pragma"};
+    for (size_t i = 0; i < SV_COUNT(directives); i++)
+        if (sv_source_line_holds(line, directives[i]))
+            return true;
+    for (const char *quote = "\"'`"; *quote; quote++) {
+        const char *first = memchr(line->text, *quote, line->size);
+        const char *next =
+            first ? memchr(first + 1, *quote, line->size - (size_t)(first + 1 - line->text)) : NULL;
+        if (next && next - first > MIN_LIMIT / 2)
+            return true;
+    }
+    return false;
+}
+
+static void check_width(const sv_study *study, const sv_specimen *specimen, const tally *own,
+                        sample *project)
+{
     for (size_t i = 0; i < specimen->diff.added.count; i++) {
         const sv_line *line = &specimen->diff.added.items[i];
-        if (width_of(line) > limit) {
+        size_t width = width_of(line);
+        if (width <= MIN_LIMIT || lines_between(own, width - 1, MAX_COLUMN) ||
+            resists_wrapping(line))
+            continue;
+        size_t limit = line_limit(take_sample(project));
+        if (!limit || lines_between(own, limit, MAX_COLUMN))
+            return;
+        if (width > limit) {
             sv_report_add(study->report, &sv_rules[SV_RULES_LINE_LENGTH], specimen->path,
                           line->number, "the project keeps its lines within %zu columns", limit);
             return;
@@ -168,18 +210,14 @@ static void check_width(const sv_study *study, const sv_specimen *specimen, cons
 
 static void check_language(const sv_study *study, const sv_language *language)
 {
-    SV_AUTO(sample) project = {0};
-    bool sampled = false;
+    SV_AUTO(sample) project = {.study = study, .language = language};
     for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++) {
         if (s->language != language || !s->after.text || s->generated)
             continue;
-        if (!sampled)
-            take_sample(study, language, &project);
-        sampled = true;
         tally own = {0};
         count_source(language, &s->before, &own);
         check_traits(study, s, &own, &project);
-        check_width(study, s, &own, line_limit(&project.tally));
+        check_width(study, s, &own, &project);
     }
 }
 

@@ -3,6 +3,10 @@
 #include <string.h>
 
 #include "lib/path.h"
+#include "lib/text.h"
+
+#define HEAD_SIZE (8U << 10) /* of an unchanged file, where its imports are */
+#define MAX_STATEMENT 400    /* tokens */
 
 typedef struct {
     const sv_study *study;
@@ -71,7 +75,9 @@ static void read_python(const importer *im, size_t at)
 
 static bool is_type_import(const importer *im, size_t at)
 {
-    while (at > 0 && !sv_token_in(&im->tokens->items[at], "import export ;"))
+    for (int steps = 0;
+         steps < MAX_STATEMENT && at > 0 && !sv_token_in(&im->tokens->items[at], "import export ;");
+         steps++)
         at--;
     return sv_token_is(sv_tokens_at(im->tokens, at + 1), "type");
 }
@@ -90,8 +96,12 @@ static void read_quoted(const importer *im, size_t at)
         sv_token_is(last, "(") && sv_token_is(sv_tokens_at(im->tokens, at - 2), "require");
     bool imported =
         token->depth == 0 && sv_token_in(last, "from import") && !is_type_import(im, at);
-    if (*name == '.' && (required || imported))
+    /* TypeScript imports a.ts by the name that it will have. */
+    if (*name == '.' && (required || imported) &&
+        !try_path(im, im->dir, name, script, token->line) && sv_text_ends(name, ".js")) {
+        name[strlen(name) - strlen(".js")] = '\0';
         try_path(im, im->dir, name, script, token->line);
+    }
     if (sv_token_is(last, "include") && !try_path(im, im->dir, name, exact, token->line) &&
         !try_path(im, "", name, exact, token->line))
         try_path(im, "include", name, exact, token->line);
@@ -105,12 +115,12 @@ void sv_imports_list(const sv_study *study, const char *path, bool after, sv_map
     SV_AUTO(sv_tokens) tokens = {0};
     SV_AUTO_FREE char *dir = sv_path_parent(path);
     importer im = {study, &tokens, dir, after, found};
-    if (!language || !language->code)
+    if (!language || language->id > SV_LANG_CXX)
         return;
     if (specimen)
         im.tokens = after ? &specimen->after.tokens : &specimen->before.tokens;
     else if (sv_study_read_base(study, path, &text))
-        sv_tokens_read(language, text.data, text.size, SV_TOKENS_CODE, &tokens);
+        sv_tokens_read(language, text.data, SV_MIN(text.size, HEAD_SIZE), SV_TOKENS_CODE, &tokens);
     for (size_t i = 0; i < im.tokens->count; i++)
         (language->id == SV_LANG_PYTHON ? read_python : read_quoted)(&im, i);
 }

@@ -7,16 +7,78 @@
 
 #define MIN_SAMPLES 20
 #define CLEAR_PERCENT 90
-#define MAX_VISITS 200 /* files read to answer one question */
+#define MAX_READS 150  /* files whose imports are read for one change */
 #define MAX_IMPORTS 40 /* new imports looked into for one change */
 
 /* Code that belongs outside the main tree. */
 static const char side_directories[] =
-    "bin scripts script tools examples example doc docs bench benches benchmarks contrib cmd";
+    "bin scripts script tools examples example doc docs bench benches benchmarks contrib cmd "
+    "include test tests typings types";
+
+/* Tools look for these in the root. */
+static const char root_files[] =
+    "noxfile.py tasks.py manage.py build.rs gulpfile.js index.js index.d.ts";
+
+/* The imports that have been read so far. Once there is no more room, no answer is complete, and so
+ * none is given. */
+typedef struct {
+    const sv_study *study;
+    sv_map lists[2]; /* of the real tree and of changed files: a path to a map of what it imports */
+    bool full;
+    size_t asked;
+} graph;
+
+static const sv_map *imports_of(graph *g, const char *path, bool after)
+{
+    static const sv_map none;
+    bool changed = sv_map_find(&g->study->by_path, path);
+    sv_map *lists = &g->lists[after && changed];
+    sv_map *list = sv_map_get(lists, path);
+    if (list)
+        return list;
+    if (!changed && lists->table.count >= MAX_READS + g->study->count) {
+        g->full = true;
+        return &none;
+    }
+    list = sv_map_insert(lists, path)->value = sv_alloc(sizeof *list);
+    sv_imports_list(g->study, path, after, list);
+    return list;
+}
+
+static void graph_free(graph *g)
+{
+    for (size_t side = 0; side < SV_COUNT(g->lists); side++) {
+        size_t cursor = 0;
+        for (sv_map_entry *entry; (entry = sv_map_next(&g->lists[side], &cursor));) {
+            sv_map_free(entry->value);
+            free(entry->value);
+        }
+        sv_map_free(&g->lists[side]);
+    }
+}
 
 static char *top_of(const char *path)
 {
     return sv_memdup(path, strchr(path, '/') ? strcspn(path, "/") : 0);
+}
+
+static bool is_same_kind(const char *path, const sv_specimen *specimen)
+{
+    return sv_language_detect(path, NULL) == specimen->language &&
+           sv_role_detect(path, NULL) == specimen->role;
+}
+
+/* Nearly every new file has a neighbour of its kind, which is far cheaper to find than a tally. */
+static bool has_company(const sv_study *study, const sv_specimen *specimen, const char *top)
+{
+    const sv_strings *files = study->input->base_files;
+    for (size_t i = 0; i < files->count; i++) {
+        const char *path = files->items[i];
+        if ((*top ? sv_path_beneath(path, top) != NULL : !strchr(path, '/')) &&
+            is_same_kind(path, specimen))
+            return true;
+    }
+    return false;
 }
 
 static void tally_homes(const sv_study *study, const sv_specimen *specimen, sv_map *homes)
@@ -24,8 +86,7 @@ static void tally_homes(const sv_study *study, const sv_specimen *specimen, sv_m
     const sv_strings *files = study->input->base_files;
     sv_map_insert(homes, "/"); /* no directory's name: it marks the tally as done */
     for (size_t i = 0; i < files->count; i++) {
-        if (sv_language_detect(files->items[i], NULL) != specimen->language ||
-            sv_role_detect(files->items[i], NULL) != specimen->role)
+        if (!is_same_kind(files->items[i], specimen))
             continue;
         SV_AUTO_FREE char *top = top_of(files->items[i]);
         sv_map_insert(homes, top)->count++;
@@ -37,9 +98,17 @@ static void check_placement(const sv_study *study, const sv_specimen *specimen, 
     SV_AUTO_FREE char *top = top_of(specimen->path);
     const char *name = sv_path_name(specimen->path);
     if (sv_words_contain(side_directories, top, strlen(top)) || *specimen->path == '.' ||
-        strstr(name, "conf") || sv_text_starts(specimen->after.text, "#!"))
+        strstr(name, "conf") || sv_text_starts(specimen->after.text, "#!") ||
+        sv_role_is_aside(specimen->path) ||
+        (!*top && sv_words_contain(root_files, name, strlen(name))) ||
+        specimen->language->id == SV_LANG_GO || specimen->language->id == SV_LANG_SHELL ||
+        sv_map_find(homes, top))
         return;
-    if (!homes->table.count)
+    if (has_company(study, specimen, top)) {
+        sv_map_insert(homes, top);
+        return;
+    }
+    if (!sv_map_find(homes, "/"))
         tally_homes(study, specimen, homes);
     const sv_map_entry *best = NULL;
     size_t total = 0;
@@ -57,19 +126,20 @@ static void check_placement(const sv_study *study, const sv_specimen *specimen, 
 }
 
 /* A package's __init__.py imports its modules and they import it: that is how packages work. */
-static bool reaches(const sv_study *study, const char *from, const char *to, bool after)
+static bool reaches(graph *g, const char *from, const char *to, bool after)
 {
     SV_AUTO(sv_strings) queue = {0};
+    SV_AUTO(sv_map) seen = {0};
     sv_strings_add(&queue, from);
-    for (size_t i = 0; i < queue.count && i < MAX_VISITS; i++) {
-        SV_AUTO(sv_map) imports = {0};
-        if (strcmp(sv_path_name(queue.items[i]), "__init__.py") != 0)
-            sv_imports_list(study, queue.items[i], after, &imports);
-        if (sv_map_find(&imports, to))
+    for (size_t i = 0; i < queue.count && !g->full; i++) {
+        if (strcmp(sv_path_name(queue.items[i]), "__init__.py") == 0)
+            continue;
+        const sv_map *imports = imports_of(g, queue.items[i], after);
+        if (sv_map_find(imports, to))
             return true;
         size_t cursor = 0;
-        for (const sv_map_entry *next; (next = sv_map_next(&imports, &cursor));)
-            if (!sv_strings_contain(&queue, next->key))
+        for (const sv_map_entry *next; (next = sv_map_next(imports, &cursor));)
+            if (!sv_map_insert(&seen, next->key)->count++)
                 sv_strings_add(&queue, next->key);
     }
     return false;
@@ -81,76 +151,76 @@ static bool is_directly_in(const char *path, const char *dir)
     return rest && !strchr(rest, '/');
 }
 
-/* How many imports lead from the source files of one directory to those of another. */
-static size_t count_imports(const sv_study *study, const char *from, const char *to)
+/* How many imports lead from the source files of one directory to those of another, up to `enough`.
+ */
+static size_t count_imports(graph *g, const char *from, const char *to, size_t enough)
 {
-    const sv_strings *files = study->input->base_files;
+    const sv_strings *files = g->study->input->base_files;
     size_t count = 0;
-    for (size_t i = 0, visits = 0; i < files->count && visits < MAX_VISITS; i++) {
+    for (size_t i = 0; i < files->count && count < enough && !g->full; i++) {
         if (!is_directly_in(files->items[i], from) ||
             sv_role_detect(files->items[i], NULL) != SV_ROLE_SOURCE)
             continue;
-        SV_AUTO(sv_map) imports = {0};
-        sv_imports_list(study, files->items[i], false, &imports);
-        visits++;
+        const sv_map *imports = imports_of(g, files->items[i], false);
         size_t cursor = 0;
-        for (const sv_map_entry *entry; (entry = sv_map_next(&imports, &cursor));)
+        for (const sv_map_entry *entry; (entry = sv_map_next(imports, &cursor));)
             count += is_directly_in(entry->key, to);
     }
     return count;
 }
 
-static void check_import(const sv_study *study, const char *path, const char *target, int line)
+static void check_import(graph *g, const char *path, const char *target, int line)
 {
+    sv_report *report = g->study->report;
     SV_AUTO_FREE char *here = sv_path_parent(path);
     SV_AUTO_FREE char *there = sv_path_parent(target);
-    bool package = strcmp(sv_path_name(path), "__init__.py") == 0;
-    if (!package && reaches(study, target, path, true) && !reaches(study, path, target, false)) {
-        sv_report_add(study->report, &sv_rules[SV_RULES_IMPORT_CYCLE], path, line,
+    if (reaches(g, target, path, true) && !reaches(g, path, target, false) && !g->full) {
+        sv_report_add(report, &sv_rules[SV_RULES_IMPORT_CYCLE], path, line,
                       "importing %s closes a cycle", target);
         return;
     }
-    if (package || strcmp(here, there) == 0 || count_imports(study, here, there))
+    if (strcmp(here, there) == 0 || count_imports(g, here, there, 1) || g->full)
         return;
     if (sv_role_detect(target, NULL) == SV_ROLE_TEST)
-        sv_report_add(study->report, &sv_rules[SV_RULES_IMPORT_DIRECTION], path, line,
+        sv_report_add(report, &sv_rules[SV_RULES_IMPORT_DIRECTION], path, line,
                       "source imports the test code in %s", target);
-    else if (count_imports(study, there, here) >= MIN_SAMPLES)
-        sv_report_add(study->report, &sv_rules[SV_RULES_IMPORT_DIRECTION], path, line,
+    else if (count_imports(g, there, here, MIN_SAMPLES) >= MIN_SAMPLES)
+        sv_report_add(report, &sv_rules[SV_RULES_IMPORT_DIRECTION], path, line,
                       "%s/ builds on %s/, which has never imported from it", *there ? there : ".",
                       *here ? here : ".");
 }
 
-static void check_imports(const sv_study *study, const sv_specimen *specimen, size_t *budget)
+static void check_imports(graph *g, const sv_specimen *specimen)
 {
-    SV_AUTO(sv_map) old = {0};
-    SV_AUTO(sv_map) new = {0};
-    sv_imports_list(study, specimen->path, false, &old);
-    sv_imports_list(study, specimen->path, true, &new);
+    if (strcmp(sv_path_name(specimen->path), "__init__.py") == 0 ||
+        sv_role_is_aside(specimen->path))
+        return;
+    const sv_map *old = imports_of(g, specimen->path, false);
+    const sv_map *new = imports_of(g, specimen->path, true);
     SV_AUTO(sv_strings) targets = {0};
     size_t cursor = 0;
-    for (const sv_map_entry *entry; (entry = sv_map_next(&new, &cursor));)
-        if (!sv_map_find(&old, entry->key) && strcmp(entry->key, specimen->path) != 0 &&
+    for (const sv_map_entry *entry; (entry = sv_map_next(new, &cursor));)
+        if (!sv_map_find(old, entry->key) && strcmp(entry->key, specimen->path) != 0 &&
             sv_lines_touch(&specimen->diff.added, (int)entry->count, (int)entry->count))
             sv_strings_add(&targets, entry->key);
     sv_strings_sort(&targets);
-    for (size_t i = 0; i < targets.count && *budget; i++, --*budget)
-        check_import(study, specimen->path, targets.items[i],
-                     (int)sv_map_find(&new, targets.items[i])->count);
+    for (size_t i = 0; i < targets.count && g->asked < MAX_IMPORTS; i++, g->asked++)
+        check_import(g, specimen->path, targets.items[i],
+                     (int)sv_map_find(new, targets.items[i])->count);
 }
 
 void sv_study_check_layout(const sv_study *study)
 {
     sv_map homes[SV_LANG_COUNT][2] = {0};
-    size_t budget = MAX_IMPORTS;
+    SV_AUTO(graph) g = {.study = study};
     for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++) {
         if (!s->after.text || s->generated ||
             (s->role != SV_ROLE_SOURCE && s->role != SV_ROLE_TEST))
             continue;
         if (!s->file->before.mode && s->language->id <= SV_LANG_SHELL)
             check_placement(study, s, &homes[s->language->id][s->role == SV_ROLE_TEST]);
-        if (s->role == SV_ROLE_SOURCE && budget)
-            check_imports(study, s, &budget);
+        if (s->role == SV_ROLE_SOURCE && g.asked < MAX_IMPORTS)
+            check_imports(&g, s);
     }
     for (size_t i = 0; i < SV_LANG_COUNT; i++) {
         sv_map_free(&homes[i][0]);

@@ -1,10 +1,15 @@
 libsentvibe_a_SOURCES += \
 	scorer/evidence/compiled.c scorer/evidence/compiled.h \
+	scorer/rules/audience.c \
 	scorer/rules/catalog.c scorer/rules/catalog.h \
 	scorer/rules/checkers.c scorer/rules/checkers.h \
 	scorer/rules/conventions.c \
 	scorer/rules/dependencies.c \
 	scorer/rules/exports.c scorer/rules/exports.h \
+	scorer/rules/exports_go.c \
+	scorer/rules/exports_python.c \
+	scorer/rules/exports_rust.c \
+	scorer/rules/exports_script.c \
 	scorer/rules/formats.c \
 	scorer/rules/hazard_table.c scorer/rules/hazard_table.h \
 	scorer/rules/hazards.c \

@@ -33,6 +33,8 @@ static void add_string(const sv_language *language, const sv_token *token, bool 
                            token->text[first + 1] == token->text[first]
                        ? 3
                        : 1;
+    /* A stretch of a template ends in the ${ that marks it. */
+    end += computed && language->id != SV_LANG_PYTHON;
     if (joins && !computed)
         sv_buf_resize(phrase, phrase->size - 1);
     else

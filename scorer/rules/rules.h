@@ -24,8 +24,6 @@ typedef struct {
  * compiler does not accept on their own. */
 int sv_rules_check_compiled(const sv_score_input *input, const sv_builder *builder,
                             sv_report *report, sv_error *err);
-int sv_rules_check_c_syntax(const sv_score_input *input, bool built, sv_report *report,
-                            sv_error *err);
 
 /* syntaxValidation for source in a language with no checker, when neither a build nor tests have
  * passed on it. */

@@ -198,12 +198,6 @@ int sv_rules_check_compiled(const sv_score_input *input, const sv_builder *build
     return check_files(&study, true, builder, err);
 }
 
-int sv_rules_check_c_syntax(const sv_score_input *input, bool built, sv_report *report,
-                            sv_error *err)
-{
-    return built ? 0 : sv_rules_check_compiled(input, NULL, report, err);
-}
-
 void sv_rules_note_unchecked(const sv_score_input *input, sv_report *report)
 {
     SV_AUTO(sv_study) study = {0};

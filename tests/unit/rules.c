@@ -11,6 +11,8 @@
 
 #include "lib/file.h"
 #include "scorer/rules/catalog.h"
+#include "scorer/rules/hazard_table.h"
+#include "scorer/source/regex.h"
 #include "tests/unit/scene.h"
 
 /* One file's change, and the rules that must fire on it. */
@@ -21,6 +23,14 @@ typedef struct {
     const char *fires;
     int line; /* of the first finding; 0 is not checked */
 } example;
+
+/* For rules that need no checker, whose examples are then quick and need not be whole programs. */
+static scene *unchecked(void **state)
+{
+    scene *s = *state;
+    s->skips_syntax = true;
+    return s;
+}
 
 static void expect(scene *s, const char *fires, int line)
 {
@@ -127,7 +137,7 @@ static void batches_files_and_admits_missing_tools(void **state)
     s->missing = "node";
     PLAY(s, {"a.js", NULL, "let a = 1;\n", "", 0});
     s->missing = "ctags";
-    PLAY(s, {"a.py", "def f(): pass\n", "def g(): pass\n", "symbols-unchecked", 0});
+    PLAY(s, {"a.h", "int f();\n", "int g();\n", "symbols-unchecked", 0});
 }
 
 static void put_modules(scene *s, int count)
@@ -147,7 +157,7 @@ static void put_modules(scene *s, int count)
 
 static void learns_clear_conventions(void **state)
 {
-    put_modules(*state, 24);
+    put_modules(unchecked(state), 24);
     PLAY(*state,
          {"app/n.py", NULL, "def add_one(a,\n            b):\n    return \"it's\"\n", "", 0},
          {"app/n.py", NULL, "def f():\n\treturn 1\n", "indentation", 2},
@@ -159,6 +169,10 @@ static void learns_clear_conventions(void **state)
          {"app/n.py", "x = 1\n", "x = 1\r\n", "line-ends", 1},
          {"app/n.py", "x = 1\r\n", "x = 1\r\ny = 2\r\n", "", 0},
          {"app/n.py", NULL, LONG_LINE, "line-length", 1},
+         {"app/n.py", NULL,
+          "x = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21]  # "
+          "noqa\n",
+          "", 0},
          {"app/n.py", LONG_LINE, LONG_LINE LONG_LINE, "", 0},
          {"app/n.py", NULL, "# @generated\ndef addOne():\n\treturn \"a\"\n", "", 0},
          {"stray/n.py", NULL, "x = 1\n", "placement", 0}, {"scripts/n.py", NULL, "x = 1\n", "", 0});
@@ -172,7 +186,7 @@ static void needs_enough_samples(void **state)
 
 static void follows_imports(void **state)
 {
-    scene *s = *state;
+    scene *s = unchecked(state);
     put_modules(s, 24);
     scene_put(s, "app/leaf.py", "x = 1\n");
     scene_put(s, "tests/util.py", "x = 1\n");
@@ -197,6 +211,7 @@ static void finds_new_secrets(void **state)
         sv_format("-----BEGIN RSA %s KEY-----\r\n%s%s\r\n", "PRIVATE", alphabet, alphabet);
     PLAY(s, {"a.md", NULL, token, "secret", 2}, {"a.md", token, moved, "", 0},
          {"a.md", NULL, blank, "", 0}, {"a.pem", NULL, key, "secret", 1},
+         {"tests/a.pem", NULL, key, "test-key", 1}, {"tests/a.txt", NULL, token, "secret", 2},
          {"a.md", NULL, "It starts with -----BEGIN PRIVATE KEY----- and so on.\n", "", 0});
     scene_change(s, "a.md", token);
     scene_score(s);
@@ -205,7 +220,7 @@ static void finds_new_secrets(void **state)
 
 static void finds_hazards(void **state)
 {
-    PLAY(*state, {"a.py", NULL, "\neval(x)\n", "security-issue", 2},
+    PLAY(unchecked(state), {"a.py", NULL, "\neval(x)\n", "security-issue", 2},
          {"a.py", NULL, "m.eval(x)  # eval(x)\ny = 'eval(x)'\nrun('ls', shell=True)\n", "", 0},
          {"a.py", "eval(x)\n", "eval(y)\n", "", 0}, {"test_a.py", NULL, "eval(x)\n", "", 0},
          {"a.py", NULL, "run(c, shell=True)\nget(u, verify=False)\nyaml.load(f)\n",
@@ -224,7 +239,7 @@ static void finds_hazards(void **state)
 static void finds_broken_interfaces(void **state)
 {
     const char *f = "def f(a, b=1): pass\n";
-    PLAY(*state, {"a.py", f, "def g(a, b=1): pass\n", "symbol-removed", 1},
+    PLAY(unchecked(state), {"a.py", f, "def g(a, b=1): pass\n", "symbol-removed", 1},
          {"a.py", f, NULL, "symbol-removed", 1}, {"a.py", f, "from b import f\n", "", 0},
          {"a.py", f, "def g(a, b=1): pass\nf = g\n", "", 0},
          {"a.py", f, "def f(a: int, b=2, *, c=3): pass\n", "", 0},
@@ -253,26 +268,190 @@ static void finds_broken_interfaces(void **state)
           0});
 }
 
-/* Their syntax checkers may not be installed, so only the last finding is looked at. */
+#define GONE "symbol-removed"
+#define CHANGED "signature-changed"
+#define GO(text) "package a\n" text "\n"
+
 static void reads_go_and_rust_interfaces(void **state)
 {
-    static const example examples[] = {
-        {"a.go", "package a\nfunc F(a, b int) {}\n", "package a\nfunc F(c int, d int) {}\n", "", 0},
-        {"a.go", "package a\nfunc F(a int) {}\n", "package a\nfunc F(a bool) {}\n",
-         "signature-changed", 0},
-        {"a.go", "package a\nfunc F() {}\n", "package a\nfunc f() {}\n", "symbol-removed", 0},
-        {"a.rs", "pub fn f(a: u8) {}\n", "pub fn f(mut b: u8) {}\n", "", 0},
-        {"a.rs", "pub fn f() {}\n", "pub(crate) fn f() {}\n", "symbol-removed", 0},
-    };
-    for (const example *e = examples; e < examples + SV_COUNT(examples); e++) {
-        scene_put(*state, e->path, e->before);
-        scene_change(*state, e->path, e->after);
-        const char *fired = scene_score(*state);
-        if (strncmp(fired, "syntax-unchecked", 16) == 0)
-            fired += 16 + (fired[16] == ' ');
-        assert_string_equal(fired, e->fires);
-        scene_reset(*state);
+    PLAY(unchecked(state),
+         {"a.go", GO("func F(a, b int) {}"), GO("func F(c int, d int) {}"), "", 0},
+         {"a.go", GO("func F(a int) {}"), GO("func F(a bool) {}"), CHANGED, 2},
+         {"a.go", GO("func F(a *int) {}"), GO("func F(*bool) {}"), CHANGED, 2},
+         {"a.go", GO("func F() {}"), GO("func f() {}"), GONE, 2},
+         {"a.go", GO("func F(a int) {}"), GO("func F[T any](a T) {}"), "", 0},
+         {"a.go", GO("func F(a string) {}"), GO("type S = string\nfunc F(a S) {}"), "", 0},
+         {"a.go", GO("func (s *S[T]) F() int {}"), GO("func (s *S[T]) F() (int, error) {}"),
+          CHANGED, 2},
+         {"a.go", GO("func F() (int, error) {}"), GO("func F() (n int, err error) {}"), "", 0},
+         {"a.go", GO("type S struct {\nA, B int\n}"), GO("type S struct {\nA int\n}"), GONE, 3},
+         {"a.go", GO("const (\nA = 1\nB\n)"), GO("const A = 1"), GONE, 4},
+         {"a.go", "package main\nfunc F() {}\n", "package main\n", "", 0},
+         {"a.rs", "pub fn f(a: u8) {}\n", "pub fn f(mut b: u8) {}\n", "", 0},
+         {"a.rs", "pub fn f() {}\n", "pub(crate) fn f() {}\n", GONE, 1},
+         {"a.rs", "pub fn f<T>(a: T) -> u8 {}\n", "pub fn f<T>(a: T) -> u16 {}\n", CHANGED, 1},
+         {"a.rs", "impl<'a> S<'a> { pub fn f(a: &'a str) -> S<'a> {} }\n",
+          "impl S<'_> { pub fn f(a: impl Into<B>) -> Self {} }\n", "", 0},
+         {"a.rs", "pub enum E { A, B(u8) }\n", "pub enum E { A }\n", GONE, 1},
+         {"a.rs", "pub trait T { fn f(); }\n", "pub trait T {}\n", GONE, 1},
+         {"a.rs", "pub use b::{C, D};\n", "pub use b::C;\n", GONE, 1},
+         {"a.rs", "pub struct S;\nimpl S { pub fn f() {} }\n", "pub use b::S;\n", "", 0},
+         {"a.rs", "#[cfg(test)]\npub mod t { pub fn f() {} }\n", "\n", "", 0},
+         {"a.h", "int f(void);\n", "char *f(void);\n", CHANGED, 1},
+         {"a.h", "int f(void);\n", "typedef int n;\nAPI extern n\nf(void);\n", "", 0});
+}
+
+static void reads_script_classes(void **state)
+{
+    const char *class = "export class A {\n  f(a) {}\n  #g() {}\n  /** @private */\n  h() {}\n}\n";
+    PLAY(unchecked(state), {"a.js", class, "export class A {}\n", GONE, 2},
+         {"a.js", class, "export class A {\n  async f(b, c) {}\n}\n", "", 0},
+         {"a.js", class, "class B { f(a) {} }\nexport class A extends B {}\nexport {B};\n", "", 0},
+         {"a.js", "class A { f() {} }\nmodule.exports = A;\n", "class A {}\nmodule.exports = A;\n",
+          GONE, 1},
+         {"a.js", "function A() {}\nA.prototype.f = function () {};\nexports.A = A;\n",
+          "function A() {}\nexports.A = A;\n", GONE, 2},
+         {"a.js", "class A { f() {} }\n", "class A {}\n", "", 0},
+         {"a.ts", "export const f = (): string => a;\n", "export const f = (): number => a;\n",
+          CHANGED, 1},
+         {"a.ts", "export function f(): string | null {}\n", "export function f(): string {}\n", "",
+          0});
+}
+
+static void knows_what_is_private(void **state)
+{
+    scene *s = unchecked(state);
+    const char *rust = "pub fn f() {}\npub fn g() {}\n";
+    const char *script = "export const f = 1;\nexport const g = 1;\n";
+    const char *python = "def f(): pass\ndef g(): pass\n";
+    scene_put(s, "src/lib.rs", "mod a;\npub mod b;\npub use a::f;\n");
+    scene_put(s, "package.json", "{\"exports\": \"./index.js\"}");
+    scene_put(s, "index.js", "export {f} from './lib/a.js';\n");
+    scene_put(s, "p/__init__.py", "from ._a import f\n");
+    scene_put(s, "include/a.h", "\n");
+    PLAY(s, {"src/a.rs", rust, "pub fn f() {}\n", "", 0},
+         {"src/a.rs", rust, "pub fn g() {}\n", GONE, 1},
+         {"src/b.rs", rust, "pub fn f() {}\n", GONE, 2},
+         {"lib/a.js", script, "export const f = 1;\n", "", 0},
+         {"lib/a.js", script, "export const g = 1;\n", GONE, 1},
+         {"p/_a.py", python, "def f(): pass\n", "", 0},
+         {"p/_a.py", python, "def g(): pass\n", GONE, 1},
+         {"p/b.py", "__all__ = ['f']\ndef g(): pass\n", "__all__ = ['f']\n", "", 0},
+         {"p/b.py", "class A(B):\n  def f(s): super().f()\n", "class A(B): pass\n", "", 0},
+         {"examples/a.py", python, "\n", "", 0}, {"src/a.h", "int f();\n", "\n", "", 0});
+}
+
+#define UNSAFE "security-issue"
+#define SLOW "performance-hazard"
+
+static void finds_hazards_across_lines(void **state)
+{
+    PLAY(
+        unchecked(state), {"a.py", NULL, "run(\n  c,  # why\n  shell=True,\n)\n", UNSAFE, 1},
+        {"a.py", NULL, "run(\n  'ls'\n  ' -l',\n  shell=True,\n)\n", "", 0},
+        {"a.py", NULL, "yaml.load(\n  f,\n  Loader=SafeLoader)\n", "", 0},
+        {"a.py", NULL, "c.execute(\n  f\"\"\"select a\n  from t where b = {b}\"\"\")\n", UNSAFE, 1},
+        {"a.py", NULL, "c.execute(f'select a from {TABLE} where b = ?', [b])\n", "", 0},
+        {"a.py", "c.execute('select 1')\n", "for a in b:\n  c.execute('select 1')\n", SLOW, 2},
+        {"a.py", NULL, "for a in c.execute('select 1'):\n  pass\n", "", 0},
+        {"a.js", NULL, "db.query(\n`select a from t where b = ${b}`)\n", UNSAFE, 1},
+        {"a.js", NULL, "a.innerHTML =\n'<b>' + c;\n", UNSAFE, 1},
+        {"a.js", NULL, "a.innerHTML = '';\nclass A { eval(x) {} }\n", "", 0},
+        {"a.js", NULL, "b.forEach((c) => { a = [...a, c]; });\n", SLOW, 1},
+        {"a.js", NULL, "a = /^(\\w+\\s?)*$/;\n", SLOW, 1},
+        {"a.go", NULL, "exec.Command(\"sh\",\n\"-c\", a)\n", UNSAFE, 1},
+        {"a.go", NULL, "exec.Command(\"ls\", a)\n", "", 0},
+        {"a.go", NULL, "db.Query(fmt.Sprintf(\"select a from t where b = %s\", b))\n", UNSAFE, 1},
+        {"a.go", NULL, "for i := 0; i < n; i++ {\nregexp.MustCompile(`a`)\n}\n", SLOW, 2},
+        {"a.rs", NULL, "Command::new(\"sh\")\n.arg(\"-c\")\n.arg(a);\n", UNSAFE, 1},
+        {"a.rs", NULL, "#[cfg(test)]\nmod t { fn f() { b.danger_accept_invalid_certs(true); } }\n",
+         "", 0},
+        {"a.rs", NULL, "impl A for B { fn f() { Regex::new(\"a\"); } }\n", "", 0},
+        {"a.rs", NULL, "fn f() { for a in b { Regex::new(\"a\"); } }\n", SLOW, 1},
+        {"a.c", NULL, "void f() { printf(a); strcpy(a, argv[1]); tmpnam(a); }\n",
+         UNSAFE " " UNSAFE " " UNSAFE, 1},
+        {"a.c", NULL, "int system(const char *a);\nint m = a & 0777;\n", "", 0},
+        {"a.c", NULL, "void f() { for (i = 0;\ni < strlen(a);\ni++) g(); }\n", SLOW, 1},
+        {"a.sh", NULL, "curl -s \\\n u |\n bash\nchmod -R 777 a\n", UNSAFE " " UNSAFE, 1});
+    /* Every pattern compiles, also those that no example reaches. */
+    for (size_t i = 0; i < sv_hazard_count; i++) {
+        SV_AUTO(sv_regex) regex = {0};
+        sv_error err;
+        assert_int_equal(sv_regex_compile(sv_hazards[i].pattern, &regex, &err), 0);
     }
+}
+
+#define BROKEN "syntax-error"
+
+static void checks_go_rust_cxx_and_toml(void **state)
+{
+    PLAY(*state, {"a.go", NULL, GO("func F[T any](a T) {   }"), "", 0},
+         {"a.go", NULL, GO("func F( {}"), BROKEN, 2},
+         {"a.rs", NULL, "mod missing;\r\nasync fn f( ) {}", "", 0},
+         {"a.rs", NULL, "\nfn f() { let = 1; }\n", BROKEN, 2},
+         {"a.rs", NULL, "// caf\xe9\n", BROKEN, 1},
+         {"a.cc", NULL, "template <class T> concept A = true;\n", "", 0},
+         {"a.cc", NULL, "\nclass A { int a }; \n", BROKEN, 2},
+         {"a.toml", NULL, "\xef\xbb\xbf[a]\r\nb = 1", "", 0},
+         {"a.toml", NULL, "a = 1\nb = = 2\n", BROKEN, 2});
+}
+
+static void follows_the_projects_tools(void **state)
+{
+    scene *s = *state;
+    scene_put(s, "old/Cargo.toml", "[package]\n");
+    scene_put(s, "Cargo.toml", "[workspace.package]\nedition = \"2018\"\n");
+    scene_put(s, "new/Cargo.toml", "[package]\nedition.workspace = true\n");
+    /* It stands in for TypeScript, and is told from esbuild by objecting to a valid word. */
+    scene_put(s, "web/node_modules/typescript/index.js",
+              "exports.ScriptTarget = {};\nexports.flattenDiagnosticMessageText = String;\n"
+              "exports.createSourceFile = (f, text) => ({getLineAndCharacterOfPosition: () => "
+              "({line: 1}), parseDiagnostics: /bad/.test(text) ? [{messageText: 'no'}] : []});\n");
+    PLAY(s, {"old/src/a.rs", NULL, "fn async() {}\n", "", 0},
+         {"new/src/a.rs", NULL, "fn async() {}\n", BROKEN, 1},
+         {"web/src/a.ts", NULL, "let good;\n", "", 0},
+         {"web/src/a.ts", NULL, "\nlet bad;\n", BROKEN, 2}, {"a.ts", NULL, "let bad;\n", "", 0});
+}
+
+static int compiles_only_built(SV_UNUSED void *context, const sv_score_file *file,
+                               SV_UNUSED sv_error *err)
+{
+    return strcmp(file->path, "built.c") == 0;
+}
+
+static void asks_the_build_about_c(void **state)
+{
+    scene *s = *state;
+    s->builder = &(const sv_builder){NULL, compiles_only_built};
+    PLAY(s, {"built.c", "int a;\n", "int a = FROM_THE_BUILD;\n", "", 0},
+         {"other.c", "int a;\n", "int a\nint b;\n", BROKEN, 0});
+}
+
+static void change_utf16(scene *s, const char *path, const char *text)
+{
+    SV_AUTO(sv_buf) wide = {0};
+    sv_buf_add_text(&wide, "\xff\xfe");
+    for (; *text; text++)
+        sv_buf_add(&wide, (const char[]){*text, '\0'}, 2);
+    scene_change_bytes(s, path, S_IFREG | 0644, wide.data, wide.size);
+}
+
+static void reads_files_as_saved(void **state)
+{
+    scene *s = *state;
+    PLAY(s, {"requirements.txt", "a\n", SV_BYTE_ORDER_MARK "a", "", 0},
+         {"a.md", "a\n", "caf\xe9\r\n", "", 0}, {"a.yml", NULL, "a: 1\nb: caf\xe9\n", BROKEN, 2},
+         {"a.py", "def f(): pass\n", SV_BYTE_ORDER_MARK "def f(): pass", "", 0});
+    change_utf16(s, "README", "notes\r\n");
+    change_utf16(s, "a.json", "{}\r\n");
+    expect(s, "", 0);
+    change_utf16(s, "requirements.txt", "\r\nb\r\n");
+    expect(s, "dependency-change", 2);
+    change_utf16(s, "a.py", "x = 1\n");
+    expect(s, BROKEN, 1);
+    scene_put(s, "a.json", "{}");
+    change_utf16(s, "a.json", "{}");
+    expect(s, "binary-file", 0);
 }
 
 static void finds_dependency_changes(void **state)
@@ -289,6 +468,19 @@ static void finds_dependency_changes(void **state)
          {"setup.cfg", "[options]\ninstall_requires =\n  a\nx = 1\n",
           "[options]\ninstall_requires =\n  a\nx = 2\n", "", 0},
          {"Pipfile", "[packages]\n", "[packages]\na = \"*\"\n", "dependency-change", 2},
+         {"go.mod", "module a\ngo 1.19\nrequire b v1 // indirect\n",
+          "module c\ngo 1.20\nrequire (\n\tb v1\n)\n", "", 0},
+         {"go.mod", "module a\n", "module a\nrequire b v1\n", "dependency-change", 2},
+         {"Cargo.toml", "[dependencies.a]\nversion = '1'\n", "[dependencies.b]\nversion = '1'\n",
+          "dependency-change", 2},
+         {"Cargo.toml", "[dependencies]\n",
+          "[dependencies]\na = { version = \"2\", path = \"a\" }\n", "", 0},
+         {"Cargo.lock", "version = \"1\"\n\n", "version = \"2\"\n\n", "", 0},
+         {"Cargo.lock", "version = \"1\"\nsource = \"x://y\"\n",
+          "version = \"2\"\nsource = \"x://y\"\n", "dependency-change", 0},
+         {"package-lock.json", "{\n\"version\": \"1\"\n}", "{\n\"version\": \"2\"\n}", "", 0},
+         {"package-lock.json", "{\"node_modules/a\": {\n\"version\": \"1\"\n}}",
+          "{\"node_modules/a\": {\n\"version\": \"2\"\n}}", "dependency-change", 0},
          {"yarn.lock", "a\n", "b\n", "dependency-change", 0});
 }
 
@@ -344,6 +536,8 @@ static void tells_deletion_from_moving(void **state)
         sv_buf_printf(&text, "line %d\n", i);
     PLAY(s, {"a", text.data, "the rest is unchanged\n", "mass-deletion", 0},
          {"a", text.data, text.data + text.size / 2, "", 0});
+    scene_change(s, "elsewhere", text.data);
+    PLAY(s, {"a", text.data, "see elsewhere\n", "", 0});
 }
 
 static void follows_no_symlink(void **state)
@@ -372,6 +566,13 @@ int main(void)
         SCENE(follows_imports),
         SCENE(finds_new_secrets),
         SCENE(finds_hazards),
+        SCENE(finds_hazards_across_lines),
+        SCENE(checks_go_rust_cxx_and_toml),
+        SCENE(follows_the_projects_tools),
+        SCENE(asks_the_build_about_c),
+        SCENE(reads_files_as_saved),
+        SCENE(reads_script_classes),
+        SCENE(knows_what_is_private),
         SCENE(finds_broken_interfaces),
         SCENE(reads_go_and_rust_interfaces),
         SCENE(finds_dependency_changes),

@@ -194,14 +194,20 @@ sv_score_file *scene_change(scene *s, const char *path, const char *text)
     return scene_change_bytes(s, path, text ? S_IFREG | 0644 : 0, text, text ? strlen(text) : 0);
 }
 
+static int check_syntax(scene *s, sv_error *err)
+{
+    sv_rules_note_unchecked(&s->input, &s->report);
+    if (sv_rules_check_syntax(&s->input, &s->report, err) < 0)
+        return -1;
+    return sv_rules_check_compiled(&s->input, s->builder, &s->report, err);
+}
+
 const char *scene_score(scene *s)
 {
     sv_error err;
     s->input.files = s->files;
     s->input.file_count = s->file_count;
-    sv_rules_note_unchecked(&s->input, &s->report);
-    if (sv_rules_check_syntax(&s->input, &s->report, &err) < 0 ||
-        sv_rules_check_compiled(&s->input, s->builder, &s->report, &err) < 0 ||
+    if ((!s->skips_syntax && check_syntax(s, &err) < 0) ||
         sv_rules_check_source(&s->input, &s->report, &err) < 0)
         return own(s, sv_format("error: %s", err.message));
     sv_buf names = {0};

@@ -17,6 +17,7 @@ typedef struct {
     sv_report report;
     const char *missing; /* a program that is not installed */
     const sv_builder *builder;
+    bool skips_syntax;
     int jobs; /* how many have run */
 } scene;
 
