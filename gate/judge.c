@@ -74,11 +74,13 @@ static cJSON *find_note(const sv_candidate *candidate)
     return NULL;
 }
 
+/* Old failures were seen on both sides in one scoring, so they do not call for another. */
 static bool checks_stand(const cJSON *note, const sv_verdict *verdict)
 {
     const sv_report *report = &verdict->report;
     for (size_t i = 0; i < report->check_count; i++)
-        if (report->checks[i].result != SV_RESULT_PASSED)
+        if (report->checks[i].result != SV_RESULT_PASSED &&
+            report->checks[i].result != SV_RESULT_ALREADY_FAILING)
             return false;
     return !report->check_count || names_hash(note, "surroundings", &verdict->surroundings);
 }

@@ -60,13 +60,15 @@ FIX='echo "triple() { echo \$((\$1 * 3)); }" >>calc.sh
     done
 }
 
-@test "a failure is never reused, so a base that was red excuses nothing later" {
+@test "a red run is not kept, though the verdict that compared two is" {
     project
     echo 'is red 1 2' >>tests/all.sh
     edit "$FIX"
     score
     assert_json 'any(.findings[]; .rule == "already-failing")'
     assert_equal "$(entries)" ""
+    run -0 --separate-stderr sentvibe score --json
+    assert_json .reused
 }
 
 @test "a verdict does not land a change once the installed packages are others" {
@@ -94,6 +96,10 @@ FIX='echo "triple() { echo \$((\$1 * 3)); }" >>calc.sh
         assert_json '.checks[0] | .result == "passed" and .passed == 1'
         [[ $RUN != "$first" ]] || fail "reused after: $damage"
     done
+    sentvibe gc
+    [[ -n $(entries) ]]
+    sentvibe gc --all
+    assert_equal "$(entries)" ""
 }
 
 @test "a base that is spared one check catches up before it runs the next" {
