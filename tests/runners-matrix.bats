@@ -56,6 +56,25 @@ objects() {
 @test "ctest" { judges ctest calc.c 1 's/return n/__builtin_abort(); &/'; }
 @test "automake" { judges automake calc.c 1 's/return n/__builtin_abort(); &/'; }
 
+@test "go: a new module is no failure, and setup can download it" {
+    use_project go
+    local module=example.org/two
+    mkdir -p ".proxy/$module/@v" "$TEST_DIR/$module@v1.0.0"
+    echo "module $module" | tee ".proxy/$module/@v/v1.0.0.mod" >"$TEST_DIR/$module@v1.0.0/go.mod"
+    echo '{"Version": "v1.0.0"}' >".proxy/$module/@v/v1.0.0.info"
+    printf 'package two\n\nconst N = 2\n' >"$TEST_DIR/$module@v1.0.0/two.go"
+    (cd "$TEST_DIR" && python3 -c 'import sys, zipfile
+with zipfile.ZipFile(sys.argv[1], "w") as archive:
+    for name in sys.argv[2:]:
+        archive.write(name)' "$PROJECT/.proxy/$module/@v/v1.0.0.zip" "$module@v1.0.0"/*)
+    score_edit "echo 'require $module v1.0.0' >>go.mod
+        sed -i 's|^package calc|&\n\nimport \"$module\"|; s/n \* 2/n * two.N/' calc.go"
+    assert_finding dependency-not-installed
+    configure '{"checks": {"setup": "GOPROXY=file://$PWD/.proxy GOSUMDB=off go mod download all"}}'
+    run --separate-stderr sentvibe score --json
+    assert_json '[.checks[] | .name + " " + .result] == ["setup passed", "build passed", "unit passed"]'
+}
+
 @test "eslint in pretest" {
     use_project tape
     objects lint 'npm run lint' calc.js 'echo "exports.f = () => nowhere;" >>calc.js'

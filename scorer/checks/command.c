@@ -84,6 +84,46 @@ static void inline_script(sv_buf *out, const char *name, sv_rewrite *rewrite, in
     sv_buf_add_text(out, " )");
 }
 
+/* The scripts that `pnpm run /PATTERN/`, npm-run-all or run-s would start, as a pattern each. */
+static void list_wanted(const char *simple, sv_strings *patterns)
+{
+    char *pattern = sv_scan_first("\\A\\s*pnpm run [\"']?/(.+)/[\"']?\\s*\\z", simple);
+    if (pattern)
+        sv_strings_take(patterns, pattern);
+    SV_AUTO_FREE char *names = sv_scan_first(
+        "\\A\\s*(?:npm-run-all|run-s)((?:\\s+(?:-s|--serial|[\"']?\\w[\\w:*-]*[\"']?))+)\\s*\\z",
+        simple);
+    SV_AUTO(sv_scan) words =
+        sv_scan_start("(?<![\\w-])\\w[\\w:*-]*", names, names ? strlen(names) : 0);
+    while (sv_scan_next(&words)) {
+        sv_buf glob = {0};
+        sv_buf_add_char(&glob, '^');
+        for (const char *c = names + words.start; c < names + words.end; c++)
+            sv_buf_printf(&glob, "%s%c", *c != '*' ? "" : c[-1] == '*' ? "." : "[^:]", *c);
+        sv_buf_add_char(&glob, '$');
+        sv_strings_take(patterns, sv_buf_steal(&glob));
+    }
+}
+
+/* The same as a list of `npm run`, or NULL if it is no such command. */
+static char *spell_out(const char *simple, const sv_rewrite *rewrite)
+{
+    SV_AUTO(sv_strings) patterns = {0};
+    SV_AUTO(sv_buf) list = {0};
+    list_wanted(simple, &patterns);
+    for (size_t i = 0; i < patterns.count; i++) {
+        const cJSON *script;
+        cJSON_ArrayForEach(script, rewrite->scripts)
+        {
+            if (!script->string || !sv_scan_finds(patterns.items[i], script->string))
+                continue;
+            SV_AUTO_FREE char *name = sv_command_quote(script->string);
+            sv_buf_printf(&list, "%s npm run %s", list.size ? " &&" : "(", name);
+        }
+    }
+    return list.size ? sv_format("%s )", list.data) : NULL;
+}
+
 static void instrument(sv_buf *out, const char *given, sv_rewrite *rewrite)
 {
     SV_AUTO_FREE char *simple = sv_scan_without(node_reporter, given, strlen(given));
@@ -110,6 +150,8 @@ static void rewrite_simple(sv_buf *out, const char *simple, sv_rewrite *rewrite,
                            bool at_root)
 {
     SV_AUTO_FREE char *script = at_root ? sv_scan_first(runs_script, simple) : NULL;
+    SV_AUTO_FREE char *several =
+        at_root && depth < MAX_SCRIPT_DEPTH ? spell_out(simple, rewrite) : NULL;
     bool linter = at_root && sv_scan_finds(starts_linter, simple);
     bool lints = linter || (script && strcmp(script, "lint") == 0);
     if (linter && rewrite->linters)
@@ -118,6 +160,8 @@ static void rewrite_simple(sv_buf *out, const char *simple, sv_rewrite *rewrite,
         sv_buf_add_text(out, " : ");
     else if (script && depth < MAX_SCRIPT_DEPTH && can_inline(rewrite, script))
         inline_script(out, script, rewrite, depth);
+    else if (several)
+        rewrite_list(out, several, rewrite, depth + 1);
     else
         instrument(out, simple, rewrite);
 }

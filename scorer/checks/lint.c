@@ -73,17 +73,32 @@ static void charge(sv_exam *exam, const sv_check *check, const sv_outcome *candi
     finding->deduction = sv_exam_share(exam, check->kind);
 }
 
+static void note_absent(sv_exam *exam, const char *command)
+{
+    sv_report_add(exam->report, &sv_checks_rules[SV_CHECKS_CHECKER_NOT_INSTALLED], NULL, 0,
+                  "`%s` was passed over, as its program is not installed", command);
+}
+
 static int judge_failure(sv_exam *exam, const sv_check *check, const sv_outcome *candidate,
                          sv_result *result, sv_error *err)
 {
     *result = SV_RESULT_UNMEASURED;
-    if (!sv_outcome_finished(candidate) || sv_outcome_lacks_program(candidate)) {
+    if (!sv_outcome_finished(candidate)) {
         sv_exam_note_unmeasured(exam, check, candidate);
         return 0;
     }
     SV_AUTO(sv_outcome) base = {0};
     if (sv_exam_run_side(exam, check, SV_SIDE_BASE, &base, err) < 0)
         return -1;
+    /* Detection cannot see that a version manager's shim, or a script's tool, has nothing behind
+     * it. */
+    if (sv_outcome_lacks_program(candidate)) {
+        if (!check->configured && sv_outcome_lacks_program(&base))
+            note_absent(exam, check->command);
+        else
+            sv_exam_note_unmeasured(exam, check, candidate);
+        return 0;
+    }
     if (sv_setup_excuses(exam, candidate, &base))
         return 0;
 
@@ -103,9 +118,7 @@ static int judge_failure(sv_exam *exam, const sv_check *check, const sv_outcome 
 int sv_lint_run(sv_exam *exam, sv_error *err)
 {
     for (size_t i = 0; i < exam->plan.absent.count; i++)
-        sv_report_add(exam->report, &sv_checks_rules[SV_CHECKS_CHECKER_NOT_INSTALLED], NULL, 0,
-                      "`%s` was not run, as its program is not installed",
-                      exam->plan.absent.items[i]);
+        note_absent(exam, exam->plan.absent.items[i]);
     for (size_t i = 0; i < exam->plan.count; i++) {
         const sv_check *check = &exam->plan.checks[i];
         if ((check->kind != SV_CHECK_LINT && check->kind != SV_CHECK_TYPES) || !check->related)

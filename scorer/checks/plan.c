@@ -46,9 +46,17 @@ static void write_prologue(const sv_survey *survey, sv_check_kind kind, sv_buf *
         SV_AUTO_FREE char *entry = sv_command_in(survey->directory, "");
         sv_buf_printf(script, "%sPATH=$PWD/node_modules/.bin:$PATH || exit\n", entry);
     }
-    /* Setup may be what makes the environment. */
     SV_AUTO_FREE char *environment = sv_python_environment(survey);
-    sv_buf_printf(script, "PATH=$PWD/%s/bin:$PATH\n", environment ? environment : ".venv");
+    if (environment)
+        sv_buf_printf(script, "PATH=$PWD/%s/bin:$PATH\n", environment);
+    else if (kind != SV_CHECK_SETUP && survey->input->config->checks[SV_CHECK_SETUP].command)
+        /* Setup may make one, and the Python that was chosen without it needs its packages. */
+        sv_buf_add_text(
+            script,
+            "PATH=$PWD/.venv/bin:$PATH\n"
+            "for site in \"$PWD\"/.venv/lib/*/site-packages; do\n"
+            "    test -d \"$site\" && export PYTHONPATH=\"${PYTHONPATH:+$PYTHONPATH:}$site\"\n"
+            "done\n");
 }
 
 static void add_check(const sv_surveys *surveys, sv_check_kind kind, const char *command,

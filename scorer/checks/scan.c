@@ -4,56 +4,43 @@
 
 #include "lib/buf.h"
 
-#define MAX_GROUPS 16
-
 sv_scan sv_scan_start(const char *pattern, const char *text, size_t size)
 {
-    int error;
-    PCRE2_SIZE offset;
-    return (sv_scan){
-        .code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, PCRE2_MULTILINE, &error,
-                              &offset, NULL),
-        .match = pcre2_match_data_create(MAX_GROUPS, NULL),
-        .text = text ? text : "",
-        .size = text ? size : 0,
-        .start = SIZE_MAX,
-    };
+    sv_error ignored;
+    sv_scan scan = {.text = text ? text : "", .size = text ? size : 0, .start = SIZE_MAX};
+    sv_regex_compile(pattern, &scan.regex, &ignored);
+    scan.code = scan.regex.code;
+    return scan;
 }
 
 bool sv_scan_next(sv_scan *scan)
 {
     size_t from = scan->end + (scan->start == scan->end);
-    if (!scan->code || !scan->match || from > scan->size)
+    if (!scan->regex.code || from > scan->size ||
+        sv_regex_search_from(&scan->regex, scan->text, scan->size, from) != SV_REGEX_YES)
         return false;
-
-    /* A match sets only the groups that its pattern has. */
-    PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(scan->match);
-    for (size_t i = 0; i < 2 * MAX_GROUPS; i++)
-        offsets[i] = PCRE2_UNSET;
-    if (pcre2_match(scan->code, (PCRE2_SPTR)scan->text, scan->size, from, 0, scan->match, NULL) < 0)
-        return false;
-    scan->start = offsets[0];
-    scan->end = offsets[1];
+    size_t size;
+    sv_regex_group(&scan->regex, 0, &scan->start, &size);
+    scan->end = scan->start + size;
     return true;
 }
 
 bool sv_scan_has(const sv_scan *scan, unsigned group)
 {
-    return pcre2_get_ovector_pointer(scan->match)[2 * group] != PCRE2_UNSET;
+    return sv_regex_has_group(&scan->regex, group);
 }
 
 char *sv_scan_group(const sv_scan *scan, unsigned group)
 {
-    if (!sv_scan_has(scan, group))
-        return sv_strdup("");
-    const PCRE2_SIZE *span = pcre2_get_ovector_pointer(scan->match) + 2 * group;
-    return sv_memdup(scan->text + span[0], span[1] - span[0]);
+    size_t offset;
+    size_t size;
+    sv_regex_group(&scan->regex, group, &offset, &size);
+    return sv_memdup(scan->text + offset, size);
 }
 
 void sv_scan_free(sv_scan *scan)
 {
-    pcre2_match_data_free(scan->match);
-    pcre2_code_free(scan->code);
+    sv_regex_free(&scan->regex);
     *scan = (sv_scan){0};
 }
 

@@ -4,11 +4,11 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include "lib/mem.h"
+#include "scorer/source/regex.h"
 
 typedef struct {
-    pcre2_code *code;
-    pcre2_match_data *match;
+    sv_regex regex;
+    const pcre2_code *code; /* the regex's, for finding a group by its name */
     const char *text;
     size_t size;
     size_t start; /* of the current match */

@@ -6,7 +6,6 @@
 #include "lib/path.h"
 #include "lib/table.h"
 #include "scorer/checks/scan.h"
-#include "scorer/source/regex.h"
 
 #define MAX_READ (1U << 20)
 #define MANIFESTS                                                                                  \

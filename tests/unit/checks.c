@@ -56,6 +56,7 @@ static void printed_results_are_read(void **state SV_UNUSED)
          "-q;-p.A;"},
         {"running 1 test\ntest a ... ok\ntest result: ok\nrunning 1 test\n", "+a;..."},
         {"TAP version 13\nnot ok 1 - a\n  ---\n  error: |-\n    ok 2 - b\n  ...\n1..1\n", "-a;"},
+        {"1..1\r\nok 1 a\r\n", "+a;"},
         {"PASS: a\nFAIL: b\nXFAIL: c\n# FAIL: 1\n", "+a;-b;~c;"},
         {"ok then\nall is well\n", ""},
     };
@@ -111,6 +112,8 @@ static void runners_are_made_to_report(void **state SV_UNUSED)
          true},
         {"node --import tsx --test --test-reporter spec t",
          "node --import tsx --test --test-reporter=tap t", true},
+        {"run-s lint 'o*'", "( : &&( ( nyc tape t ) ))", true},
+        {"pnpm run \"/^onl/\"", "(( ( nyc tape t ) ))", true},
         {"cargo test -q", "cargo test -q", false},
         {"yarn mixed", "( (  : && tsc && : && tape t ) )", true},
         {".venv/bin/python -m pytest -q", ".venv/bin/python -m pytest -q", true},
