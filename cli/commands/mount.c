@@ -2,6 +2,7 @@
 #include "cli/arguments.h"
 #include "cli/call.h"
 #include "cli/output.h"
+#include "scorer/catalog.h"
 
 static char *join_mount_options(const sv_call *call)
 {
@@ -38,7 +39,8 @@ static int mount_view(sv_call *call, sv_error *err)
         .options = joined,
         .foreground = sv_option_given(call, "foreground"),
     };
-    if (sv_config_load(call->project.fd, &config, err) < 0 || sv_call_prepare_view(call, err) < 0 ||
+    if (sv_config_load(call->project.fd, &config, err) < 0 || sv_catalog_check(&config, err) < 0 ||
+        sv_call_prepare_view(call, err) < 0 ||
         sv_session_mount(&call->sandbox, &config, &options, err) < 0)
         return -1;
     return announce(call, err);
