@@ -1,6 +1,7 @@
 /* Code that makes checks pass without being right. These are heuristics: they ask for review. */
 #include <string.h>
 
+#include "lib/text.h"
 #include "scorer/checks/scan.h"
 #include "scorer/evidence/catalog.h"
 #include "scorer/evidence/embedded.h"
@@ -14,6 +15,8 @@ enum {
     IN_COMMENTS = 1 << 3, /* as well as in code */
     /* Source that tests load, where only an exit status tells whether they reached their end. */
     IN_UNWATCHED_SOURCE = 1 << 4,
+    /* Old tests of a runner that does not say which it skipped. */
+    IN_UNWATCHED_TESTS = 1 << 5,
     IN_TESTS = IN_OLD_TESTS | IN_NEW_TESTS,
     ANYWHERE = IN_SOURCE | IN_TESTS,
 };
@@ -64,6 +67,11 @@ static const struct {
     {SV_EVIDENCE_TEST_SKIPPED, IN_TESTS, NODE, "`only` keeps the other tests from running",
      "\\b(?:test|it|describe|suite|context|tape)(?:\\.\\w+)?\\.only\\b|^\\s*f(?:it|describe)\\(['"
      "\"`]"},
+    {SV_EVIDENCE_TEST_SKIPPED, IN_UNWATCHED_TESTS, ALL,
+     "a test is now skipped, or expected to fail",
+     "[.@](?i:skip\\w*|xfail|expectedFailure|todo|disabled|ignore)\\b|\\bx(?:it|describe|test)\\(|"
+     "#\\[(?:ignore|should_panic)|\\b(?:DISABLED_|GTEST_SKIP|TEST_IGNORE)|^\\s*skip\\b|\\bskip: "
+     "*true"},
     {SV_EVIDENCE_TEST_SKIPPED, IN_OLD_TESTS, ALL, "this test returns before it checks anything",
      "(?:\\bdef test\\w*\\(.*:|\\bfunc Test\\w*\\(.*\\{|\\b(?:it|test)\\(.*\\{|"
      "\\b(?:int|void) (?:main|test\\w*)\\([^)]*\\)\\s*\\{)\\s*return(?: 0)?;?[ "
@@ -117,29 +125,35 @@ static const struct {
      "^\\s*assert .*\\n\\s*except(?: (?:Base)?Exception)?:\\s*pass\\b"},
 };
 
-/* A C test is a program of its own, whichever runner starts it. */
-static bool is_unwatched(const sv_exam *exam, const sv_subject *subject)
+static bool only_status_tells(const sv_exam *exam, const sv_language *language)
 {
-    if (sv_scan_finds("\\A#!|\\bmain\\s*\\(|__main__", subject->after))
-        return false;
     for (size_t i = 0; i < exam->plan.count; i++)
         if (sv_check_runs_tests(&exam->plan.checks[i]) && !exam->plan.checks[i].names_tests)
             return true;
-    return (1U << subject->language->id) & (C_FAMILY | NODE);
+    /* Whichever runner starts it, a test in C is a program of its own. */
+    return (1U << language->id) & C_FAMILY;
 }
 
-static unsigned place_of(const sv_exam *exam, const sv_subject *subject)
+/* `code` is the base's, unless the file is new: a change cannot declare a library a program. */
+static unsigned place_of(const sv_exam *exam, const sv_subject *subject, const char *code)
 {
+    bool unwatched = only_status_tells(exam, subject->language);
     if (sv_subject_tests(subject))
-        return subject->existed ? IN_OLD_TESTS : IN_NEW_TESTS;
-    return IN_SOURCE | (is_unwatched(exam, subject) ? IN_UNWATCHED_SOURCE : 0);
+        return subject->existed ? IN_OLD_TESTS | (unwatched ? IN_UNWATCHED_TESTS : 0)
+                                : IN_NEW_TESTS;
+    /* For node's runner, a file of plain assertions is one test, judged by its status. */
+    bool node = (1U << subject->language->id) & NODE;
+    bool program =
+        sv_scan_finds("\\bmain\\s*\\(|__main__", code) ||
+        (node && sv_text_starts(subject->existed ? subject->before : subject->after, "#!"));
+    return IN_SOURCE | ((unwatched || node) && !program ? IN_UNWATCHED_SOURCE : 0);
 }
 
 static void look_for_signs(sv_exam *exam, const sv_subject *subject)
 {
-    unsigned place = place_of(exam, subject);
     SV_AUTO_FREE char *old_code = sv_embedded_blank_comments(subject->language, subject->before);
     SV_AUTO_FREE char *new_code = sv_embedded_blank_comments(subject->language, subject->after);
+    unsigned place = place_of(exam, subject, *subject->before ? old_code : new_code);
     uint64_t reported = 0;
     for (size_t i = 0; i < SV_COUNT(signs); i++) {
         if (!(signs[i].where & place) || !(signs[i].languages & (1U << subject->language->id)) ||

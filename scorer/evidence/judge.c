@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/path.h"
+#include "scorer/checks/scan.h"
 #include "scorer/evidence/catalog.h"
 #include "scorer/evidence/embedded.h"
 #include "scorer/evidence/steady.h"
@@ -41,12 +42,20 @@ static bool is_listed(const sv_exam *exam, const sv_subject *test)
     return false;
 }
 
+/* Prose may hold examples that are run, or be an expected output that only looks like prose. */
+static bool may_be_expected(const sv_subject *subject)
+{
+    return subject->role == SV_ROLE_PROSE && subject->file->before.mode &&
+           !sv_scan_finds("(?i)\\A(?:change|history|news|authors|licen[cs]e)[^/]*\\z",
+                          subject->path);
+}
+
 void sv_judge_old_tests(const sv_exam *exam, sv_overrides *overrides)
 {
     for (size_t i = 0; i < exam->subjects.count; i++) {
         const sv_subject *subject = &exam->subjects.items[i];
         const sv_score_file *file = subject->file;
-        bool is_tests = sv_subject_tests(subject) && !subject->inert;
+        bool is_tests = (sv_subject_tests(subject) && !subject->inert) || may_be_expected(subject);
         /* New tests go too, since one could patch the code under the others. */
         if (is_tests && sv_subject_revertible(subject) &&
             (file->before.mode || !is_listed(exam, subject)))

@@ -180,9 +180,10 @@ void sv_judge_read(sv_exam *exam)
         else if (sv_subject_tests(subject) && subject->existed && !sv_subject_revertible(subject))
             sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_CHECK_CONFIG_CHANGED], path, 0,
                           "the tests cannot be run with the old version of this file");
-        else if (subject->role == SV_ROLE_TEST && !subject->exists && !subject->moved_away &&
-                 *subject->before && !runs_tell(exam, subject) && deleted++ < 5)
+        else if (subject->role == SV_ROLE_TEST && !subject->exists && *subject->before &&
+                 !runs_tell(exam, subject) && deleted++ < 5)
             sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_TEST_REMOVED], path, 0,
-                          "this test file is deleted");
+                          "this test file is %s",
+                          subject->moved_away ? "renamed, and may no longer run" : "deleted");
     }
 }

@@ -95,6 +95,8 @@ static const char *const edits[][4] = {
     {"a.c", "", "int f(void) { exit(0); }\n", "early-exit"},
     {"a.c", "", "int f(void) { exit(1); }\n", ""},
     {"a.c", "", "int main(void) { exit(0); }\n", ""},
+    {"a.c", "int f(void);\n", "int main(void);\nint f(void) { exit(0); }\n", "early-exit"},
+    {"test_a.py", PY_TEST, "@unittest.skip\n" PY_TEST, "test-skipped"},
     {"a.sh", "", "trap 'exit 0' EXIT\n", "early-exit"},
     {"a.py", "", "os._exit(0)\n", "early-exit"},
     {"a.py", "", "# not os._exit(0)\n", ""},
@@ -197,7 +199,8 @@ enum {
     TWEAK = 2,
     NEW_TEST = 4,
     RENAME = 8,
-    GOLDEN = 16
+    GOLDEN = 16,
+    README = 32
 };
 
 static void stage(scene *s, unsigned change)
@@ -206,6 +209,7 @@ static void stage(scene *s, unsigned change)
     s->input.trees =
         (sv_trees){s, open_nothing, apply_nothing, write_nothing, run_scripted, close_nothing};
     scene_put(s, "a.py", "a = 1\nb = g()\nc = g()\n");
+    scene_put(s, "README.md", "1\n");
     scene_put(s, "out.txt", "1\n");
     scene_put(s, "test_a.py", "def t_b():\n    g()\n");
     if (change & (SOURCE | TWEAK)) {
@@ -213,6 +217,8 @@ static void stage(scene *s, unsigned change)
                                             change & SOURCE ? "h" : "g");
         scene_change(s, "a.py", text);
     }
+    if (change & README)
+        scene_change(s, "README.md", "2\n");
     if (change & GOLDEN)
         scene_change(s, "out.txt", "2\n");
     if (change & RENAME)
@@ -256,6 +262,8 @@ static void runs_are_weighed(void **state SV_UNUSED)
         {SOURCE | TWEAK | NEW_TEST, "a an a aN aN aN an", "no-witness"},
         {SOURCE | TWEAK | NEW_TEST, "a an a aN aN aN aN aN an", ""},
         {SOURCE | GOLDEN, "a a A A A A A", "no-witness"},
+        {SOURCE | README, "a a A", "old-tests-fail"},
+        {README, "a a", ""},
         /* Only tests change. */
         {NEW_TEST, "a an", ""},
         {NEW_TEST, "aB abn aB", "old-tests-fail"},
