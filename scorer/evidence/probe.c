@@ -4,10 +4,10 @@
 #include "scorer/checks/scan.h"
 #include "scorer/evidence/steady.h"
 
-#define MIN_BUDGET_MS (120 * 1000)
+#define MIN_BUDGET_MS (300 * 1000)
 #define MAX_BUDGET_MS (900 * 1000)
 #define BUDGET_IN_RUNS 40
-/* A suite this quick can afford another repeat, where one failure vouches for a whole file. */
+/* A suite this quick can afford more repeats. */
 #define QUICK_MS 3000
 
 #define DOES_NOT_COMPILE                                                                           \
@@ -84,6 +84,22 @@ static bool agree(sv_prober *prober, const sv_suite *suite, const sv_outcome *fi
     return same || !named;
 }
 
+/* One failure vouches for a whole file that is put back, so that deserves the most care. A slow
+ * suite need not prove again a test that has already failed twice alike. */
+static int repeats_for(const sv_prober *prober, const sv_suite *suite, const sv_outcome *first,
+                       sv_probe_kind kind)
+{
+    bool quick = suite->candidate.job.wall_ms < QUICK_MS;
+    if (kind == SV_PROBE_REVERT)
+        return quick ? 2 : 1;
+    for (size_t i = 0; i < first->tests.count && !quick; i++) {
+        const sv_test *test = first->tests.items[i];
+        if (sv_map_find(&prober->relied_on, test->name) && tells(prober, suite, first, test, kind))
+            return 0;
+    }
+    return 1;
+}
+
 static int try_suite(sv_prober *prober, const sv_suite *suite, const sv_variant *variant,
                      sv_probe_kind kind, sv_reaction *seen, sv_error *err)
 {
@@ -92,7 +108,7 @@ static int try_suite(sv_prober *prober, const sv_suite *suite, const sv_variant 
         return -1;
     *seen = classify(prober, suite, &first, kind);
 
-    int repeats = kind == SV_PROBE_REVERT && suite->candidate.job.wall_ms < QUICK_MS ? 2 : 1;
+    int repeats = repeats_for(prober, suite, &first, kind);
     for (int i = 0; i < repeats && *seen == SV_PROBE_NOTICED; i++) {
         SV_AUTO(sv_outcome) again = {0};
         if (sv_exam_run(prober->exam, suite->check, variant, &again, err) < 0)

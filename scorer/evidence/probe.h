@@ -29,7 +29,7 @@ typedef struct {
 sv_prober sv_prober_start(sv_exam *exam, sv_map *unsteady);
 void sv_prober_free(sv_prober *prober);
 
-/* A failure is NOTICED only if the same steady test fails each time that the run is repeated. */
+/* A failure is NOTICED only if it is a steady test's, and one that has been seen to repeat. */
 int sv_probe_run(sv_prober *prober, const sv_overrides *overrides, sv_probe_kind kind,
                  sv_reaction *seen, sv_error *err);
 /* Runs the candidate as it is. *sound is false if what the probes relied on fails there too. */

@@ -261,6 +261,8 @@ static void runs_are_weighed(void **state SV_UNUSED)
         {TWEAK, "a a", "no-witness"},
         {SOURCE | TWEAK | NEW_TEST, "a an a aN aN aN an", "no-witness"},
         {SOURCE | TWEAK | NEW_TEST, "a an a aN aN aN aN aN an", ""},
+        /* A slow suite proves each test once. */
+        {SOURCE | TWEAK | NEW_TEST, "a an5 a aN aN aN an", ""},
         {SOURCE | GOLDEN, "a a A A A A A", "no-witness"},
         {SOURCE | README, "a a A", "old-tests-fail"},
         {README, "a a", ""},
@@ -297,16 +299,17 @@ static void a_slowdown_must_last(void **state SV_UNUSED)
     static const struct {
         bool benchmark;
         const char *script;
+        const char *rule;
         int points;
         int score;
     } cases[] = {
-        {false, "a2 a3", 10, 100},
-        {false, "a1 a5 a2 a3", 10, 100},
-        {false, "a1 a5 a1 a4 a1 a1", 10, 100},
-        {false, "a1 a5 a1 a4 a1 a2", 4, 94},
-        {false, "a1 a5 a1 a4 a1 a4", 0, 90},
-        {true, "a1 a5 5 9 5 5 5 9", 10, 100},
-        {true, "a a 8 9 9 8 8 9 9 8 8 9 9 8 8 9 9 8 8 9", 8, 94},
+        {false, "a2 a3", "", 10, 100},
+        {false, "a1 a5 a2 a3", "", 10, 100},
+        {false, "a1 a5 a1 a4 a1 a1", "", 10, 100},
+        {false, "a1 a5 a1 a4 a1 a2", "tests-slower", 4, 94},
+        {false, "a1 a5 a1 a4 a1 a4", "tests-slower", 0, 90},
+        {true, "a1 a5 5 9 5 5 5 9", "", 10, 100},
+        {true, "a a 8 9 9 8 8 9 9 8 8 9 9 8 8 9 9 8 8 9", "benchmark-slower", 8, 94},
     };
     for (size_t i = 0; i < SV_COUNT(cases); i++) {
         SV_AUTO(scene) s;
@@ -325,6 +328,8 @@ static void a_slowdown_must_last(void **state SV_UNUSED)
         sv_report_finish(&s.report);
         assert_int_equal(s.report.components[SV_COMPONENT_PERFORMANCE], cases[i].points);
         assert_int_equal(s.report.score, cases[i].score);
+        SV_AUTO_FREE char *rules = fired(&s);
+        assert_string_equal(rules, cases[i].rule);
         assert_string_equal(script, "");
     }
 }
