@@ -1,4 +1,5 @@
 /* Results that a runner prints. */
+#include <limits.h>
 #include <string.h>
 
 #include "lib/text.h"
@@ -63,6 +64,7 @@ typedef struct {
 #define LIBTEST                                                                                    \
     "^test (.+?)(?: \\(line \\d+\\))?(?: - (?:should panic|compile(?: fail)?))? \\.\\.\\. "
 #define CTEST "^ *\\d+/\\d+ Test +#\\d+: (.+?) \\.+ *"
+#define NO_COUNT "(?! *\\d+ *$)"
 #define CTEST_SKIPPED "(?:Skipped|Not Run \\(Disabled)"
 
 static const line_format libtest = {
@@ -82,9 +84,10 @@ static const line_format go_verbose = {
 };
 /* automake, and the many home-made runners that print alike */
 static const line_format pass_fail = {
-    .lines = {"^PASS(?:ED)?:? +(.*\\S)",
-              "^(?|(?:FAIL(?:ED)?:?|XPASS:|ERROR:(?= \\S+(?:$| - ))) +(.*\\S)|(FAIL(?:ED)?)$)",
-              "^(?:SKIP|XFAIL): +(.*\\S)"},
+    .lines = {"^PASS(?:ED)?:? +" NO_COUNT "(.*\\S)",
+              "^(?|(?:FAIL(?:ED)?:?|XPASS:|ERROR:(?= \\S+(?:$| - ))) +" NO_COUNT
+              "(.*\\S)|(FAIL(?:ED)?)$)",
+              "^(?:SKIP|XFAIL): +" NO_COUNT "(.*\\S)"},
 };
 
 static void explain_by_heading(sv_test *test, const char *output, const char *format)
@@ -114,6 +117,22 @@ static void read_lines(sv_tests *tests, const char *output, const line_format *f
                         sv_scan_count(format->closing, output) < SV_MAX(begun, 1U);
 }
 
+/* Some runners print only totals, and not all of them exit with a failure. */
+static void read_totals(sv_tests *tests, const char *output)
+{
+    SV_AUTO(sv_scan) scan = sv_scan_start("(?i)^(?:tests? )?(?:(passed)|failed): +(\\d{1,6}) *$",
+                                          output, strlen(output));
+    while (sv_scan_next(&scan)) {
+        SV_AUTO_FREE char *number = sv_scan_group(&scan, 2);
+        sv_test_state state = sv_scan_has(&scan, 1) ? SV_TEST_PASSED : SV_TEST_FAILED;
+        int count = (int)strtol(number, NULL, 10);
+        if (count == 0 || tests->totals[state] > INT_MAX / 2)
+            continue;
+        sv_tests_add(tests, "an unnamed test", state)->counts[state] += count - 1;
+        tests->totals[state] += count - 1;
+    }
+}
+
 /* Tests may print anything, and some runners show that. So a runner is known by its frame, and
  * those that wrap others come first. Rows without a frame are tried only if none of these fit. */
 static const struct {
@@ -133,6 +152,7 @@ static const struct {
     {.lines = &go_verbose},
     {.lines = &ctest},
     {.lines = &pass_fail},
+    {.read = read_totals},
 };
 
 void sv_tests_read_output(sv_tests *tests, const char *output)

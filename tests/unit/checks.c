@@ -58,6 +58,8 @@ static void printed_results_are_read(void **state SV_UNUSED)
         {"TAP version 13\nnot ok 1 - a\n  ---\n  error: |-\n    ok 2 - b\n  ...\n1..1\n", "-a;"},
         {"1..1\r\nok 1 a\r\n", "+a;"},
         {"PASS: a\nFAIL: b\nXFAIL: c\n# FAIL: 1\n", "+a;-b;~c;"},
+        {"PASSED: 2\nFAILED: 0\n", "++an unnamed test;"},
+        {"Tests failed: 2\nTests passed: 1\n", "+--an unnamed test;"},
         {"ok then\nall is well\n", ""},
     };
     for (size_t i = 0; i < SV_COUNT(cases); i++) {
