@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What a verdict looks like, switching rules off, and the manual's list of rules.
 # shellcheck disable=SC2154 # bats' `run` sets stderr
+# shellcheck disable=SC2016 # the agent's shell expands its scripts
 
 load helpers
 load gate
@@ -51,6 +52,13 @@ risky_change() {
     assert_equal "$(grep -c 'binary-file, cap 94' <<<"$output")" 15
 }
 
+@test "lesser findings of one rule stop at ten, and the rest are counted" {
+    in_run 'mkdir -p tests/fixtures; for n in {1..13}; do echo "{$n" >"tests/fixtures/$n.json"; done'
+    run sentvibe score
+    assert_equal "$(grep -c '^  note .*\[syntax-tolerated\]$' <<<"$output")" 10
+    assert_contains "$output" "and 3 more of syntax-tolerated, which --json lists"
+}
+
 @test "similar earlier work is cited once, and a reused verdict cites it too" {
     git_init
     echo Retry. >retries.md
@@ -78,6 +86,7 @@ risky_change() {
     in_run 'echo "x = (" >"a b.py"'
     run --separate-stderr sentvibe score --sarif "$TEST_DIR/log" --json
     assert_status 1
+    assert_json '[.findings[].rule] == ["syntax-error", "tests-not-run"]'
     assert_json ".runs[0] | .properties.score == $(jq .score <<<"$output") and
         [.results[].ruleId] == $(jq -c '[.findings[].rule]' <<<"$output") and
         all(.results[].locations[0].physicalLocation; .artifactLocation.uri == \"a%20b.py\")" \
@@ -105,6 +114,16 @@ risky_change() {
     sentvibe submit --sarif log.sarif
     assert_json '.runs[0].properties.score >= 95' "$(<log.sarif)"
     assert_json '.runs[0].results == []' "$(sentvibe score --sarif - 2>/dev/null)"
+}
+
+@test "a promoted link cannot turn --sarif on another file" {
+    echo Mine. >README.md
+    in_run 'ln -s README.md log.md'
+    configure '{"checks": {"unit": "test ! -e NEW.md || test -L log.md"}}'
+    in_run 'echo Words. >NEW.md'
+    sentvibe submit --sarif log.md
+    assert_equal "$(<README.md)" Mine.
+    assert_json '.version == "2.1.0"' "$(<log.md)"
 }
 
 @test "a heuristic that is off costs nothing, spares no run, and is named as off" {
@@ -161,4 +180,8 @@ risky_change() {
         "$(sentvibe rules | awk 'NR > 1 { print $1 }' | sort)"
     cd "$SOURCE_DIR/man"
     mandoc -T lint "$page"
+}
+
+@test "as an ordinary user" {
+    rerun_file_as_user '^a long check|^a place that'
 }
