@@ -148,7 +148,8 @@ static void find_rust(const sv_study *study, const sv_specimen *specimen, sv_aud
     const char *name = sv_path_name(dir);
     if (strcmp(name, "lib.rs") == 0)
         return;
-    if (sv_words_contain("main.rs build.rs", name, strlen(name)) || sv_role_lies_in(dir, "bin")) {
+    if (sv_words_contain("main.rs build.rs", name, strlen(name)) || sv_role_lies_in(dir, "bin") ||
+        *name == '_') {
         audience->reach = SV_AUDIENCE_NONE;
         return;
     }

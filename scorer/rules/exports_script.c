@@ -41,7 +41,8 @@ static sv_export *add(reader *r, size_t index, const char *scope)
     if (token->kind == SV_TOKEN_OPERATOR || *token->text == '_')
         return NULL;
     sv_export *added = sv_exports_add(r->out, r->tokens, index, scope);
-    if (sv_token_in(at(r, index + 1), "= :"))
+    /* A function's type is mostly that of a callback, which may take more than it did. */
+    if (sv_token_in(at(r, index + 1), "= :") && !sv_token_is(at(r, index - 1), "type"))
         added->parameters = parameters_of(r, index + 2);
     return added;
 }

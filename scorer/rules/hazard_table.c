@@ -123,7 +123,7 @@ const sv_hazard sv_hazards[] = {
      CALL CONTEXT "f?\"\\s*(?i:select)\\s(?!.*(?i:\\blimit\\b))"},
     {&querying, PYTHON, true, "objects", "get", CALL},
     {&copying, PYTHON | SCRIPT, true, NULL, SV_AT_REBOUND,
-     "^(\\w+)=(?:" SELF "\\+\\[|" SELF "\\.concat\\(|[[{](?:\\.\\.\\.|\\*\\*?)" SELF ",)"},
+     "^(\\w+)=(?:" SELF "\\+\\[|" SELF "\\.concat\\(|\\[(?:\\.\\.\\.|\\*)" SELF ",)"},
     {&compiling, GO, true, "regexp", "MustCompile Compile", CALL TEXT ",?\\)"},
     {&compiling, RUST, true, NULL, "Regex", "^Regex::new\\(" TEXT ",?\\)"},
     {&compiling, C_FAMILY, true, "std", "regex", "^regex(?: \\w+)?[({]" TEXT "[)}]"},

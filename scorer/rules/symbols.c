@@ -253,7 +253,9 @@ static void check_interface(const sv_study *study, const interfaces *all, const 
             sv_report_add(study->report, &sv_rules[SV_RULES_SIGNATURE_CHANGED], path, broken->line,
                           "%s%s%.200s no longer takes or returns what it did", old->scope,
                           *old->scope ? "." : "", old->name);
-        if (now || lives_on(&c, old, top))
+        bool overload =
+            i && strcmp(old->name, old[-1].name) == 0 && strcmp(old->scope, old[-1].scope) == 0;
+        if (now || overload || lives_on(&c, old, top))
             continue;
         line = line ?: old->line;
         name_symbol(&gone, &count, old);

@@ -312,6 +312,7 @@ static void reads_script_classes(void **state)
          {"a.js", "function A() {}\nA.prototype.f = function () {};\nexports.A = A;\n",
           "function A() {}\nexports.A = A;\n", GONE, 2},
          {"a.js", "class A { f() {} }\n", "class A {}\n", "", 0},
+         {"a.ts", "export type F = (a: A) => B;\n", "export type F = (a: A, b: B) => B;\n", "", 0},
          {"a.ts", "export const f = (): string => a;\n", "export const f = (): number => a;\n",
           CHANGED, 1},
          {"a.ts", "export function f(): string | null {}\n", "export function f(): string {}\n", "",
@@ -338,7 +339,8 @@ static void knows_what_is_private(void **state)
          {"p/_a.py", python, "def g(): pass\n", GONE, 1},
          {"p/b.py", "__all__ = ['f']\ndef g(): pass\n", "__all__ = ['f']\n", "", 0},
          {"p/b.py", "class A(B):\n  def f(s): super().f()\n", "class A(B): pass\n", "", 0},
-         {"examples/a.py", python, "\n", "", 0}, {"src/a.h", "int f();\n", "\n", "", 0});
+         {"src/__private.rs", rust, "\n", "", 0}, {"examples/a.py", python, "\n", "", 0},
+         {"src/a.h", "int f();\n", "\n", "", 0});
 }
 
 #define UNSAFE "security-issue"
@@ -358,6 +360,7 @@ static void finds_hazards_across_lines(void **state)
         {"a.js", NULL, "a.innerHTML =\n'<b>' + c;\n", UNSAFE, 1},
         {"a.js", NULL, "a.innerHTML = '';\nclass A { eval(x) {} }\n", "", 0},
         {"a.js", NULL, "b.forEach((c) => { a = [...a, c]; });\n", SLOW, 1},
+        {"a.js", NULL, "for (c of b) a = {...a, c};\n", "", 0},
         {"a.js", NULL, "a = /^(\\w+\\s?)*$/;\n", SLOW, 1},
         {"a.go", NULL, "exec.Command(\"sh\",\n\"-c\", a)\n", UNSAFE, 1},
         {"a.go", NULL, "exec.Command(\"ls\", a)\n", "", 0},
