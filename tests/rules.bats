@@ -24,7 +24,7 @@ score_after() {
         (["go", "js", "json", "jsx", "py", "sh", "toml"] | map("syntax-error bad.\(.):2"))'
 }
 
-@test "rustfmt is found in the jail, wherever it was installed" {
+@test "rustfmt finds its error in the jail" {
     score_after 'printf "fn f() {}\n" >good.rs; printf "\nfn f() { let = 1; }\n" >bad.rs'
     assert_json '[.findings[] | select(.component == "syntaxValidation") | [.rule, .path, .line]] ==
         [["syntax-error", "bad.rs", 2]]'
