@@ -182,6 +182,16 @@ risky_change() {
     mandoc -T lint "$page"
 }
 
+@test "every rule is named in a test" {
+    local rule missing=()
+    cd "$SOURCE_DIR/tests"
+    for rule in $(sentvibe rules --json | jq -r '.rules[].name'); do
+        grep -qE --exclude=report.c "(^|[^a-z-])$rule([^a-z-]|\$)" ./*.bats unit/*.c ||
+            missing+=("$rule")
+    done
+    assert_equal "${missing[*]}" ""
+}
+
 @test "as an ordinary user" {
     rerun_file_as_user '^a long check|^a place that'
 }
