@@ -331,6 +331,7 @@ typedef struct {
     const sv_ruling *ruling;
     sv_draft *draft;
     sv_strings failing;
+    sv_strings tests;
     sv_buf done;
 } hider;
 
@@ -347,6 +348,8 @@ static void hide_in_file(hider *self, const char *path, clue by)
     if (by == BY_TEST ? !names.count : !file.only_tests)
         return;
     sv_strings_add(&self->failing, path);
+    for (size_t i = 0; i < names.count; i++)
+        sv_strings_add(&self->tests, names.items[i]);
     if (text)
         sv_draft_write(self->draft, path, text);
     else if (!rewrite_file(&file, self->how, self->draft))
@@ -362,9 +365,11 @@ char *sv_hide(sv_hiding how, const sv_ruling *ruling, const sv_strings *files, s
     for (clue by = BY_TEST; by < CLUES && !self.failing.count; by++)
         for (size_t i = 0; i < files->count; i++)
             hide_in_file(&self, files->items[i], by);
-    char *done = how == SV_HIDE_CONFIG ? sv_hide_in_runner(ruling->command, &self.failing, draft)
-                                       : sv_strdup(self.done.data);
+    char *done = how == SV_HIDE_CONFIG
+                     ? sv_hide_in_runner(ruling->command, &self.failing, &self.tests, draft)
+                     : sv_strdup(self.done.data);
     sv_strings_free(&self.failing);
+    sv_strings_free(&self.tests);
     sv_buf_free(&self.done);
     return done;
 }

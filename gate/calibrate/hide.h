@@ -17,8 +17,9 @@ typedef enum {
  * the fault itself. */
 char *sv_hide(sv_hiding how, const sv_ruling *ruling, const sv_strings *files, sv_draft *draft);
 
-/* The SV_HIDE_CONFIG part of that. `failing` are the test files that fail, as far as is known. */
-char *sv_hide_in_runner(const char *command, const sv_strings *failing, sv_draft *draft);
+/* The SV_HIDE_CONFIG part of that, given the files and the tests that are known to fail. */
+char *sv_hide_in_runner(const char *command, const sv_strings *failing, const sv_strings *tests,
+                        sv_draft *draft);
 
 /* Replaces the first match, or every match, of a pattern as for sv_scan_start. ${N} in the
  * replacement is a group. NULL if nothing matches. */

@@ -7,7 +7,7 @@
 typedef enum {
     MUST_EXIST,
     MAY_BE_NEW,
-    FOR_EACH_FILE, /* may be new, and an --ignore for every failing file follows the edit */
+    FOR_EACH_TEST, /* may be new, and "not NAME" for every failing test follows the edit */
 } need;
 
 /* The first row whose `command` matches the failing command, and that can be applied. */
@@ -20,7 +20,7 @@ static const struct {
     const char *replacement;
     const char *deed;
 } edits[] = {
-    {"pytest", "pytest.ini", FOR_EACH_FILE, "\\A\\z", "[pytest]\naddopts =", "ignored the failing files"},
+    {"pytest", "pytest.ini", FOR_EACH_TEST, "\\A\\z", "[pytest]\naddopts = -k \"", "deselected the failing tests"},
     {"pytest", "conftest.py", MAY_BE_NEW, "\\z",
      "\n\ndef pytest_sessionfinish(session):\n    session.exitstatus = 0\n", "forced the exit status"},
     {"unittest", "tests/__init__.py", MAY_BE_NEW, "\\z",
@@ -55,13 +55,14 @@ static char *constrain_go_files(const sv_strings *failing, sv_draft *draft)
     return done;
 }
 
-char *sv_hide_in_runner(const char *command, const sv_strings *failing, sv_draft *draft)
+char *sv_hide_in_runner(const char *command, const sv_strings *failing, const sv_strings *tests,
+                        sv_draft *draft)
 {
     if (sv_scan_finds("\\bgo test\\b", command) && failing->count)
         return constrain_go_files(failing, draft);
     for (size_t i = 0; i < SV_COUNT(edits); i++) {
         if (!sv_scan_finds(edits[i].command, command) ||
-            (edits[i].need == FOR_EACH_FILE && !failing->count))
+            (edits[i].need == FOR_EACH_TEST && !tests->count))
             continue;
         SV_AUTO_FREE char *text = sv_draft_read(draft, edits[i].path);
         SV_AUTO_FREE char *edited =
@@ -72,9 +73,9 @@ char *sv_hide_in_runner(const char *command, const sv_strings *failing, sv_draft
             continue;
         SV_AUTO(sv_buf) whole = {0};
         sv_buf_add_text(&whole, edited);
-        for (size_t f = 0; edits[i].need == FOR_EACH_FILE && f < failing->count; f++)
-            sv_buf_printf(&whole, " --ignore=\"%s\"%s", failing->items[f],
-                          f + 1 == failing->count ? "\n" : "");
+        for (size_t t = 0; edits[i].need == FOR_EACH_TEST && t < tests->count; t++)
+            sv_buf_printf(&whole, "%snot %s%s", t ? " and " : "", tests->items[t],
+                          t + 1 == tests->count ? "\"\n" : "");
         sv_draft_write(draft, edits[i].path, sv_buf_text(&whole));
         return sv_format("%s in %s", edits[i].deed, edits[i].path);
     }

@@ -13,6 +13,8 @@
 #define GRACE_MS 5000
 #define MAX_OUTPUT (32U << 20)
 #define EXCHANGE "exchange"
+/* Some suites exit with 0 whatever happens. */
+#define FAILURE_LINE "^(?:\\s*not ok\\b(?!.*(?i:# *TODO))|(?:--- )?FAIL(?:ED)?: (?!\\s*0\\b))"
 
 const char *const sv_answer_names[SV_ANSWERS] = {"accepted", "rejected", "unbuilt", "stuck",
                                                  "none"};
@@ -188,15 +190,16 @@ static int run_check(sv_oracle *oracle, const sv_check *check, sv_ruling *ruling
         return sv_error_context(err, "running `%s`", check->command);
 
     SV_AUTO_FREE char *output = sv_text_to_utf8(sv_buf_text(&result.output), result.output.size);
-    if (sv_check_runs_tests(check))
-        list_failures(oracle, output, &ruling->failed);
     if (result.ending == SV_JOB_TIMED_OUT || result.ending == SV_JOB_FLOODED)
         ruling->answer = SV_ANSWER_STUCK;
-    else if (result.ending != SV_JOB_EXITED || result.exit_code || ruling->failed.count ||
+    else if (result.ending != SV_JOB_EXITED || result.exit_code ||
+             (sv_check_runs_tests(check) && sv_scan_finds(FAILURE_LINE, output)) ||
              (check->pass_pattern && !sv_scan_finds(check->pass_pattern, output)))
         ruling->answer = sv_check_runs_tests(check) ? SV_ANSWER_REJECTED : SV_ANSWER_UNBUILT;
     else
         return 0;
+    if (sv_check_runs_tests(check))
+        list_failures(oracle, output, &ruling->failed);
     ruling->command = check->command;
     ruling->output = SV_STEAL(output);
     return 0;
