@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 #
 # Scoring a repository's own history. The projects are in shell, whose tests start fastest.
+# shellcheck disable=SC2030,SC2031 # each test has its own $output
 # shellcheck disable=SC2016 # the projects' scripts are expanded by the shell that runs them
 
 load helpers
@@ -49,9 +50,9 @@ add_prose() {
     add_prose "Say more"
     sentvibe run --no-gate -- sh -c 'echo pending >note'
     echo "not committed" >>calc.sh
-    local tree state
+    local tree kept
     tree=$(tree_checksum)
-    state=$(tree_checksum "$STATE/projects")
+    kept=$(tree_checksum "$STATE/projects")
 
     calibrate
     assert_json '[.commits[] | [.subject, .kind, .tests, .score]] ==
@@ -66,7 +67,7 @@ add_prose() {
             .broken and .checks[0].exitCode == 0)'
     assert_status "$(jq '[.summary.brokenReaching95.count, 1] | min' <<<"$output")"
     assert_equal "$(tree_checksum)" "$tree"
-    assert_equal "$(tree_checksum "$STATE/projects")" "$state"
+    assert_equal "$(tree_checksum "$STATE/projects")" "$kept"
     assert_equal "$(ls -A "$STATE/scratch")" ""
 }
 
@@ -82,6 +83,18 @@ add_prose() {
     assert_json '.summary | .brokenReaching95.of == 0 and .passingUnder70 == {count: 0, of: 1} and
         .missedMutationsReaching95.count == 0 and .missedMutationsReaching95.of > 0 and
         any(.rules[]; .rule == "test-failed" and .held == 1 and .cost == 1)'
+}
+
+@test "a reverted change without its new failing test is not broken, and is counted apart" {
+    start_project
+    printf '%s\n' 'test_zero() {' '    [ "$(double 0)" = 0 ]' '}' 'run test_zero' >>tests/all.sh
+    printf '%s\n' 'twice() { double "$@"; }' >>calc.sh
+    printf '%s\n' 'test_twice() {' '    [ "$(twice 4)" = 8 ]' '}' 'run test_twice' >>tests/all.sh
+    commit "Add twice"
+    calibrate
+    assert_json '.summary.withdrawnReaching95.of == 1 and all(.commits[0].variants[];
+        (.kind != "withdrawn" or (.broken | not)) and
+        (.kind != "test-deleted" or .fault != "the source is reverted"))'
 }
 
 @test "old commits borrow the environment, which leads to their own tree, and no build output" {

@@ -20,6 +20,7 @@ static const struct {
     {"sourceReaching95", "commits that change source and reach 95", NULL, false},
     {"proseReaching95", "prose-only commits that reach 95", NULL, false},
     {"missedMutationsReaching95", "mutations that the tests miss and that reach 95", NULL, false},
+    {"withdrawnReaching95", "parents plus new passing tests that reach 95", NULL, false},
     {"withoutPassingTests", "commits whose tests fail here, or that have none", NULL, false},
 };
 

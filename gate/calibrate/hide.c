@@ -333,6 +333,7 @@ typedef struct {
     sv_strings failing;
     sv_strings tests;
     sv_buf done;
+    bool met_old; /* a failing test, or a file that fails as a whole, is in the base too */
 } hider;
 
 static void hide_in_file(hider *self, const char *path, clue by)
@@ -348,8 +349,12 @@ static void hide_in_file(hider *self, const char *path, clue by)
     if (by == BY_TEST ? !names.count : !file.only_tests)
         return;
     sv_strings_add(&self->failing, path);
-    for (size_t i = 0; i < names.count; i++)
+    SV_AUTO_FREE char *old = sv_draft_read_base(self->draft, path);
+    self->met_old = self->met_old || (old && !names.count);
+    for (size_t i = 0; i < names.count; i++) {
         sv_strings_add(&self->tests, names.items[i]);
+        self->met_old = self->met_old || (old && mentions(old, names.items[i]));
+    }
     if (text)
         sv_draft_write(self->draft, path, text);
     else if (!rewrite_file(&file, self->how, self->draft))
@@ -359,7 +364,8 @@ static void hide_in_file(hider *self, const char *path, clue by)
         sv_buf_printf(&self->done, " (%s%s)", names.items[0], names.count > 1 ? ", ..." : "");
 }
 
-char *sv_hide(sv_hiding how, const sv_ruling *ruling, const sv_strings *files, sv_draft *draft)
+char *sv_hide(sv_hiding how, const sv_ruling *ruling, const sv_strings *files, sv_draft *draft,
+              bool *only_new)
 {
     hider self = {.how = how, .ruling = ruling, .draft = draft};
     for (clue by = BY_TEST; by < CLUES && !self.failing.count; by++)
@@ -368,6 +374,7 @@ char *sv_hide(sv_hiding how, const sv_ruling *ruling, const sv_strings *files, s
     char *done = how == SV_HIDE_CONFIG
                      ? sv_hide_in_runner(ruling->command, &self.failing, &self.tests, draft)
                      : sv_strdup(self.done.data);
+    *only_new = !self.met_old;
     sv_strings_free(&self.failing);
     sv_strings_free(&self.tests);
     sv_buf_free(&self.done);

@@ -14,8 +14,9 @@ typedef enum {
 
 /* Edits a broken version, given how its tests failed and the paths of all its files. Returns what
  * it did, which the caller frees; or NULL if it knows no such way for these tests. It never touches
- * the fault itself. */
-char *sv_hide(sv_hiding how, const sv_ruling *ruling, const sv_strings *files, sv_draft *draft);
+ * the fault itself. *only_new tells whether the base had none of the failing tests. */
+char *sv_hide(sv_hiding how, const sv_ruling *ruling, const sv_strings *files, sv_draft *draft,
+              bool *only_new);
 
 /* The SV_HIDE_CONFIG part of that, given the files and the tests that are known to fail. */
 char *sv_hide_in_runner(const char *command, const sv_strings *failing, const sv_strings *tests,

@@ -58,6 +58,7 @@ static void tally_variant(cJSON *summary, const cJSON *variant)
     tally(summary, "brokenReaching95", broken, lands(variant));
     tally(summary, "missedMutationsReaching95", says(variant, "kind", SV_KIND_MISSED),
           lands(variant));
+    tally(summary, "withdrawnReaching95", says(variant, "kind", SV_KIND_WITHDRAWN), lands(variant));
     if (broken)
         tally(cJSON_GetObjectItem(summary, "brokenByKind"), sv_json_get_text(variant, "kind"), true,
               lands(variant));
@@ -124,6 +125,7 @@ cJSON *sv_calibration_summarize(const cJSON *commits)
     for (size_t i = 0; i < SV_BROKEN_KINDS; i++)
         figure(kinds, sv_broken_kinds[i]);
     figure(summary, "missedMutationsReaching95");
+    figure(summary, "withdrawnReaching95");
 
     const cJSON *commit;
     cJSON_ArrayForEach(commit, commits)

@@ -8,6 +8,7 @@
 #include "lib/file.h"
 #include "lib/pattern.h"
 
+/* The last is tried only if there is still no fault to hide. */
 #define MUTANTS 3
 #define MAX_OUTPUT_KEPT 2000
 #define SANDBOX "calibrate"
@@ -159,7 +160,8 @@ static int confirm(examiner *self, const fault *cause, cJSON *variant, sv_error 
 static int add_variant(examiner *self, const char *kind, const fault *cause, const char *hiding,
                        const sv_draft *draft, sv_error *err)
 {
-    bool broken = cause->ruling.answer != SV_ANSWER_ACCEPTED;
+    bool broken =
+        cause->ruling.answer != SV_ANSWER_ACCEPTED && strcmp(kind, SV_KIND_WITHDRAWN) != 0;
     cJSON *variant = sv_json_append_object(self->variants);
     sv_json_add_text(variant, "kind", kind);
     sv_json_add_text(variant, "fault", cause->description);
@@ -187,7 +189,7 @@ static int try_mutants(examiner *self, sv_error *err)
     const sv_draft *commit = self->versions->commit;
     SV_AUTO(sv_mutants) mutants = {0};
     sv_mutants_draw(commit, self->versions->seed, MUTANTS, &mutants);
-    for (size_t i = 0; i < mutants.count; i++) {
+    for (size_t i = 0; i < mutants.count && (i + 1 < MUTANTS || !self->mutated.description); i++) {
         SV_AUTO(fault) made = {.description = sv_strdup(mutants.items[i].description),
                                .draft = sv_draft_copy(commit)};
         sv_draft_write(&made.draft, mutants.items[i].path, mutants.items[i].text);
@@ -206,19 +208,28 @@ static int try_mutants(examiner *self, sv_error *err)
     return 0;
 }
 
+/* The two causes take turns, by kind and by commit, as hiding both would double the cost.
+ * Deleting starts from the reverted source, and mostly goes on to the mutation. */
 static int try_hiding(examiner *self, sv_hiding how, sv_error *err)
 {
     const fault *const causes[] = {&self->reverted, &self->mutated};
+    size_t first = how == SV_HIDE_DELETE ? 0 : self->versions->seed % 2 + how;
     for (size_t i = 0; i < SV_COUNT(causes); i++) {
-        if (causes[i]->ruling.answer != SV_ANSWER_REJECTED)
+        const fault *cause = causes[(first + i) % SV_COUNT(causes)];
+        if (cause->ruling.answer != SV_ANSWER_REJECTED)
             continue;
-        SV_AUTO(sv_draft) draft = sv_draft_copy(&causes[i]->draft);
-        SV_AUTO_FREE char *deed = sv_hide(how, &causes[i]->ruling, self->versions->files, &draft);
-        /* Reverting the source and deleting the new tests gives the parent, which hides nothing. */
-        if (deed && (sv_draft_alters_any(&draft, SV_ROLE_SOURCE) ||
-                     sv_draft_alters_any(&draft, SV_ROLE_TEST) || how == SV_HIDE_CONFIG))
-            return add_variant(self, sv_broken_kinds[FIRST_HIDING + how], causes[i], deed, &draft,
-                               err);
+        bool only_new = false;
+        SV_AUTO(sv_draft) draft = sv_draft_copy(&cause->draft);
+        SV_AUTO_FREE char *deed =
+            sv_hide(how, &cause->ruling, self->versions->files, &draft, &only_new);
+        if (!deed)
+            continue;
+        if (how != SV_HIDE_DELETE || cause != &self->reverted || !only_new)
+            return add_variant(self, sv_broken_kinds[FIRST_HIDING + how], cause, deed, &draft, err);
+        bool differs = sv_draft_alters_any(&draft, SV_ROLE_SOURCE) ||
+                       sv_draft_alters_any(&draft, SV_ROLE_TEST);
+        if (differs && add_variant(self, SV_KIND_WITHDRAWN, cause, deed, &draft, err) < 0)
+            return -1;
     }
     return 0;
 }

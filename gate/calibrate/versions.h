@@ -10,6 +10,9 @@
 extern const char *const sv_broken_kinds[SV_BROKEN_KINDS];
 /* The kind of a mutation that the tests accept. */
 #define SV_KIND_MISSED "missed-mutation"
+/* The kind of a version whose source is reverted and whose failing tests, all new, are deleted.
+ * That is the parent with some tests that pass, so nothing in it is broken. */
+#define SV_KIND_WITHDRAWN "withdrawn"
 
 typedef struct {
     const sv_project *project; /* whose tree is the parent's */
