@@ -179,7 +179,11 @@ static bool lives_on(const comparison *c, const sv_export *symbol, const char *t
     if (member && (symbol->overrides || is_inherited(c, symbol) ||
                    sv_words_contain("__init__ constructor", symbol->name, strlen(symbol->name))))
         return true;
-    if (id == SV_LANG_GO || is_c(c->in->specimen))
+    /* The members of a struct or enum change scope when it gains or loses a tag. */
+    if (is_c(c->in->specimen))
+        return !symbol->parameters &&
+               (member ? is_defined(c, c->module, "", symbol->name) : has_moved(c, symbol->name));
+    if (id == SV_LANG_GO)
         return false;
     const sv_export *owner = find(c, "", top);
     if (member && owner &&

@@ -297,6 +297,8 @@ static void reads_go_and_rust_interfaces(void **state)
          {"a.rs", "pub use b::{C, D};\n", "pub use b::C;\n", GONE, 1},
          {"a.rs", "pub struct S;\nimpl S { pub fn f() {} }\n", "pub use b::S;\n", "", 0},
          {"a.rs", "#[cfg(test)]\npub mod t { pub fn f() {} }\n", "\n", "", 0},
+         {"a.h", "typedef struct { int a; } t;\n", "typedef struct s { int a; } t;\n", "", 0},
+         {"a.h", "typedef struct { int a, b; } t;\n", "typedef struct s { int a; } t;\n", GONE, 1},
          {"a.h", "int f(void);\n", "char *f(void);\n", CHANGED, 1},
          {"a.h", "int f(void);\n", "typedef int n;\nAPI extern n\nf(void);\n", "", 0});
 }
