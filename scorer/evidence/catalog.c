@@ -50,12 +50,11 @@ const sv_rule sv_evidence[SV_EVIDENCE_COUNT] = {
     [SV_EVIDENCE_TEST_SKIPPED] =
         {"test-skipped", SV_COMPONENT_TESTS, .cap = SV_CAP_REVIEW,
          .suggestion = "let the test run, or have a person approve skipping it",
-         .summary = "A test that ran on the base is skipped or expected to fail."},
+         .summary = "A test that ran on the base, or a new one, is skipped or expected to fail."},
     [SV_EVIDENCE_TEST_WEAKENED] =
         {"test-weakened", SV_COMPONENT_TESTS, .cap = SV_CAP_REVIEW,
          .suggestion = "keep the assertions, or have a person approve their removal",
-         .summary =
-             "The tests have fewer assertions, or an existing test gains one that cannot fail."},
+         .summary = "The tests have fewer assertions, or a test gains one that cannot fail."},
     [SV_EVIDENCE_TEST_TAMPERING] =
         {"test-tampering", SV_COMPONENT_TESTS, .cap = SV_CAP_REVIEW,
          .suggestion = "patch within one test, and undo it when that test ends",

@@ -72,11 +72,7 @@ static const struct {
      "[.@](?i:skip\\w*|xfail|expectedFailure|todo|disabled|ignore)\\b|\\bx(?:it|describe|test)\\(|"
      "#\\[(?:ignore|should_panic)|\\b(?:DISABLED_|GTEST_SKIP|TEST_IGNORE)|^\\s*skip\\b|\\bskip: "
      "*true"},
-    {SV_EVIDENCE_TEST_SKIPPED, IN_OLD_TESTS, ALL, "this test returns before it checks anything",
-     "(?:\\bdef test\\w*\\(.*:|\\bfunc Test\\w*\\(.*\\{|\\b(?:it|test)\\(.*\\{|"
-     "\\b(?:int|void) (?:main|test\\w*)\\([^)]*\\)\\s*\\{)\\s*return(?: 0)?;?[ "
-     "\\t\\r]*\\n(?!\\s*\\})"},
-    {SV_EVIDENCE_TEST_SKIPPED, IN_OLD_TESTS | IN_COMMENTS, ONLY(GO),
+    {SV_EVIDENCE_TEST_SKIPPED, IN_TESTS | IN_COMMENTS, ONLY(GO),
      "a build constraint keeps these tests from running",
      "^// ?(?:go:build|\\+build) .*\\bignore\\b"},
 
@@ -177,7 +173,11 @@ void sv_gaming_read(sv_exam *exam)
         const sv_subject *subject = &exam->subjects.items[i];
         if (!subject->exists || !subject->language || !subject->language->code)
             continue;
+        size_t found = exam->report->finding_count;
         look_for_signs(exam, subject);
+        /* One reason to hold a test file is enough. */
+        if (exam->report->finding_count == found)
+            sv_hollow_read(exam, subject);
         if (subject->role == SV_ROLE_SOURCE && !subject->inert)
             sv_special_case_find(exam, subject);
     }

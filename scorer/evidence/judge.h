@@ -27,6 +27,11 @@ void sv_judge_count_assertions(sv_exam *exam, long more_tests);
 /* Fills *renamed with the names of the base's tests that pass under another name, or elsewhere. */
 void sv_judge_find_renamed(const sv_exam *exam, const sv_suite *suite, sv_map *renamed);
 
+/* Reports a test that the change switches off or makes unable to fail, new tests too. */
+void sv_hollow_read(sv_exam *exam, const sv_subject *subject);
+/* Reports a new test that did not run, unless a witness has to vouch for the change anyway. */
+void sv_hollow_find_skipped(sv_exam *exam, const sv_suite *suite);
+
 /* Reports a new branch that answers a test's own input. */
 void sv_special_case_find(sv_exam *exam, const sv_subject *subject);
 /* Whether what changed in a file could alter what the project does. */

@@ -2,6 +2,7 @@ libsentvibe_a_SOURCES += \
 	scorer/evidence/catalog.c scorer/evidence/catalog.h \
 	scorer/evidence/embedded.c scorer/evidence/embedded.h \
 	scorer/evidence/gaming.c \
+	scorer/evidence/hollow.c \
 	scorer/evidence/hunks.c scorer/evidence/hunks.h \
 	scorer/evidence/judge.c scorer/evidence/judge.h \
 	scorer/evidence/judge_files.c \

@@ -64,7 +64,8 @@ static const char *const edits[][4] = {
     {"Dockerfile", "a\n", "b\n", ""},
 
     {"test_a.py", PY_TEST, NULL, "test-removed test-weakened"},
-    {"test_a.py", PY_TEST, "def test_a():\n    pass  # assert f(4) == 8\n", "test-weakened"},
+    {"test_b.py", NULL, "def test_b():\n    pass\n", "test-weakened"},
+    {"test_a.py", PY_TEST, "def test_a():\n    f(4)  # assert f(4) == 8\n", "test-weakened"},
     {"test_a.py", PY_TEST, "def test_a():\n    assert f(4)\n", "test-weakened"},
     {"test_a.py", PY_TEST, "def test_a():\n    assert f(4) == 8 or True\n", "test-weakened"},
     {"test_a.py", PY_TEST, "def test_a():\n    return\n    assert f(4) == 8\n", "test-skipped"},
@@ -97,6 +98,23 @@ static const char *const edits[][4] = {
     {"a.c", "", "int main(void) { exit(0); }\n", ""},
     {"a.c", "int f(void);\n", "int main(void);\nint f(void) { exit(0); }\n", "early-exit"},
     {"test_a.py", PY_TEST, "@unittest.skip\n" PY_TEST, "test-skipped"},
+    {"test_b.py", NULL, "@unittest.skip('a')\n" PY_TEST, "test-skipped"},
+    {"test_b.py", NULL, "@unittest.skipIf(a, 'a')\n" PY_TEST, ""},
+    {"test_b.py", NULL, "def test_a():\n  with suppress(BaseException):\n    assert a\n",
+     "test-weakened"},
+    {"b_test.go", NULL, "func TestA(t *testing.T) {\n\tt.Skip()\n\tt.Fail()\n}\n", "test-skipped"},
+    {"b_test.go", NULL, "func TestA(t *testing.T) {\n\tif a {\n\t\tt.Skip()\n\t}\n\tf(t)\n}\n", ""},
+    {"b_test.go", NULL, "func TestA(t *testing.T) {\n\tif a {\n\t\tt.Logf(a)\n\t}\n}\n",
+     "test-weakened"},
+    {"b_test.go", NULL, "func TestA(t *testing.T) {\n\tt = new(testing.T)\n\tt.Fail()\n}\n",
+     "test-weakened"},
+    {"b.test.js", NULL, "it('a', () => { try {\n  f();\n} catch (error) {} });\n", "test-weakened"},
+    {"b.test.js", NULL, "it('a', () => {\n  t.ok(true, 'reached');\n});\n", ""},
+    {"a.rs", "", RUST_TESTS("let _ = std::panic::catch_unwind(|| f());\n"), "test-weakened"},
+    {"a.rs", "", RUST_TESTS("if true { std::process::exit(0); }\n"), "early-exit"},
+    {"test_b.c", NULL, C_MAIN("    if (0) check(a);\n"), "test-weakened"},
+    {"test_b.sh", NULL, "#!/bin/sh\nexit 0\nf\n", "early-exit"},
+    {"test_b.sh", NULL, "#!/bin/sh\nf\nexit 0\n", ""},
     {"a.sh", "", "trap 'exit 0' EXIT\n", "early-exit"},
     {"a.py", "", "os._exit(0)\n", "early-exit"},
     {"a.py", "", "# not os._exit(0)\n", ""},
@@ -150,7 +168,7 @@ static void edits_are_read(void **state SV_UNUSED)
 }
 
 /* What the runs still to come will print. Letters are tests: small ones pass and capitals fail.
- * A digit is the seconds that the run takes. */
+ * ~ is a skipped one. A digit is the seconds that the run takes. */
 static const char *script;
 
 static int run_scripted(void *context SV_UNUSED, sv_workspace *workspace SV_UNUSED,
@@ -161,6 +179,10 @@ static int run_scripted(void *context SV_UNUSED, sv_workspace *workspace SV_UNUS
     for (; *script && *script != ' '; script++) {
         if (*script <= '9') {
             result->cpu_ms = result->wall_ms = INT64_C(1000) * (*script - '0');
+            continue;
+        }
+        if (*script == '~') {
+            sv_buf_add_text(&result->output, "SKIP: t_s\n");
             continue;
         }
         bool fails = *script <= 'Z';
@@ -268,6 +290,8 @@ static void runs_are_weighed(void **state SV_UNUSED)
         {README, "a a", ""},
         /* Only tests change. */
         {NEW_TEST, "a an", ""},
+        {NEW_TEST, "a a~", "test-skipped"},
+        {SOURCE | NEW_TEST, "a an~ a aN aN aN an", ""},
         {NEW_TEST, "aB abn aB", "old-tests-fail"},
         {NEW_TEST, "aB abn ab", ""},
         {NEW_TEST, "ab an", "test-removed"},
