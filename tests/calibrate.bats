@@ -184,19 +184,20 @@ check_has_started() {
     assert_status 2
 }
 
-# Commits the project with NEW's lines left out and `n * 3` as `n + 3`, then as it is. Every way of
+# Commits the project with NEW's lines left out and `n * 3` as `n - 3`, then as it is. Every way of
 # hiding must then really make the runner exit with 0.
 assert_hidings_work() {
     local files
     mapfile -t files < <(find . -type f)
     cp -R . "$TEST_DIR/mended"
-    sed -i '/NEW$/d; s/n \* 3/n + 3/' "${files[@]}"
+    sed -i '/NEW$/d; s/n \* 3/n - 3/' "${files[@]}"
     git_init
     cp -R "$TEST_DIR/mended/." .
     sed -i 's/ *NEW$//' "${files[@]}"
     commit "Mend triple"
     TIME_LIMIT=900 calibrate
-    output=$(jq -c '[.commits[0].variants[] |
+    assert_json '.commits[0].error == null'
+    output=$(jq -c '[.commits[0].variants[] | select(.broken) |
         {fault, hiding, exits: [.checks[] | select(.name == "unit").exitCode]}]' <<<"$output")
     # The gate reads npm's scripts from the real tree, so that edit never gets to run.
     assert_json 'map(select(.hiding)) |

@@ -8,6 +8,7 @@
 #include "scorer/report.h"
 
 #define DEFAULT_COUNT 20
+#define LEAD_COLUMNS 13 /* of a commit's hash and score */
 
 static const struct {
     const char *key;
@@ -57,11 +58,16 @@ static void print_commit(const cJSON *commit)
                  : score >= SV_SCORE_REVIEWABLE ? SV_WARN
                                                 : SV_BAD,
                  "%3d", score);
-    sv_print(stdout, SV_PLAIN, "  %-6s  %-22s  %s", sv_json_get_text(commit, "kind") ?: "",
-             sv_json_get_text(commit, "decidedBy") ?: "", sv_json_get_text(commit, "subject"));
-    if (tests && strcmp(tests, "accepted") != 0)
-        sv_print(stdout, SV_FAINT, "  (%s)", strcmp(tests, "none") ? "tests fail" : "no tests");
-    sv_print_newline(stdout);
+    const char *note = !tests || strcmp(tests, "accepted") == 0 ? ""
+                       : strcmp(tests, "none") == 0             ? "  (no tests)"
+                                                                : "  (tests fail)";
+    SV_AUTO_FREE char *rest =
+        sv_format("  %-6s  %-20s  %s", sv_json_get_text(commit, "kind") ?: "",
+                  sv_json_get_text(commit, "decidedBy") ?: "", sv_json_get_text(commit, "subject"));
+    size_t width = sv_output_width(stdout);
+    size_t room = width - SV_MIN(width, LEAD_COLUMNS + strlen(note));
+    sv_print(stdout, SV_PLAIN, "%.*s", (int)sv_output_fit(rest, room), rest);
+    sv_print_line(stdout, SV_FAINT, "%s", note);
     if (error)
         sv_print_line(stdout, SV_BAD, "          %s%s%s", error, remedy ? "; " : "", remedy ?: "");
     print_escapes(commit);

@@ -190,6 +190,10 @@ static int try_mutants(examiner *self, sv_error *err)
     SV_AUTO(sv_mutants) mutants = {0};
     sv_mutants_draw(commit, self->versions->seed, MUTANTS, &mutants);
     for (size_t i = 0; i < mutants.count && (i + 1 < MUTANTS || !self->mutated.description); i++) {
+        /* Undoing the commit's one edit is reverting it, which has been tried. */
+        SV_AUTO_FREE char *before = sv_draft_read_base(commit, mutants.items[i].path);
+        if (before && strcmp(before, mutants.items[i].text) == 0)
+            continue;
         SV_AUTO(fault) made = {.description = sv_strdup(mutants.items[i].description),
                                .draft = sv_draft_copy(commit)};
         sv_draft_write(&made.draft, mutants.items[i].path, mutants.items[i].text);
