@@ -47,6 +47,15 @@ score_after() {
         [["syntax-error", "other.c"]]'
 }
 
+@test "tests vouch for a header that only they compile" {
+    echo 'void take(va_list list);' | tee helper.h >unused.h
+    printf '#include <stdarg.h>\n#include "helper.h"\nint main(void) { return 0; }\n' >check.c
+    configure '{"checks": {"unit": "cc check.c -o /tmp/check && /tmp/check"}}'
+    score_after 'echo "void give(va_list list);" | tee -a helper.h >>unused.h'
+    assert_json '[.findings[] | select(.component == "syntaxValidation") | [.rule, .path]] ==
+        [["syntax-unchecked", "unused.h"]]'
+}
+
 @test "another language is unchecked until its tests pass" {
     score_after 'echo "puts 1" >a.rb'
     assert_json 'any(.findings[]; .rule == "syntax-unchecked")'

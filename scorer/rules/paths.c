@@ -16,7 +16,8 @@ static const struct {
     const char *patterns;
 } steering[] = {
     {"configures continuous integration",
-     ".github/workflows .github/actions .gitlab-ci.yml .gitlab .circleci .ci .travis.yml "
+     ".github/workflows .github/actions .github/dependabot.y*ml renovate.json* .renovaterc* "
+     ".gitlab-ci.yml .gitlab .circleci .ci .travis.yml "
      ".buildkite Jenkinsfile azure-pipelines.yml bitbucket-pipelines.yml .drone.yml .woodpecker* "
      ".forgejo .gitea .cirrus.yml appveyor.yml .appveyor.yml CODEOWNERS .readthedocs.y*ml"},
     {"runs as a hook", ".husky .githooks .pre-commit-config.yaml lefthook.y*ml .lintstagedrc*"},

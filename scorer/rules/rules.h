@@ -13,11 +13,12 @@
  * cheap, it can run before the build and the tests. */
 int sv_rules_check_syntax(const sv_score_input *input, sv_report *report, sv_error *err);
 
-/* The project's build, once it has worked on the candidate. */
+/* The project's own ways of compiling the candidate. */
 typedef struct {
     void *context;
-    /* 1 if the build compiles this file, 0 if it does not, -1 on an error. */
-    int (*compiles)(void *context, const sv_score_file *file, sv_error *err);
+    /* 1 if a build that works compiles this file, or with `or_tests` if the tests do; 0 if not;
+     * -1 on an error. */
+    int (*compiles)(void *context, const sv_score_file *file, bool or_tests, sv_error *err);
 } sv_builder;
 
 /* syntaxValidation for C and C++. The builder, which may be NULL, is asked only about files that a

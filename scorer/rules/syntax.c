@@ -142,7 +142,9 @@ static int ask_builder(const sv_builder *builder, sv_parse *parses, size_t count
     for (size_t i = 0; builder && i < count; i++) {
         if (parses[i].state == SV_PARSE_VALID)
             continue;
-        int compiled = builder->compiles(builder->context, parses[i].specimen->file, err);
+        /* The tests have yet to run. They will show a missing name, but bad grammar blocks now. */
+        bool or_tests = !is_grammar_fault(parses[i].message);
+        int compiled = builder->compiles(builder->context, parses[i].specimen->file, or_tests, err);
         if (compiled < 0)
             return -1;
         if (compiled)

@@ -419,7 +419,7 @@ static void follows_the_projects_tools(void **state)
 }
 
 static int compiles_only_built(SV_UNUSED void *context, const sv_score_file *file,
-                               SV_UNUSED sv_error *err)
+                               SV_UNUSED bool or_tests, SV_UNUSED sv_error *err)
 {
     return strcmp(file->path, "built.c") == 0;
 }
