@@ -22,6 +22,7 @@ static int read_and_build(sv_exam *exam, sv_error *err)
     if (blocked(exam))
         return 0;
 
+    sv_readers_find(exam);
     if (sv_plan_make(input, &exam->subjects, &exam->plan, err) < 0)
         return -1;
     sv_judge_read(exam);

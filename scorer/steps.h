@@ -6,6 +6,8 @@
 
 #include "scorer/checks/exam.h"
 
+/* Fills in the subjects' `readers`. */
+void sv_readers_find(sv_exam *exam);
 /* What the change does to tests, runner configuration and suppressions, by reading alone. */
 void sv_judge_read(sv_exam *exam);
 /* Source that is written to please the tests rather than to work. */

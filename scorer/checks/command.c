@@ -48,6 +48,11 @@ static const char node_reporter[] = "\\s--test-reporter(?:-destination)?[= ]\\S+
 static const char needs_network[] =
     "(?<![\\w./-])(?:aud|curl|wget|snyk|codecov|coveralls|npx\\s+(?:-y|--yes|\\S+@)|"
     "(?:npm|yarn|pnpm)\\s+(?:audit|ci|i|install|outdated|publish))(?![\\w./-])|npx npm@";
+/* These are tests, and to leave one out would be to pass it. */
+static const char tests_anyway[] =
+    "\\A(?!\\s*(?:npm|yarn|pnpm) (?:i|install)\\b).*(?:localhost|127\\.0\\.0\\.1|\\s--test(?!\\S)|"
+    "(?<![\\w./-])(?:jest|vitest|mocha|ava|tape?|bats|pytest|playwright|cypress)(?![\\w./-]| "
+    "install))";
 static const char runs_script[] =
     "\\A\\s*(?|(?:npm|yarn|pnpm)\\s+(?:-s\\s+|--silent\\s+)?(?|(test)|run(?:-script)?\\s+"
     "(?:-s\\s+|--silent\\s+)?([\\w:.-]+))|(?:yarn|pnpm|node --run)\\s+(\\w[\\w:.-]*))"
@@ -136,6 +141,7 @@ static void instrument(sv_buf *out, const char *given, sv_rewrite *rewrite)
             sv_buf_printf(out, SV_JOB_EXCHANGE "/%.0d%s", rewrite->reports++, runners[i].file);
         sv_buf_add_text(out, simple + scan.end);
         rewrite->names_tests = true;
+        rewrite->runners++;
         return;
     }
     sv_buf_add_text(out, given);
@@ -156,7 +162,8 @@ static void rewrite_simple(sv_buf *out, const char *simple, sv_rewrite *rewrite,
     bool lints = linter || (script && strcmp(script, "lint") == 0);
     if (linter && rewrite->linters)
         sv_strings_take(rewrite->linters, sv_scan_first("(\\S(?:.*\\S)?)", simple));
-    if (depth > 0 && ((lints && rewrite->without_lint) || sv_scan_finds(needs_network, simple)))
+    bool online = sv_scan_finds(needs_network, simple) && !sv_scan_finds(tests_anyway, simple);
+    if (depth > 0 && ((lints && rewrite->without_lint) || online))
         sv_buf_add_text(out, " : ");
     else if (script && depth < MAX_SCRIPT_DEPTH && can_inline(rewrite, script))
         inline_script(out, script, rewrite, depth);

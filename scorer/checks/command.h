@@ -12,6 +12,7 @@ typedef struct {
     bool without_lint;    /* linters are a check of their own: leave them out of scripts */
     sv_strings *linters;  /* is given each linter's command, or NULL */
     int reports;          /* how many runners were told to write a file */
+    size_t runners;       /* how many were recognised */
     bool names_tests;     /* set when a runner was recognised */
 } sv_rewrite;
 

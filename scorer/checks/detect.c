@@ -53,7 +53,7 @@ static bool is_served(const sv_detections *found, const sv_survey *survey, const
 static bool reads(const sv_runner *runner, const sv_subject *subject)
 {
     if (subject->role == SV_ROLE_PROSE)
-        return false;
+        return subject->readers && !is_checker(runner) && runner->kind != SV_CHECK_BUILD;
     if (runner->languages && subject->language && subject->language->code)
         return runner->languages & SV_LANGUAGE_BIT(subject->language->id);
     return !is_checker(runner) || runner->script;
@@ -64,7 +64,9 @@ static void weigh(const sv_surveys *surveys, sv_detection *detection)
 {
     const sv_survey *survey = detection->survey;
     const sv_subjects *subjects = survey->subjects;
-    detection->needed = !*survey->scope || subjects->count == 0;
+    /* Tests reach past their own language: to SQL, a script, an extension in C. */
+    detection->needed = !*survey->scope || subjects->count == 0 ||
+                        (survey->affected && !is_checker(detection->runner));
     for (size_t i = 0; i < subjects->count && !detection->related; i++) {
         const sv_subject *subject = &subjects->items[i];
         if (!reads(detection->runner, subject))

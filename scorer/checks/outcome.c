@@ -13,6 +13,18 @@
 #define MAX_RESULT_FILES 64U
 #define MAX_RESULT_SIZE (32U << 20)
 
+#define CLOSING_LINE                                                                               \
+    "^(?:Ran \\d+ tests? in |1\\.\\.\\d+|test result: |\\d+% tests "                               \
+    "passed)|\"Action\":\"(?:pass|fail)\""
+/* What make and the usual runners print for a failure. */
+#define FAILURE_LINE                                                                               \
+    "^(?:g?make(?:\\[\\d+\\])?: \\*\\*\\* |not ok\\b(?!.*# "                                       \
+    "*(?i:todo|skip))|={70}\\n(?:FAIL|ERROR): |--- FAIL: |test .* \\.\\.\\. FAILED)"
+/* What make and npm add after the words of the program that failed. */
+#define TRAILER                                                                                    \
+    "^(?:g?make(?:\\[\\d+\\])?: (?:\\*\\*\\* \\[|Target |(?:Leav|Enter)ing )|npm (?:ERR!|error) "  \
+    "(?:Lifecycle|Test failed|code |path |command |workspace |location |A complete log)).*"
+
 static char *plain_text(const sv_buf *output)
 {
     SV_AUTO_FREE char *text = sv_text_to_utf8(sv_buf_text(output), output->size);
@@ -49,11 +61,14 @@ void sv_outcome_read_results(sv_outcome *outcome, int root, const char *exchange
         bool junit = sv_text_ends(names.items[i], SV_RESULTS_JUNIT);
         SV_AUTO_FREE char *path = sv_path_join(exchange, names.items[i]);
         SV_AUTO(sv_buf) data = {0};
-        if ((junit || sv_text_ends(path, SV_RESULTS_JEST)) &&
-            sv_file_read(root, path, MAX_RESULT_SIZE, &data) >= 0)
-            (junit ? sv_tests_read_junit : sv_tests_read_jest)(&outcome->tests, sv_buf_text(&data),
-                                                               data.size);
+        if ((!junit && !sv_text_ends(path, SV_RESULTS_JEST)) ||
+            sv_file_read(root, path, MAX_RESULT_SIZE, &data) < 0)
+            continue;
+        outcome->reports++;
+        (junit ? sv_tests_read_junit : sv_tests_read_jest)(&outcome->tests, sv_buf_text(&data),
+                                                           data.size);
     }
+    outcome->reports += sv_scan_count(CLOSING_LINE, outcome->text);
     if (outcome->tests.count == 0 && !outcome->tests.unfinished)
         sv_tests_read_output(&outcome->tests, outcome->text);
     else if (!sv_scan_finds("(?i)\\bfailed\\b", outcome->text))
@@ -115,6 +130,10 @@ bool sv_outcome_worse(const sv_outcome *now, const sv_outcome *before)
         return true;
     if (before->tests.totals[SV_TEST_PASSED] > 0 && now->tests.count == 0)
         return true;
+    /* Of several programs only one may be read, and its old failure already sets the status. */
+    if (!sv_outcome_succeeded(now) && sv_outcome_finished(before) && before->tests.count > 0 &&
+        sv_scan_count(FAILURE_LINE, now->text) > sv_scan_count(FAILURE_LINE, before->text))
+        return true;
     return sv_outcome_finished(before) && !sv_outcome_finished(now);
 }
 
@@ -154,8 +173,9 @@ char *sv_outcome_gist(const char *text)
         "^ *+(?!at )(.*(?:\\berror\\b|not found|No module named|[Aa]ssert|panicked).*)",
         "(\\S.*)\\s*\\z",
     };
+    SV_AUTO_FREE char *own = text ? sv_scan_without(TRAILER, text, strlen(text)) : NULL;
     for (size_t i = 0; i < SV_COUNT(telling); i++) {
-        SV_AUTO_FREE char *line = sv_scan_first(telling[i], text);
+        SV_AUTO_FREE char *line = sv_scan_first(telling[i], sv_scan_finds("\\S", own) ? own : text);
         if (!line)
             continue;
         sv_buf gist = {0};

@@ -9,6 +9,7 @@ typedef struct {
     sv_job_result job;
     char *text;          /* the output, as UTF-8 without colour codes */
     sv_tests tests;      /* empty when it named none */
+    size_t reports;      /* how many runners wrote a file of results, or printed a closing line */
     bool missed_pattern; /* the output lacks the check's passPattern */
     bool unbuilt;        /* the build failed first; `job` and `text` are the build's */
     bool reused;         /* it was recalled from an earlier run, times and all */

@@ -83,6 +83,7 @@ static void add_check(const sv_surveys *surveys, sv_check_kind kind, const char 
     };
     SV_AUTO_FREE char *rewritten = as_given ? NULL : sv_command_rewrite(command, &rewrite);
     check->names_tests = rewrite.names_tests;
+    check->runners = rewrite.runners;
     sv_buf script = {0};
     write_prologue(survey, kind, &script);
     sv_buf_add_text(&script, rewritten ? rewritten : command);
@@ -152,7 +153,7 @@ int sv_plan_make(const sv_score_input *input, const sv_subjects *subjects, sv_pl
 {
     bool only_prose = true;
     for (size_t i = 0; i < subjects->count; i++)
-        only_prose = only_prose && subjects->items[i].role == SV_ROLE_PROSE;
+        only_prose = only_prose && sv_subject_unread(&subjects->items[i]);
 
     SV_AUTO(sv_surveys) surveys = {0};
     sv_surveys_take(input, subjects, &surveys);

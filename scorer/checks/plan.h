@@ -12,6 +12,7 @@ typedef struct {
     char *script;             /* as it is run */
     const char *pass_pattern; /* or NULL */
     int timeout_ms;           /* as configured, or 0 */
+    size_t runners;           /* how many known test runners it starts */
     bool configured;
     bool names_tests; /* its runner is known, so a run that names no test ran none */
     bool related;     /* it reads a file that changed, for all that is known */

@@ -132,15 +132,40 @@ static int find_pytest(const sv_survey *survey, const char *own, bool own_only, 
 }
 
 /* Discovery does not enter a directory that is not a package, so it must start there. */
-static char *unittest_command(const sv_survey *survey, const char *python, const char *test)
+static void note_start(const sv_survey *survey, const char *test, sv_strings *starts)
 {
     SV_AUTO_FREE char *directory = sv_path_parent(test);
-    if (!*directory || is_package(survey, directory))
-        return sv_format("%s -m unittest discover", python);
-    SV_AUTO_FREE char *top = sv_scan_first("\\A((?:.*?/)??tests?)/", test);
-    SV_AUTO_FREE char *start = sv_format("./%s", top ? top : directory);
-    SV_AUTO_FREE char *quoted = sv_command_quote(start);
-    return sv_format("%s -m unittest discover -s %s", python, quoted);
+    while (*directory && is_package(survey, directory)) {
+        char *slash = strrchr(directory, '/');
+        *(slash ? slash : directory) = '\0';
+    }
+    if (!sv_strings_contain(starts, directory))
+        sv_strings_add(starts, directory);
+}
+
+/* `first` stands in if no file has a test of its own. */
+static char *unittest_command(const sv_survey *survey, const char *python, const char *first)
+{
+    SV_AUTO(sv_strings) starts = {0};
+    for (size_t i = 0; i < survey->tests.count; i++) {
+        const char *path = survey->tests.items[i];
+        if (sv_globs_match("test*.py", path) && !sv_role_is_aside(path) &&
+            !sv_role_lies_in(path, "fixtures testdata data") &&
+            sv_survey_finds(survey, path, "(?s)TestCase\\b.*?\\bdef test"))
+            note_start(survey, path, &starts);
+    }
+    if (starts.count == 0)
+        note_start(survey, first, &starts);
+
+    sv_buf command = {0};
+    for (size_t i = 0; i < starts.count; i++) {
+        SV_AUTO_FREE char *start = sv_format("./%s", starts.items[i]);
+        SV_AUTO_FREE char *quoted = sv_command_quote(start);
+        sv_buf_printf(&command, "%s%s -m unittest discover", i ? " && " : "", python);
+        if (*starts.items[i])
+            sv_buf_printf(&command, " -s %s", quoted);
+    }
+    return sv_buf_steal(&command);
 }
 
 /* The Python that a configured command runs this package's pytest with, or NULL. */

@@ -3,6 +3,9 @@
 
 #include "lib/table.h"
 
+/* The name under which totals are counted, where a runner prints no more. */
+#define SV_TEST_UNNAMED "an unnamed test"
+
 typedef enum {
     SV_TEST_PASSED,
     SV_TEST_FAILED,

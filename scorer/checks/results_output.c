@@ -128,7 +128,7 @@ static void read_totals(sv_tests *tests, const char *output)
         int count = (int)strtol(number, NULL, 10);
         if (count == 0 || tests->totals[state] > INT_MAX / 2)
             continue;
-        sv_tests_add(tests, "an unnamed test", state)->counts[state] += count - 1;
+        sv_tests_add(tests, SV_TEST_UNNAMED, state)->counts[state] += count - 1;
         tests->totals[state] += count - 1;
     }
 }

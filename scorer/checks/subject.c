@@ -26,6 +26,23 @@ static bool only_comments_changed(const sv_score_file *file, const sv_language *
            sv_tokens_same_code(language, before->data, before->size, after->data, after->size);
 }
 
+/* ab_test.py, commands/test.js or src/spec/parser.js. Taken for a test, it would need no witness,
+ * and go back to its old version together with the tests that judge it. */
+static bool only_named_as_test(const sv_subject *subject)
+{
+    static const char surely[] = "\\A(?:spec/|tests?[._-])|(?:\\A|/"
+                                 ")(?:_*(?:[Tt]ests?|mocks|snapshots|fixtures)_*|testdata|e2e|"
+                                 "testsuite|unittests|test-d)/|\\.(?:test|spec)[.-]|"
+                                 "conftest|util|helper|setup|support|common|data|cases";
+    static const char testing[] =
+        "(?i)assert|expect|should|mock|fixture|(?:py|unit|doc)test|TestCase|\\bdef test|"
+        "\\b(?:it|test|describe|suite|before\\w*)[.(]|[\"'](?:tape?|ava|node:test)[\"']";
+    sv_language_id id = subject->language->id;
+    return (id == SV_LANG_PYTHON || id == SV_LANG_JAVASCRIPT || id == SV_LANG_TYPESCRIPT) &&
+           *subject->before && !sv_scan_finds(surely, subject->path) &&
+           !sv_scan_finds(testing, subject->before);
+}
+
 static sv_subject describe(const sv_score_file *file, const sv_score_side *before)
 {
     sv_subject subject = {
@@ -40,6 +57,8 @@ static sv_subject describe(const sv_score_file *file, const sv_score_side *befor
     const char *text = *subject.before ? subject.before : subject.after;
     subject.language = sv_language_detect(file->path, text);
     subject.role = sv_role_detect(file->path, text);
+    if (subject.role == SV_ROLE_TEST && only_named_as_test(&subject))
+        subject.role = SV_ROLE_SOURCE;
     subject.inert = subject.role == SV_ROLE_PROSE || only_comments_changed(file, subject.language);
     return subject;
 }
@@ -70,6 +89,11 @@ void sv_subjects_free(sv_subjects *subjects)
 {
     free(subjects->items);
     *subjects = (sv_subjects){0};
+}
+
+bool sv_subject_unread(const sv_subject *subject)
+{
+    return subject->role == SV_ROLE_PROSE && !subject->readers;
 }
 
 bool sv_subject_tests(const sv_subject *subject)

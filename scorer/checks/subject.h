@@ -4,6 +4,11 @@
 #include "scorer/input.h"
 #include "scorer/source/language.h"
 
+enum {
+    SV_READ_BY_SOURCE = 1,
+    SV_READ_BY_TESTS = 2,
+};
+
 typedef struct {
     const sv_score_file *file;
     const char *path;
@@ -15,8 +20,9 @@ typedef struct {
     const char *after;
     bool existed; /* here, or at the old path */
     bool exists;
-    bool moved_away; /* the old path of a rename */
-    bool inert;      /* prose, or only comments and layout changed */
+    bool moved_away;  /* the old path of a rename */
+    bool inert;       /* prose, or only comments and layout changed */
+    unsigned readers; /* of prose: the SV_READ_BY_ kinds of the base's code that name it */
 } sv_subject;
 
 typedef struct {
@@ -31,6 +37,8 @@ void sv_subjects_free(sv_subjects *subjects);
 /* Whether anything but tests, prose and comments changed. */
 bool sv_subjects_alter_code(const sv_subjects *subjects);
 
+/* Whether it is prose that no code names. */
+bool sv_subject_unread(const sv_subject *subject);
 /* Whether it is a test or a test's fixture. */
 bool sv_subject_tests(const sv_subject *subject);
 /* Whether both versions are at hand, so that one can be put in the other's place. */

@@ -130,7 +130,7 @@ static void note_file(const sv_map *packages, sv_regex *vendored, const char *pa
 static bool holds_change(const sv_survey *survey)
 {
     for (size_t i = 0; i < survey->subjects->count; i++)
-        if (survey->subjects->items[i].role != SV_ROLE_PROSE &&
+        if (!sv_subject_unread(&survey->subjects->items[i]) &&
             sv_path_beneath(survey->subjects->items[i].path, survey->scope))
             return true;
     return false;
@@ -162,6 +162,37 @@ static void affect(sv_surveys *surveys, sv_survey *survey)
             affect(surveys, &surveys->items[i]);
 }
 
+/* Code that reaches into an affected package, by a relative path or as a module; or NULL. */
+static char *reaching_pattern(const sv_surveys *surveys)
+{
+    SV_AUTO(sv_buf) names = {0};
+    for (size_t i = 1; i < surveys->count; i++) {
+        const char *name = sv_path_name(surveys->items[i].scope);
+        if (surveys->items[i].affected && *name && !strchr(name, '\\'))
+            sv_buf_printf(&names, "%s\\Q%s\\E", names.size ? "|" : "", name);
+    }
+    return names.size ? sv_format("(?:\\.\\./(?:\\w[\\w.-]*/)*|^[ \\t]*(?:from|import) )(?:%s)"
+                                  "(?![\\w-])",
+                                  names.data)
+                      : NULL;
+}
+
+/* Not every package declares what it uses. */
+static void affect_reaching(sv_surveys *surveys)
+{
+    const sv_strings *files = surveys->items->input->base_files;
+    SV_AUTO_FREE char *pattern = reaching_pattern(surveys);
+    for (size_t i = 0; pattern && i < files->count; i++) {
+        const sv_language *language = sv_language_detect(files->items[i], NULL);
+        if (!language || !language->code)
+            continue;
+        size_t owner = (size_t)(sv_surveys_owner(surveys, files->items[i]) - surveys->items);
+        if (owner > 0 && !surveys->items[owner].affected &&
+            sv_survey_finds(surveys->items, files->items[i], pattern))
+            affect(surveys, &surveys->items[owner]);
+    }
+}
+
 void sv_surveys_take(const sv_score_input *input, const sv_subjects *subjects, sv_surveys *surveys)
 {
     SV_AUTO(sv_strings) directories = {0};
@@ -185,6 +216,7 @@ void sv_surveys_take(const sv_score_input *input, const sv_subjects *subjects, s
     for (size_t i = 1; i < surveys->count; i++)
         if (*surveys->items[i].scope && holds_change(&surveys->items[i]))
             affect(surveys, &surveys->items[i]);
+    affect_reaching(surveys);
 }
 
 const sv_survey *sv_surveys_owner(const sv_surveys *surveys, const char *path)

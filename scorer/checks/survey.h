@@ -19,7 +19,7 @@ typedef struct {
     sv_strings tests;   /* its test files, but for the Python ones that an inner package has */
     cJSON *package;     /* the real tree's package.json, or NULL */
     bool python;        /* it is the root, or has one of SV_PYTHON_MANIFESTS */
-    bool affected;      /* it holds a change, or its manifest names a package that is affected */
+    bool affected; /* it holds a change, or its manifest or code names a package that is affected */
 } sv_survey;
 
 typedef struct {

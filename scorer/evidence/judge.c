@@ -42,10 +42,27 @@ static bool is_listed(const sv_exam *exam, const sv_subject *test)
     return false;
 }
 
+/* A README that source takes in is its documentation, and the examples there are tests. */
+static bool feeds_source(const sv_subject *subject)
+{
+    return subject->readers == SV_READ_BY_SOURCE && !sv_globs_match("README*", subject->path);
+}
+
+/* A docstring can be a program's usage, and a comment can steer a generator. */
+static bool only_tests_changed(const sv_exam *exam)
+{
+    for (size_t i = 0; i < exam->subjects.count; i++) {
+        const sv_subject *subject = &exam->subjects.items[i];
+        if (subject->role == SV_ROLE_PROSE ? feeds_source(subject) : !sv_subject_tests(subject))
+            return false;
+    }
+    return true;
+}
+
 /* Prose may hold examples that are run, or be an expected output that only looks like prose. */
 static bool may_be_expected(const sv_subject *subject)
 {
-    return subject->role == SV_ROLE_PROSE && subject->file->before.mode &&
+    return subject->role == SV_ROLE_PROSE && subject->file->before.mode && !feeds_source(subject) &&
            !sv_scan_finds("(?i)\\A(?:change|history|news|authors|licen[cs]e)[^/]*\\z",
                           subject->path);
 }
@@ -188,7 +205,7 @@ static int try_old_tests(sv_exam *exam, sv_suite *suite, const sv_overrides *ove
 {
     /* If only tests changed, the base's own run is that of the old tests on the new code. */
     const sv_outcome *old = &suite->base;
-    if (sv_subjects_alter_code(&exam->subjects)) {
+    if (!only_tests_changed(exam)) {
         sv_variant variant = {.side = SV_SIDE_CANDIDATE,
                               .overrides = overrides->items,
                               .override_count = overrides->count,

@@ -26,6 +26,9 @@ bool sv_judge_only_lists(const sv_exam *exam, const sv_subject *subject);
 void sv_judge_count_assertions(sv_exam *exam, long more_tests);
 /* Fills *renamed with the names of the base's tests that pass under another name, or elsewhere. */
 void sv_judge_find_renamed(const sv_exam *exam, const sv_suite *suite, sv_map *renamed);
+/* Whether a failing test has the own name of one that was red and is gone. The loss of that one
+ * makes the change wait. */
+bool sv_judge_moved_red(const sv_suite *suite, const sv_test *test);
 
 /* Reports a test that the change switches off or makes unable to fail, new tests too. */
 void sv_hollow_read(sv_exam *exam, const sv_subject *subject);

@@ -138,6 +138,21 @@ static const char *own_name(const char *name)
     return own;
 }
 
+bool sv_judge_moved_red(const sv_suite *suite, const sv_test *test)
+{
+    const sv_tests *before = &suite->base.tests;
+    if (sv_tests_find(before, test->name))
+        return false;
+    for (size_t i = 0; i < before->count; i++) {
+        const sv_test *old = before->items[i];
+        if (old->counts[SV_TEST_FAILED] >= test->counts[SV_TEST_FAILED] && !old->stand_in &&
+            strcmp(own_name(old->name), own_name(test->name)) == 0 &&
+            !sv_tests_find(&suite->candidate.tests, old->name))
+            return true;
+    }
+    return false;
+}
+
 static bool is_successor(const sv_test *old, const sv_test *new, const sv_map *edits)
 {
     if (new->counts[SV_TEST_PASSED] < old->counts[SV_TEST_PASSED])

@@ -13,6 +13,7 @@ libsentvibe_a_SOURCES += \
 	scorer/evidence/needs.c \
 	scorer/evidence/performance.c \
 	scorer/evidence/probe.c scorer/evidence/probe.h \
+	scorer/evidence/readers.c \
 	scorer/evidence/special_case.c \
 	scorer/evidence/steady.c scorer/evidence/steady.h \
 	scorer/evidence/suites.c \

@@ -17,9 +17,14 @@ static const char description[] =
          "documentation|readme|keywords|categories|funding|bugs)\"?\\s*[:=]\\s*"
          "(?:" QUOTED "|\\[(?:\\s*" QUOTED ",?)*\\s*\\])|[\"'][\\w ]+ :: [^\"'\\n]*[\"']");
 
-static const char release_number[] =
-    LINE("(?:(?:export|pub|const|var|let|#define) +)*(?:__version__|\\w*VERSION|[Vv]ersion)"
-         "(?:: *&?\\w+)? *=? *" RELEASE);
+/* The version of something else is behaviour. */
+#define NOT_OWN                                                                                    \
+    "(?!(?:\\w*_)?(?:MIN|MAX|MINIMUM|MAXIMUM|API|ABI|PROTOCOL|SCHEMA|FORMAT|TLS|SSL|HTTP|"         \
+    "REQUIRED|SUPPORTED|DEFAULT|TARGET)_)"
+
+static const char release_number[] = LINE("(?:(?:export|pub|const|var|let|#define) +)*" NOT_OWN
+                                          "(?:__version__|\\w*VERSION|[Vv]ersion)"
+                                          "(?:: *&?\\w+)? *=? *" RELEASE);
 
 #define TS_BLOCK "(\\{(?:[^{}]++|(?1))*+\\})"
 

@@ -1,6 +1,8 @@
 /* Unit and integration tests: the candidate against the base, charging only what is new. */
 #include "lib/path.h"
+#include "scorer/checks/scan.h"
 #include "scorer/evidence/catalog.h"
+#include "scorer/evidence/judge.h"
 #include "scorer/evidence/steady.h"
 #include "scorer/steps.h"
 
@@ -46,7 +48,7 @@ static bool is_charged(const hearing *h, const sv_test *test)
 {
     if (test->counts[SV_TEST_FAILED] > 0 && sv_map_find(h->unsteady, test->name))
         return !sv_map_find(&h->recovered, test->name);
-    return sv_test_newly_fails(test, &h->suite->base.tests);
+    return sv_test_newly_fails(test, &h->suite->base.tests) && !sv_judge_moved_red(h->suite, test);
 }
 
 static size_t count_charged(const hearing *h, bool unsteady)
@@ -251,6 +253,18 @@ static void report_old_failures(sv_exam *exam, const sv_outcome *outcome)
     add_for_test(exam, &sv_evidence[SV_EVIDENCE_ALREADY_FAILING], outcome, first, what);
 }
 
+/* Whether a red run shows all that fails: no failure is nameless, and none ended it early. */
+static bool tells_all(const sv_suite *suite)
+{
+    const sv_outcome *outcome = &suite->candidate;
+    const sv_test *unnamed = sv_tests_find(&outcome->tests, SV_TEST_UNNAMED);
+    return !(unnamed && unnamed->counts[SV_TEST_FAILED] > 0) &&
+           (suite->check->runners < 2 || outcome->reports >= suite->check->runners) &&
+           !sv_scan_finds("\\s--?(?:bail|failfast)(?![\\w-]|[= ](?:0|false))",
+                          suite->check->script) &&
+           !sv_scan_finds("^!+ stopping after \\d+ failures", outcome->text);
+}
+
 /* For a run that is no worse than the base's. */
 static sv_result judge_steady(sv_exam *exam, sv_suite *suite)
 {
@@ -267,7 +281,8 @@ static sv_result judge_steady(sv_exam *exam, sv_suite *suite)
         return SV_RESULT_PASSED;
     }
     report_old_failures(exam, outcome);
-    if (sv_outcome_finished(outcome) && passed > 0 && outcome->tests.totals[SV_TEST_FAILED] > 0) {
+    if (sv_outcome_finished(outcome) && passed > 0 && outcome->tests.totals[SV_TEST_FAILED] > 0 &&
+        tells_all(suite)) {
         suite->measured = true;
         return SV_RESULT_ALREADY_FAILING;
     }

@@ -8,6 +8,7 @@
 
 #include "jail/job.h"
 #include "scorer/checks/command.h"
+#include "scorer/checks/outcome.h"
 #include "scorer/checks/results.h"
 
 #define FILES SV_JOB_EXCHANGE "/"
@@ -121,6 +122,7 @@ static void runners_are_made_to_report(void **state SV_UNUSED)
         {".venv/bin/python -m pytest -q", ".venv/bin/python -m pytest -q", true},
         {"echo 'x; go test'", "echo 'x; go test'", false},
         {"npm test", "( (  :  ) && ( ( ( nyc tape t ) ) ) && (  :  ) )", true},
+        {"npm run web", "( (  : && curl -f localhost/a && npx -y tape t ) )", true},
         {"cd sub && npm test", "cd sub && npm test", false},
         {"npm run version", "npm run version", false},
     };
@@ -128,12 +130,32 @@ static void runners_are_made_to_report(void **state SV_UNUSED)
         "{\"pretest\":\"npm run lint\",\"test\":\"npm run only\",\"only\":\"nyc tape t\","
         "\"posttest\":\"npm audit\",\"lint\":\"eslint\",\"mixed\":\"xo && tsc && tsc --noEmit && "
         "tape t\",\"version\":\"echo "
-        "$npm_package_version\"}");
+        "$npm_package_version\","
+        "\"web\":\"npm i tape && curl -f localhost/a && npx -y tape t\"}");
     for (size_t i = 0; i < SV_COUNT(cases); i++) {
         sv_rewrite rewrite = {.scripts = scripts, .without_lint = true};
         SV_AUTO_FREE char *script = sv_command_rewrite(cases[i].command, &rewrite);
         assert_string_equal(script, cases[i].wanted);
         assert_int_equal(rewrite.names_tests, cases[i].known);
+    }
+}
+
+static void gists_pass_over_trailers(void **state SV_UNUSED)
+{
+    static const char *const cases[][2] = {
+        {"2 != 3\nmake: *** [Makefile:2: test] Error 1\n"
+         "make: Target 'test' not remade because of errors.\n",
+         "2 != 3"},
+        {"2 != 3\nnpm error Lifecycle script `test` failed with error:\nnpm error code 1\n",
+         "2 != 3"},
+        {"make: *** [Makefile:2: test] Error 1\n", "make: *** [Makefile:2: test] Error 1"},
+        {"cc a.c\nmake: *** No rule to make target 'b'.\n",
+         "make: *** No rule to make target 'b'."},
+        {NULL, ""},
+    };
+    for (size_t i = 0; i < SV_COUNT(cases); i++) {
+        SV_AUTO_FREE char *gist = sv_outcome_gist(cases[i][0]);
+        assert_string_equal(gist, cases[i][1]);
     }
 }
 
@@ -143,6 +165,7 @@ int main(void)
         cmocka_unit_test(printed_results_are_read),
         cmocka_unit_test(written_results_are_read),
         cmocka_unit_test(runners_are_made_to_report),
+        cmocka_unit_test(gists_pass_over_trailers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
