@@ -7,6 +7,11 @@
 #include "lib/text.h"
 #include "scorer/rules/exports.h"
 
+/* These build, test or package a project, and are not shipped as a part of it. */
+static const char project_tools[] =
+    "noxfile.py tasks.py conf.py dodo.py fabfile.py manage.py "
+    "versioneer.py ez_setup.py hatch_build.py gulpfile.js Gruntfile.js";
+
 typedef struct {
     sv_buf text;
     sv_tokens tokens;
@@ -56,9 +61,13 @@ static void find_python(const sv_study *study, const sv_specimen *specimen, sv_a
     SV_AUTO(module) package = {0};
     audience->reach = SV_AUDIENCE_NAMED;
     module_read(study, dir, "__init__.py", &package);
+    SV_AUTO(sv_map) deleted = {0};
+    sv_exports_list_deleted(&package.tokens, package.text.data, &deleted);
     for (size_t i = 0; i < package.tokens.count; i++) {
         const sv_token *token = &package.tokens.items[i];
-        hand_on(audience, token);
+        SV_AUTO_FREE char *name = sv_token_value(token);
+        if (!sv_map_find(&deleted, name))
+            hand_on(audience, token);
         if (sv_token_is(token, "*") && sv_token_is(sv_tokens_at(&package.tokens, i - 2), stem))
             audience->reach = SV_AUDIENCE_ALL;
     }
@@ -187,7 +196,7 @@ static bool is_private(const sv_study *study, const sv_specimen *specimen)
 {
     const char *name = sv_path_name(specimen->path);
     if (sv_role_is_aside(specimen->path) || *specimen->path == '.' || strstr(name, ".config.") ||
-        sv_words_contain("noxfile.py tasks.py conf.py gulpfile.js", name, strlen(name)))
+        sv_words_contain(project_tools, name, strlen(name)))
         return true;
     if (specimen->language->id == SV_LANG_GO)
         return sv_role_lies_in(specimen->path, "internal") ||

@@ -31,6 +31,9 @@ int sv_interfaces_read(const sv_study *study, sv_interface *interfaces, size_t c
                        sv_error *err);
 void sv_interface_free(sv_interface *interface);
 
+/* The names that a Python module deletes again at its top level. */
+void sv_exports_list_deleted(const sv_tokens *tokens, const char *text, sv_map *names);
+
 /* Who outside its own package can name what a file exports. */
 typedef struct {
     enum {

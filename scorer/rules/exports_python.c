@@ -14,6 +14,7 @@ typedef struct {
     const sv_tokens *tokens;
     sv_exports *out;
     sv_map listed; /* __all__, if there is one */
+    sv_map deleted;
     struct {
         size_t indent;
         size_t export;
@@ -55,12 +56,28 @@ static void read_listed(reader *r)
     }
 }
 
+void sv_exports_list_deleted(const sv_tokens *tokens, const char *text, sv_map *names)
+{
+    bool deleting = false;
+    for (size_t i = 0; i < tokens->count; i++) {
+        const sv_token *token = &tokens->items[i];
+        if (starts_statement(token)) {
+            deleting = sv_token_is(token, "del") && sv_token_indent(token, text) == 0;
+        } else if (deleting && sv_token_in(token - 1, "del ,") &&
+                   !sv_token_in(sv_tokens_at(tokens, i + 1), "[ .")) {
+            SV_AUTO_FREE char *name = sv_token_value(token);
+            sv_map_insert(names, name);
+        }
+    }
+}
+
 static sv_export *add(reader *r, size_t index)
 {
     const sv_token *token = sv_tokens_at(r->tokens, index);
     SV_AUTO_FREE char *name = sv_token_value(token);
     if (token->kind != SV_TOKEN_NAME ||
         (*name == '_' && !sv_token_in(token, "__init__ __call__")) ||
+        (!r->class_count && sv_map_find(&r->deleted, name)) ||
         (!r->class_count && r->listed.table.count && !sv_map_find(&r->listed, name)))
         return NULL;
     if (!r->class_count)
@@ -146,6 +163,7 @@ void sv_exports_read_python(const sv_source *source, bool package, sv_exports *o
 {
     reader r = {.source = source, .tokens = &source->tokens, .out = out, .hidden = SIZE_MAX};
     read_listed(&r);
+    sv_exports_list_deleted(r.tokens, source->text, &r.deleted);
     for (size_t i = 0; i < r.tokens->count; i++) {
         if (starts_statement(&r.tokens->items[i]))
             read_statement(&r, i, package);
@@ -155,4 +173,5 @@ void sv_exports_read_python(const sv_source *source, bool package, sv_exports *o
             out->items[r.function - 1].overrides = true;
     }
     sv_map_free(&r.listed);
+    sv_map_free(&r.deleted);
 }
