@@ -50,9 +50,8 @@ static const char needs_network[] =
     "(?:npm|yarn|pnpm)\\s+(?:audit|ci|i|install|outdated|publish))(?![\\w./-])|npx npm@";
 /* These are tests, and to leave one out would be to pass it. */
 static const char tests_anyway[] =
-    "\\A(?!\\s*(?:npm|yarn|pnpm) (?:i|install)\\b).*(?:localhost|127\\.0\\.0\\.1|\\s--test(?!\\S)|"
-    "(?<![\\w./-])(?:jest|vitest|mocha|ava|tape?|bats|pytest|playwright|cypress)(?![\\w./-]| "
-    "install))";
+    "\\A(?!.*\\s(?:i|install)(?!\\S)).*(?:localhost|127\\.0\\.0\\.1|\\s--test(?!\\S)|"
+    "(?<![\\w./-])(?:jest|vitest|mocha|ava|tape?|bats|pytest|playwright|cypress)(?![\\w./-]))";
 static const char runs_script[] =
     "\\A\\s*(?|(?:npm|yarn|pnpm)\\s+(?:-s\\s+|--silent\\s+)?(?|(test)|run(?:-script)?\\s+"
     "(?:-s\\s+|--silent\\s+)?([\\w:.-]+))|(?:yarn|pnpm|node --run)\\s+(\\w[\\w:.-]*))"

@@ -30,10 +30,10 @@ static bool only_comments_changed(const sv_score_file *file, const sv_language *
  * and go back to its old version together with the tests that judge it. */
 static bool only_named_as_test(const sv_subject *subject)
 {
-    static const char surely[] = "\\A(?:spec/|tests?[._-])|(?:\\A|/"
-                                 ")(?:_*(?:[Tt]ests?|mocks|snapshots|fixtures)_*|testdata|e2e|"
-                                 "testsuite|unittests|test-d)/|\\.(?:test|spec)[.-]|"
-                                 "conftest|util|helper|setup|support|common|data|cases";
+    static const char surely[] =
+        "\\A(?:spec/|tests?[._-])|\\.(?:test|spec)[.-]|conftest|util|helper|setup|support|common|"
+        "data|cases|(?:\\A|/)(?:_*(?:[Tt]ests?|mocks|snapshots|fixtures)_*|e2e|testsuite|unittests|"
+        "test-d)/";
     static const char testing[] =
         "(?i)assert|expect|should|mock|fixture|(?:py|unit|doc)test|TestCase|\\bdef test|"
         "\\b(?:it|test|describe|suite|before\\w*)[.(]|[\"'](?:tape?|ava|node:test)[\"']";
