@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "gate/git/index.h"
 #include "gate/promotion/promotion.h"
 #include "gate/repository.h"
 #include "lib/file.h"
@@ -14,6 +15,7 @@
 #include "lib/text.h"
 
 #define MAX_RULES_FILE (1U << 20)
+#define MAX_INDEX (1U << 30)
 
 typedef struct {
     const char *name;   /* a glob */
@@ -76,6 +78,9 @@ struct sv_ignore {
     const sv_project *project;
     const sv_journal *journal;
     git_repository *repository;
+    bool listed; /* `paths` has been tried */
+    sv_git_paths
+        paths; /* of a plain index at the top of the project, which then needs no `index` */
     git_index *index;
     bool has_submodules;
     bool blind;
@@ -123,8 +128,11 @@ void sv_ignore_free(sv_ignore *ignore)
         free(module);
     }
     sv_map_free(&ignore->submodules);
-    git_index_free(ignore->index);
-    git_repository_free(ignore->repository);
+    sv_git_paths_free(&ignore->paths);
+    if (ignore->repository) {
+        git_index_free(ignore->index);
+        git_repository_free(ignore->repository);
+    }
     free(ignore->prefix);
     free(ignore);
 }
@@ -145,7 +153,8 @@ static bool adopt_repository(sv_ignore *ignore)
     }
     ignore->repository = repository;
     ignore->prefix = sv_strdup(prefix);
-    ignore->blind = git_repository_index(&ignore->index, repository) < 0;
+    if (*prefix || !ignore->paths.count)
+        ignore->blind = git_repository_index(&ignore->index, repository) < 0;
     return true;
 }
 
@@ -185,6 +194,21 @@ static int load(sv_ignore *ignore, sv_error *err)
     return 0;
 }
 
+/* libgit2 takes longer to start and to read a large index than the whole tree takes to walk. Where
+ * the filesystem folds case, so must the index, and that is left to it. */
+static bool is_listed(sv_ignore *ignore, const char *path, bool is_dir)
+{
+    if (!ignore->listed) {
+        struct stat st;
+        SV_AUTO(sv_buf) index = {0};
+        if (sv_path_stat(ignore->project->fd, ".GIT", &st) < 0 &&
+            sv_file_read(ignore->project->fd, ".git/index", MAX_INDEX, &index) == 0)
+            (void)sv_git_paths_read(&index, &ignore->paths);
+        ignore->listed = true;
+    }
+    return sv_git_paths_hold(&ignore->paths, path, is_dir);
+}
+
 static bool is_submodule(const sv_ignore *ignore, const char *path)
 {
     if (!ignore->has_submodules)
@@ -197,7 +221,7 @@ static bool is_submodule(const sv_ignore *ignore, const char *path)
 static bool tracked(const sv_ignore *ignore, const char *path, bool is_dir)
 {
     if (!ignore->index || ignore->blind)
-        return false;
+        return sv_git_paths_hold(&ignore->paths, path, is_dir);
     size_t at;
     SV_AUTO_FREE char *full = sv_format("%s%s%s", ignore->prefix, path, is_dir ? "/" : "");
     if (!is_dir)
@@ -390,6 +414,11 @@ int sv_ignore_check(sv_ignore *ignore, const char *path, mode_t mode, sv_stays *
     *why = sv_ignore_is_git(path) ? SV_STAYS_GIT : SV_STAYS_NOT;
     if (*why)
         return 0;
+    bool special = !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode);
+    if (is_listed(ignore, path, S_ISDIR(mode)) && !special) {
+        ignore->answered_blind = false;
+        return 0;
+    }
     if (load(ignore, err) < 0)
         return -1;
     sv_ignore *inner = ignore->has_submodules ? enter_submodule(ignore, &path) : NULL;
@@ -402,7 +431,7 @@ int sv_ignore_check(sv_ignore *ignore, const char *path, mode_t mode, sv_stays *
     if (!tracked(ignore, path, S_ISDIR(mode)) &&
         apply_rules(ignore, path, S_ISDIR(mode), why, err) < 0)
         return -1;
-    if (!*why && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode))
+    if (!*why && special)
         *why = SV_STAYS_SPECIAL;
     return 0;
 }
