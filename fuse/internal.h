@@ -143,6 +143,7 @@ void sv_watch_stop(sv_view *view);
 bool sv_watch_directory(sv_view *view, sv_vnode *dir, const char *path);
 /* Watches anew a directory that the agent moved, and all beneath it. */
 void sv_watch_moved(sv_view *view, sv_vnode *dir);
+void sv_watch_recheck_all(sv_view *view);
 void sv_watch_edited(void *context, const char *path);
 void sv_watch_wake(const sv_view *view);
 

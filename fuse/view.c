@@ -162,11 +162,28 @@ int sv_view_edit(sv_view *view, const sv_edit *edits, size_t count, sv_error *er
     int result = sv_edit_apply(view->overlay, edits, count, err);
     /* Saying who is about to write is no more urgent than the writes, and sealing takes syncs. */
     bool only_start = count == 1 && edits->kind == SV_EDIT_NOTE && edits->op == SV_OP_RUN;
-    if (result == 0 && !only_start)
+    if (result == 0 && !only_start && view->options.syncs)
         result = sv_journal_seal(view->overlay->journal, err);
     pthread_mutex_unlock(&view->lock);
     sv_notify_send(view);
     return result;
+}
+
+void sv_view_refresh(sv_view *view)
+{
+    pthread_mutex_lock(&view->lock);
+    sv_overlay_forget_links(view->overlay);
+    sv_watch_recheck_all(view);
+    pthread_mutex_unlock(&view->lock);
+    sv_notify_send(view);
+}
+
+uint64_t sv_view_seq(sv_view *view)
+{
+    pthread_mutex_lock(&view->lock);
+    uint64_t seq = sv_journal_seq(view->overlay->journal);
+    pthread_mutex_unlock(&view->lock);
+    return seq;
 }
 
 void sv_view_stop(sv_view *view)

@@ -32,9 +32,12 @@ int sv_view_ended_fd(const sv_view *view);
 
 /* Has the kernel write out every store through a shared mapping, and waits for that. */
 void sv_view_flush(sv_view *view);
-/* Applies the edits and, unless they are just a `run` note, seals the journal. When it returns, the
- * view shows them. */
+/* Applies the edits and, unless they are just a `run` note, seals a journal that syncs. When it
+ * returns, the view shows them. */
 int sv_view_edit(sv_view *view, const sv_edit *edits, size_t count, sv_error *err);
+/* Holds all that the kernel knows against the overlay, and has it forget what differs. */
+void sv_view_refresh(sv_view *view);
+uint64_t sv_view_seq(sv_view *view);
 
 /* Flushes, stops serving and frees the view. A mount that is left fails every operation. */
 void sv_view_stop(sv_view *view);

@@ -118,6 +118,11 @@ static void recheck_directory(sv_view *view, sv_vnode *dir)
     }
 }
 
+void sv_watch_recheck_all(sv_view *view)
+{
+    recheck_directory(view, view->vnodes.root);
+}
+
 void sv_watch_moved(sv_view *view, sv_vnode *dir)
 {
     SV_AUTO_FREE char *path = sv_vnode_path(&view->vnodes, dir, NULL);
@@ -158,7 +163,7 @@ void sv_watch_edited(void *context, const char *path)
 static void take_event(sv_view *view, const struct inotify_event *event)
 {
     if (event->mask & IN_Q_OVERFLOW) {
-        recheck_directory(view, view->vnodes.root);
+        sv_watch_recheck_all(view);
         return;
     }
     sv_vnode *dir = sv_vnode_find_watched(&view->vnodes, event->wd);

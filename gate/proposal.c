@@ -49,7 +49,8 @@ int sv_proposals_detect(const sv_project *project, sv_proposals *proposals, sv_e
     if (sv_config_load(project->fd, &config, err) < 0 || list_files(project, &base, err) < 0 ||
         sv_scratch_open(project, &scratch, err) < 0)
         return -1;
-    sv_throwaway_site site = {.project = project, .config = &config, .scratch = scratch.path};
+    SV_AUTO(sv_throwaway_site) site = {
+        .project = project, .config = &config, .scratch = scratch.path};
     const sv_score_input input = {
         .base = project->fd,
         .project_path = project->path,

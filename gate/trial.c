@@ -61,7 +61,7 @@ struct sv_workspace {
 
 static int open_workspace(void *context, sv_workspace **workspace, sv_error *err)
 {
-    const trial *self = context;
+    trial *self = context;
     sv_throwaway *view = NULL;
     if (sv_throwaway_open(&self->site, &view, err) < 0)
         return -1;
@@ -165,5 +165,7 @@ int sv_trial_run(const sv_candidate *candidate, const sv_score_input *input, sv_
         .run = run_job,
         .close = close_workspace,
     };
-    return sv_score_change(&complete, report, err);
+    int result = sv_score_change(&complete, report, err);
+    sv_throwaway_site_free(&self.site);
+    return result;
 }

@@ -123,7 +123,7 @@ static int scope_abstract_sockets(sv_error *err)
 int sv_confine_command(const sv_inside *inside, sv_error *err)
 {
     if (leave_mounts_behind(inside, err) < 0 || drop_capabilities(inside, err) < 0 ||
-        scope_abstract_sockets(err) < 0 || sv_seccomp_load(inside->uid == 0, err) < 0)
+        scope_abstract_sockets(err) < 0 || sv_seccomp_load(err) < 0)
         return sv_error_context(err, "cannot build the jail");
     return 0;
 }

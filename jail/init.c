@@ -206,14 +206,24 @@ static int64_t end_the_rest(void)
            (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000;
 }
 
+/* Sharing init's memory until the exec spares a copy of it. But init sleeps meanwhile, and could
+ * not report that the command was suspended, so this is for the unattended jobs of a yard. */
+static pid_t start_command(const sv_inside *inside)
+{
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    pid_t command = inside->spec->yard ? vfork() : fork();
+    if (command == 0)
+        execute(inside);
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    return command;
+}
+
 _Noreturn void sv_init_run(sv_inside *inside)
 {
     sv_error err;
     if (build(inside, &err) < 0)
         fail(inside, &err);
-    pid_t command = fork();
-    if (command == 0)
-        execute(inside);
+    pid_t command = start_command(inside);
     if (command < 0) {
         sv_error_errno(&err, errno, "cannot start the command");
         fail(inside, &err);

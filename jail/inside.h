@@ -29,6 +29,8 @@ typedef struct {
 int sv_message_send(int channel, const sv_message *message, sv_error *err);
 /* The message owns the descriptors that came with it. The end of the channel is an error. */
 int sv_message_receive(int channel, sv_message *message, sv_error *err);
+/* The same, and a message of failure is an error too. */
+int sv_message_expect(int channel, sv_message *message, sv_error *err);
 void sv_message_free(sv_message *message);
 
 typedef struct {
@@ -52,4 +54,17 @@ int sv_confine_refused(int errnum, const char *step, sv_error *err);
 /* Makes the host read-only and mounts the layout over it. */
 int sv_places_mount(const sv_inside *inside, sv_error *err);
 
-int sv_seccomp_load(bool root, sv_error *err);
+/* Mounts /dev/fuse over the open directory. Returns a negative errno. */
+int sv_places_mount_view(int target, const char *source, int fuse);
+
+/* Runs in a short-lived process inside the yard. That shares the caller's memory and not its
+ * descriptors, so any that it opens go into the answer, as does its error. */
+typedef int (*sv_errand)(void *context, sv_message *answer);
+int sv_yard_visit(const sv_yard *yard, sv_errand errand, void *context, sv_message *answer,
+                  sv_error *err);
+/* Takes over the reaping of an empty jail's init. */
+void sv_yard_see_off(sv_yard *yard, pid_t init);
+
+/* Compiles the filter, once, so that the processes forked afterwards need only load it. */
+int sv_seccomp_prepare(sv_error *err);
+int sv_seccomp_load(sv_error *err);

@@ -12,16 +12,29 @@
 #include "lib/process.h"
 
 /* As fork. Unlike unshare, this makes the child itself pid 1 of the new namespace. */
-static pid_t fork_into_namespaces(bool network)
+static pid_t fork_into_namespaces(const sv_jail_spec *spec)
 {
     unsigned long flags = SIGCHLD | CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC;
-    if (!network)
+    if (!spec->network)
         flags |= CLONE_NEWNET;
+    if (spec->yard)
+        flags |= CLONE_PARENT;
 #ifdef __s390__
     return (pid_t)syscall(SYS_clone, NULL, flags, NULL, NULL, NULL);
 #else
     return (pid_t)syscall(SYS_clone, flags, NULL, NULL, NULL, NULL);
 #endif
+}
+
+static int fork_init(void *context, sv_message *answer)
+{
+    sv_inside *inside = context;
+    answer->number = fork_into_namespaces(inside->spec);
+    if (answer->number < 0)
+        return sv_confine_refused(errno, "create a user namespace", &answer->error);
+    if (answer->number == 0)
+        sv_init_run(inside);
+    return 0;
 }
 
 static int start_init(const sv_jail_spec *spec, const int streams[SV_STREAMS], sv_jail *jail,
@@ -34,30 +47,23 @@ static int start_init(const sv_jail_spec *spec, const int streams[SV_STREAMS], s
     SV_AUTO_CLOSE int inner = ends[1];
     sv_inside inside = {.spec = spec, .channel = inner, .uid = geteuid(), .gid = getegid()};
     memcpy(inside.streams, streams, sizeof inside.streams);
-    pid_t pid = fork_into_namespaces(spec->network);
-    if (pid < 0)
-        return sv_confine_refused(errno, "create a user namespace", err);
-    if (pid == 0)
-        sv_init_run(&inside);
-    *jail = (sv_jail){.init = pid, .channel = sv_fd_steal(&outer), .terminal = -1};
-    return 0;
-}
-
-static int receive(const sv_jail *jail, sv_message *message, sv_error *err)
-{
-    if (sv_message_receive(jail->channel, message, err) < 0)
+    sv_message forked = {0};
+    if (spec->yard && sv_yard_visit(spec->yard, fork_init, &inside, &forked, err) < 0)
         return -1;
-    if (message->kind != SV_MESSAGE_FAILED)
-        return 0;
-    *err = message->error;
-    return -1;
+    if (!spec->yard && fork_init(&inside, &forked) < 0) {
+        *err = forked.error;
+        return -1;
+    }
+    *jail = (sv_jail){
+        .init = forked.number, .channel = sv_fd_steal(&outer), .terminal = -1, .yard = spec->yard};
+    return 0;
 }
 
 static int serve_views(const sv_jail_spec *spec, sv_jail *jail, sv_error *err)
 {
     for (;;) {
         SV_AUTO(sv_message) message = {0};
-        if (receive(jail, &message, err) < 0)
+        if (sv_message_expect(jail->channel, &message, err) < 0)
             return -1;
         if (message.kind == SV_MESSAGE_BUILT) {
             jail->terminal = message.fd_count ? sv_fd_steal(&message.fds[0]) : -1;
@@ -78,7 +84,8 @@ int sv_jail_build(const sv_jail_spec *spec, const int streams[SV_STREAMS], sv_ja
                   sv_error *err)
 {
     *jail = (sv_jail){0};
-    if (start_init(spec, streams, jail, err) < 0 || serve_views(spec, jail, err) < 0)
+    if (sv_seccomp_prepare(err) < 0 || start_init(spec, streams, jail, err) < 0 ||
+        serve_views(spec, jail, err) < 0)
         return sv_error_context(err, "cannot build the jail");
     return spec->ready ? spec->ready(spec->context, err) : 0;
 }
@@ -92,7 +99,7 @@ int sv_jail_hear(sv_jail *jail, sv_error *err)
 {
     SV_AUTO(sv_message) message = {0};
     sv_jail_ending *ending = &jail->ending;
-    if (receive(jail, &message, err) < 0)
+    if (sv_message_expect(jail->channel, &message, err) < 0)
         return -1;
     if (message.kind == SV_MESSAGE_EXEC_FAILED)
         ending->exec_errno = message.number;
@@ -101,6 +108,7 @@ int sv_jail_hear(sv_jail *jail, sv_error *err)
     ending->signal = WIFSIGNALED(message.number) ? WTERMSIG(message.number) : 0;
     ending->exit_code = ending->signal ? 128 + ending->signal : WEXITSTATUS(message.number);
     ending->cpu_ms = message.cpu_ms;
+    jail->empty = true;
     return SV_JAIL_ENDED;
 }
 
@@ -117,6 +125,9 @@ void sv_jail_free(sv_jail *jail)
     /* First, since a FUSE descriptor that still waits in the channel keeps its mount hanging. */
     sv_fd_close(&jail->channel);
     sv_fd_close(&jail->terminal);
-    sv_process_wait(jail->init);
+    if (jail->yard && jail->empty)
+        sv_yard_see_off(jail->yard, jail->init);
+    else
+        sv_process_wait(jail->init);
     jail->init = 0;
 }

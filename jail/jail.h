@@ -14,6 +14,7 @@
 #include <sys/types.h>
 
 #include "jail/layout.h"
+#include "jail/yard.h"
 
 #define SV_STREAMS 3
 
@@ -37,6 +38,7 @@ typedef struct {
     const char *const *env;
     const char *directory;
     bool network;
+    sv_yard *yard; /* where the views are mounted already; or NULL, to have them served */
     int (*serve)(const sv_jail_mount *mount, sv_error *err);
     int (*ready)(void *context, sv_error *err); /* just before the command starts; or NULL */
     void *context;
@@ -53,6 +55,8 @@ typedef struct {
     pid_t init;   /* 0 when there is none. It passes signals on to the command's process group */
     int channel;  /* readable when sv_jail_hear has news */
     int terminal; /* the master of the jail's pty, or -1 */
+    sv_yard *yard;
+    bool empty;
     sv_jail_ending ending;
 } sv_jail;
 
@@ -72,5 +76,6 @@ typedef enum {
 int sv_jail_hear(sv_jail *jail, sv_error *err);
 /* Kills everything in the jail. The ending is still reported. */
 void sv_jail_kill(const sv_jail *jail);
-/* Kills everything in the jail, and waits until it and its mounts are gone. */
+/* Kills everything in the jail, and waits until it and its mounts are gone. The mounts of
+ * one that has ended in a yard may last until the yard is freed. */
 void sv_jail_free(sv_jail *jail);

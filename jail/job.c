@@ -88,7 +88,7 @@ static void look(watch *run)
 {
     if (sv_time_monotonic_ms() < run->next_look)
         return;
-    const char *const stores[] = {run->job->store, run->job->exchange};
+    const char *const stores[] = {run->job->stores[0], run->job->stores[1], run->job->exchange};
     const char *excess = sv_appetite_excess(run->jail.init, stores, SV_COUNT(stores));
     if (excess)
         stop_for(run, excess);

@@ -11,9 +11,9 @@ typedef struct {
     const char *const *env;  /* NAME=VALUE settings on top of a minimal environment, or NULL */
     const char *input;       /* standard input, or NULL for none */
     size_t input_size;
-    const char *exchange; /* a host directory to show, writable, at SV_JOB_EXCHANGE; or NULL.
-                           * What the job leaves there is untrusted. */
-    const char *store;    /* the host directory that its views keep their writes in, or NULL */
+    const char *exchange;  /* a host directory to show, writable, at SV_JOB_EXCHANGE; or NULL.
+                            * What the job leaves there is untrusted. */
+    const char *stores[2]; /* the host directories that its views keep their writes in, or NULL */
     int timeout_ms;
     size_t output_limit; /* for each stream; a job that passes it is stopped */
     bool merge_output;   /* standard error goes to `output` too */

@@ -23,6 +23,16 @@ void sv_layout_show(sv_layout *layout, const char *name)
         sv_layout_add(layout, SV_PLACE_LINK, name, path);
 }
 
+sv_layout sv_layout_copy(const sv_layout *layout)
+{
+    sv_layout copy = {0};
+    for (size_t i = 0; i < layout->count; i++) {
+        const sv_layout_place *place = &layout->places[i];
+        sv_layout_add(&copy, place->kind, place->path, place->source)->view = place->view;
+    }
+    return copy;
+}
+
 static void place_free(sv_layout_place *place)
 {
     free(place->path);

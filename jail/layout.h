@@ -15,7 +15,8 @@ typedef enum {
     SV_PLACE_PTYS,    /* a devpts of the jail's own */
     SV_PLACE_DEVICE,  /* the host's device node */
     SV_PLACE_WRITE,   /* the host's `source`, writable */
-    SV_PLACE_VIEW,    /* a FUSE mount named `source`, which the caller serves */
+    SV_PLACE_VIEW,    /* a FUSE mount named `source`, which the caller serves. In a yard,
+                       * the mount that it has at `source` */
 } sv_layout_kind;
 
 typedef struct {
@@ -36,6 +37,8 @@ sv_layout_place *sv_layout_add(sv_layout *layout, sv_layout_kind kind, const cha
                                const char *source);
 /* Keeps a path readable by the name given, which may run through symlinks or not exist. */
 void sv_layout_show(sv_layout *layout, const char *name);
+/* Of a layout that is not settled yet. */
+sv_layout sv_layout_copy(const sv_layout *layout);
 /* Orders the places and drops those that would have no effect. */
 void sv_layout_settle(sv_layout *layout);
 void sv_layout_free(sv_layout *layout);

@@ -17,7 +17,8 @@ libsentvibe_a_SOURCES += \
 	jail/seccomp.c \
 	jail/secrets.c jail/secrets.h \
 	jail/streams.c jail/streams.h \
-	jail/terminal.c jail/terminal.h
+	jail/terminal.c jail/terminal.h \
+	jail/yard.c jail/yard.h
 
 check_PROGRAMS += tests/unit/job
 TESTS += tests/unit/job

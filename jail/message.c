@@ -50,6 +50,16 @@ int sv_message_receive(int channel, sv_message *message, sv_error *err)
     return 0;
 }
 
+int sv_message_expect(int channel, sv_message *message, sv_error *err)
+{
+    if (sv_message_receive(channel, message, err) < 0)
+        return -1;
+    if (message->kind != SV_MESSAGE_FAILED)
+        return 0;
+    *err = message->error;
+    return -1;
+}
+
 void sv_message_free(sv_message *message)
 {
     while (message->fd_count)

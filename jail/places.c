@@ -63,9 +63,9 @@ static bool is_directory(int fd)
     return fstat(fd, &st) == 0 && S_ISDIR(st.st_mode);
 }
 
-static int open_source(const sv_layout_place *place, int *source, sv_error *err)
+static int open_source(const sv_layout_place *place, bool in_yard, int *source, sv_error *err)
 {
-    switch (place->kind) {
+    switch (in_yard && place->kind == SV_PLACE_VIEW ? SV_PLACE_WRITE : place->kind) {
     case SV_PLACE_VIEW: /* The kernel wants it opened in the user namespace that mounts it. */
         *source = sv_device_open_fuse(err);
         return SV_MIN(*source, 0);
@@ -148,15 +148,23 @@ static int place_tree(const building *work, const char *path, int tree)
     return target < 0 ? target : attach_tree(tree, target);
 }
 
+int sv_places_mount_view(int target, const char *source, int fuse)
+{
+    SV_AUTO_FREE char *options =
+        sv_format("fd=%d,rootmode=40000,user_id=%u,group_id=%u,default_permissions", fuse,
+                  geteuid(), getegid());
+    return mount_fresh(target, "fuse." SV_MOUNT_SUBTYPE, source, options);
+}
+
 static int place_view(const building *work, size_t index)
 {
     const sv_inside *inside = work->inside;
     const sv_layout_place *place = &inside->spec->layout->places[index];
     int fuse = work->sources[index];
-    SV_AUTO_FREE char *options =
-        sv_format("fd=%d,rootmode=40000,user_id=%u,group_id=%u,default_permissions", fuse,
-                  inside->uid, inside->gid);
-    int result = place_fresh(work, place->path, "fuse." SV_MOUNT_SUBTYPE, place->source, options);
+    if (inside->spec->yard)
+        return place_tree(work, place->path, fuse);
+    SV_AUTO_CLOSE int target = open_target(work, place->path, true);
+    int result = target < 0 ? target : sv_places_mount_view(target, place->source, fuse);
     if (result < 0)
         return result;
     SV_AUTO_CLOSE int proc = sv_path_open(work->root, "proc", O_RDONLY | O_DIRECTORY, 0);
@@ -268,7 +276,7 @@ int sv_places_mount(const sv_inside *inside, sv_error *err)
     /* Private, or what the host mounts later would arrive writable. */
     int result = restrict_mount(root, AT_RECURSIVE, 0);
     for (size_t i = 0; result == 0 && i < layout->count; i++)
-        if (open_source(&layout->places[i], &sources[i], err) < 0)
+        if (open_source(&layout->places[i], inside->spec->yard != NULL, &sources[i], err) < 0)
             return -1;
     if (result == 0)
         result = restrict_mount(root, AT_RECURSIVE, INERT | MOUNT_ATTR_RDONLY);

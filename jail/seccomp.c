@@ -1,12 +1,20 @@
 /* The system calls that no agent or check needs. Namespaces, mount, pivot_root, ptrace and seccomp
  * stay, because agents start sandboxes and debuggers of their own. */
 #include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "jail/inside.h"
+#include "lib/file.h"
+
+#define MAX_PROGRAM (BPF_MAXINSNS * sizeof(struct sock_filter))
 
 /* The kernel reads only the low half of these arguments, so the filter must too. */
 #define ARG_IS(index, value) .when = {index, SCMP_CMP_MASKED_EQ, UINT32_MAX, value}
@@ -81,7 +89,23 @@ static int add_refusal(scmp_filter_ctx filter, const refusal *row, sv_error *err
     return 0;
 }
 
-static int fill_and_load(scmp_filter_ctx filter, bool root, sv_error *err)
+static struct sock_fprog program;
+
+static int export_program(scmp_filter_ctx filter)
+{
+    SV_AUTO(sv_buf) code = {0};
+    SV_AUTO_CLOSE int fd = memfd_create("filter", MFD_CLOEXEC);
+    int result = fd < 0 ? -errno : seccomp_export_bpf(filter, fd);
+    if (result == 0)
+        result = lseek(fd, 0, SEEK_SET) < 0 ? -errno : sv_fd_read_all(fd, MAX_PROGRAM, &code);
+    if (result < 0)
+        return result;
+    program.len = (unsigned short)(code.size / sizeof *program.filter);
+    program.filter = (void *)sv_buf_steal(&code);
+    return 0;
+}
+
+static int compile(scmp_filter_ctx filter, bool root, sv_error *err)
 {
     int result = 0;
     for (size_t i = 0; i < SV_COUNT(conventions); i++)
@@ -91,19 +115,26 @@ static int fill_and_load(scmp_filter_ctx filter, bool root, sv_error *err)
         if ((root || !refusals[i].root_only) && add_refusal(filter, &refusals[i], err) < 0)
             return -1;
     if (result == 0)
-        result = seccomp_load(filter);
-    if (result == 0)
-        return 0;
-    sv_error_errno(err, result, "cannot load the system-call filter");
-    return sv_error_remedy(err, "the jail needs a kernel with CONFIG_SECCOMP_FILTER");
+        result = export_program(filter);
+    return result < 0 ? sv_error_errno(err, result, "cannot compile the system-call filter") : 0;
 }
 
-int sv_seccomp_load(bool root, sv_error *err)
+int sv_seccomp_prepare(sv_error *err)
 {
+    if (program.filter)
+        return 0;
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     if (!filter)
         return sv_error_errno(err, ENOMEM, "cannot start a system-call filter");
-    int result = fill_and_load(filter, root, err);
+    int result = compile(filter, geteuid() == 0, err);
     seccomp_release(filter);
     return result;
+}
+
+int sv_seccomp_load(sv_error *err)
+{
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0)
+        return 0;
+    sv_error_errno(err, errno, "cannot load the system-call filter");
+    return sv_error_remedy(err, "the jail needs a kernel with CONFIG_SECCOMP_FILTER");
 }

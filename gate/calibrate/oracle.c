@@ -252,6 +252,7 @@ void sv_oracle_free(sv_oracle *oracle)
 {
     sv_oracle_forget(oracle);
     sv_plan_free(&oracle->plan);
+    sv_throwaway_site_free(&oracle->site);
     sv_scratch_free(&oracle->scratch);
     sv_config_free(&oracle->config);
 }

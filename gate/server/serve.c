@@ -161,14 +161,32 @@ static void answer(server *self)
     sv_wire_send(client, &reply, sizeof reply);
 }
 
+/* Returns false once the parent is gone. */
+static bool obey(server *self)
+{
+    SV_AUTO(sv_wire_request) request = {0};
+    sv_serve_report reply = {0};
+    if (sv_wire_receive_request(self->channel, &request) < 0)
+        return false;
+    if (request.kind == SV_WIRE_EDIT)
+        reply.result = sv_view_edit(self->view, request.edits, request.count, &reply.error);
+    else if (request.kind == SV_WIRE_REFRESH)
+        sv_view_refresh(self->view);
+    reply.answers = true;
+    reply.seq = sv_view_seq(self->view);
+    return sv_wire_send(self->channel, &reply, sizeof reply) == 0;
+}
+
 static void serve_until_stopped(server *self)
 {
+    int orders = self->options.kind == SV_SERVE_THROWAWAY ? self->channel : -1;
     for (;;) {
         struct pollfd waits[] = {{self->listener, POLLIN, 0},
                                  {self->signals, POLLIN, 0},
-                                 {sv_view_ended_fd(self->view), POLLIN, 0}};
+                                 {sv_view_ended_fd(self->view), POLLIN, 0},
+                                 {orders, POLLIN, 0}};
         poll(waits, SV_COUNT(waits), -1);
-        if (waits[1].revents || waits[2].revents)
+        if (waits[1].revents || waits[2].revents || (waits[3].revents && !obey(self)))
             return;
         if (waits[0].revents)
             answer(self);

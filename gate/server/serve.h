@@ -7,6 +7,8 @@
  * it sends no more. */
 typedef struct {
     int result;
+    bool answers; /* a request of the parent's, so the server goes on whatever the result */
+    uint64_t seq; /* the journal's position after that request */
     sv_error error;
 } sv_serve_report;
 

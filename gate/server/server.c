@@ -22,16 +22,11 @@ static int reap(sv_server *server)
     return status;
 }
 
-/* Takes the server's next report. After a failure there is no server. */
-static int hear(sv_server *server, sv_error *err)
+static int mourn(sv_server *server, const sv_serve_report *last, sv_error *err)
 {
-    sv_serve_report report;
-    int result = sv_wire_receive(server->channel, &report, sizeof report);
-    if (result == 0 && report.result == 0)
-        return 0;
     int status = reap(server);
-    if (result == 0) {
-        *err = report.error;
+    if (last && last->result < 0) {
+        *err = last->error;
         return -1;
     }
     if (status >= 0 && WIFSIGNALED(status))
@@ -41,6 +36,15 @@ static int hear(sv_server *server, sv_error *err)
         sv_error_set(err, SV_EXIT_FAILED, "the view's server ended unexpectedly");
     return sv_error_remedy(err, "every write that it acknowledged is in the sandbox; run or mount "
                                 "it again");
+}
+
+/* Takes the server's next report. After a failure there is no server. */
+static int hear(sv_server *server, sv_error *err)
+{
+    sv_serve_report report;
+    if (sv_wire_receive(server->channel, &report, sizeof report) < 0)
+        return mourn(server, NULL, err);
+    return report.result == 0 ? 0 : mourn(server, &report, err);
 }
 
 int sv_server_start(const sv_server_options *options, sv_server *server, sv_error *err)
@@ -85,6 +89,32 @@ int sv_server_serve(sv_server *server, int fuse, int proc, sv_error *err)
         errno != ECONNRESET)
         return sv_error_errno(err, errno, "cannot hand the mount to the view's server");
     return hear(server, err);
+}
+
+static int order(sv_server *server, sv_wire_kind kind, const sv_edit *edits, size_t count,
+                 uint64_t *seq, sv_error *err)
+{
+    sv_serve_report report;
+    if (sv_wire_send_request(server->channel, kind, edits, count) < 0 ||
+        sv_wire_receive(server->channel, &report, sizeof report) < 0)
+        return mourn(server, NULL, err);
+    if (!report.answers)
+        return mourn(server, &report, err);
+    if (report.result < 0)
+        *err = report.error;
+    *seq = report.seq;
+    return report.result;
+}
+
+int sv_server_edit(sv_server *server, const sv_edit *edits, size_t count, sv_error *err)
+{
+    uint64_t seq;
+    return order(server, SV_WIRE_EDIT, edits, count, &seq, err);
+}
+
+int sv_server_locate(sv_server *server, bool refresh, uint64_t *seq, sv_error *err)
+{
+    return order(server, refresh ? SV_WIRE_REFRESH : SV_WIRE_QUERY, NULL, 0, seq, err);
 }
 
 int sv_server_wait(sv_server *server, sv_error *err)

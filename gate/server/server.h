@@ -9,6 +9,7 @@
 
 #include <sys/types.h>
 
+#include "journal/edit.h"
 #include "lib/pattern.h"
 #include "lib/sandbox.h"
 
@@ -46,6 +47,11 @@ int sv_server_start(const sv_server_options *options, sv_server *server, sv_erro
  * is loaded. `proc` is a /proc of the mount's pid namespace, to name writers. The caller should
  * close both: while it holds `fuse`, a dead server's mount hangs instead of failing. */
 int sv_server_serve(sv_server *server, int fuse, int proc, sv_error *err);
+
+/* These are for a throwaway view that is being served, which has no control socket. The second
+ * gives the journal's position, and with `refresh` first does as sv_view_refresh. */
+int sv_server_edit(sv_server *server, const sv_edit *edits, size_t count, sv_error *err);
+int sv_server_locate(sv_server *server, bool refresh, uint64_t *seq, sv_error *err);
 
 /* Waits for the server, which ends when its mount is gone, or on SIGTERM, after sealing the
  * journal. Fails if it was killed or could not seal. */

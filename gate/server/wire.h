@@ -11,6 +11,7 @@ typedef enum {
     SV_WIRE_QUERY,
     SV_WIRE_FLUSH,
     SV_WIRE_EDIT,
+    SV_WIRE_REFRESH, /* only from the parent of a throwaway view's server */
 } sv_wire_kind;
 
 typedef struct {

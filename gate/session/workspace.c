@@ -1,54 +1,58 @@
-/* A throwaway view is only a pair of journals. Each job gets fresh servers for them, so between
- * jobs they can be edited directly and no kernel cache can be stale. */
+/* A throwaway view is a pair of standing journals, over the project and over the home. One that no
+ * job has written to outlives its view, and serves the next. Every job gets a jail of its own. */
 #include "gate/session/workspace.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <malloc.h>
-#include <unistd.h>
 
+#include "gate/session/standing.h"
 #include "gate/session/views.h"
-#include "lib/file.h"
-#include "lib/path.h"
+#include "lib/text.h"
 
-#define PROJECT_JOURNAL "project"
-#define HOME_JOURNAL "home"
+/* Working out what to hide costs as much as a short job, and sockets and secrets seldom appear. */
+#define PLAN_LIFE_MS 1000
 
-struct sv_throwaway {
-    const sv_throwaway_site *site;
-    char *path; /* the directory that holds its journals */
-    int fd;
+enum {
+    PROJECT,
+    HOME,
+    PARTS,
 };
 
-int sv_throwaway_open(const sv_throwaway_site *site, sv_throwaway **view, sv_error *err)
+struct sv_throwaway {
+    sv_throwaway_site *site;
+    sv_standing *parts[PARTS];
+};
+
+struct sv_throwaway_stock {
+    sv_yard yard;
+    sv_standing *spare[PARTS];
+    sv_views plan; /* its layout is not settled, and it starts no server */
+    int64_t plan_ends;
+};
+
+int sv_throwaway_open(sv_throwaway_site *site, sv_throwaway **view, sv_error *err)
 {
-    SV_AUTO_FREE char *path = sv_path_join(site->scratch, "view-XXXXXX");
-    int fd = mkdtemp(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return sv_error_errno(err, errno, "cannot make a throwaway view in %s", site->scratch);
-    *view = sv_alloc(sizeof **view);
-    **view = (sv_throwaway){.site = site, .path = SV_STEAL(path), .fd = fd};
+    if (!site->stock)
+        site->stock = sv_alloc(sizeof *site->stock);
+    sv_throwaway *self = sv_alloc(sizeof *self);
+    *self = (sv_throwaway){.site = site};
+    for (size_t i = 0; i < PARTS; i++) {
+        self->parts[i] = SV_STEAL(site->stock->spare[i]) ?: sv_standing_open(site->scratch, err);
+        if (!self->parts[i]) {
+            sv_throwaway_close(self);
+            return -1;
+        }
+    }
+    *view = self;
     return 0;
 }
 
 int sv_throwaway_edit(sv_throwaway *view, const sv_edit *edits, size_t count, sv_error *err)
 {
-    return sv_edit_throwaway(view->site->project->fd, view->fd, PROJECT_JOURNAL, edits, count, err);
+    return sv_standing_edit(view->parts[PROJECT], view->site->project->fd, edits, count, err);
 }
 
-static int add_views(sv_views *views, const sv_throwaway *view, sv_error *err)
-{
-    sv_server_options *project = sv_views_add_project(views, SV_SERVE_THROWAWAY, view->fd,
-                                                      PROJECT_JOURNAL, SV_MOUNT_SUBTYPE);
-    project->deny_read = &view->site->config->deny_read;
-    if (views->repository)
-        sv_layout_show(&views->policy.layout, views->repository);
-    return sv_views_add_outside(views, views->policy.home, SV_SERVE_THROWAWAY, view->fd,
-                                HOME_JOURNAL, err);
-}
-
-/* A job forks up to three times. Each child would copy the page tables of all that was freed, and
- * then every such page, when its first allocation tidies the free lists. */
+/* Each child would copy the page tables of all that was freed, and then every such page, when its
+ * first allocation tidies the free lists. */
 static void tidy_heap(void)
 {
 #ifdef __GLIBC__
@@ -56,26 +60,99 @@ static void tidy_heap(void)
 #endif
 }
 
+static int renew_plan(const sv_throwaway_site *site, sv_error *err)
+{
+    sv_views *plan = &site->stock->plan;
+    if (sv_time_monotonic_ms() < site->stock->plan_ends)
+        return 0;
+    sv_views_free(plan);
+    if (sv_views_open(plan, site->project, err) < 0)
+        return -1;
+    sv_views_add_project(plan, SV_SERVE_THROWAWAY, -1, NULL, NULL)->deny_read =
+        &site->config->deny_read;
+    if (plan->repository)
+        sv_layout_show(&plan->policy.layout, plan->repository);
+    if (sv_views_add_outside(plan, plan->policy.home, SV_SERVE_THROWAWAY, -1, NULL, err) < 0)
+        return -1;
+    tidy_heap();
+    site->stock->plan_ends = sv_time_monotonic_ms() + PLAN_LIFE_MS;
+    return 0;
+}
+
+static void settle(sv_layout *layout, const sv_job *job)
+{
+    if (job->exchange)
+        sv_layout_add(layout, SV_PLACE_WRITE, SV_JOB_EXCHANGE, job->exchange);
+    sv_layout_settle(layout);
+}
+
+static int begin_parts(sv_throwaway *view, sv_layout *layout, sv_error *err)
+{
+    sv_throwaway_stock *stock = view->site->stock;
+    for (size_t i = 0; i < layout->count; i++) {
+        sv_layout_place *place = &layout->places[i];
+        const sv_jailed_view *planned = place->view;
+        if (!planned)
+            continue;
+        sv_standing *part = view->parts[planned - stock->plan.items];
+        sv_server_options options = planned->options;
+        options.hidden = &place->hidden;
+        if (sv_standing_begin(part, &stock->yard, &options, err) < 0)
+            return -1;
+        free(place->source);
+        place->source = sv_strdup(part->mountpoint);
+    }
+    return 0;
+}
+
+static int end_parts(sv_throwaway *view, sv_error *err)
+{
+    const sv_views *plan = &view->site->stock->plan;
+    int result = 0;
+    for (size_t i = 0; i < PARTS; i++)
+        if (view->parts[i]->server.pid && sv_standing_end(view->parts[i], err) < 0)
+            result = sv_error_context(err, "the view of %s failed",
+                                      i == HOME ? plan->policy.home_name : plan->project->path);
+    return result;
+}
+
+static int run_in_view(sv_throwaway *view, sv_job job, sv_job_result *result, sv_error *err)
+{
+    const sv_throwaway_site *site = view->site;
+    if (renew_plan(site, err) < 0)
+        return -1;
+    const sv_policy *policy = &site->stock->plan.policy;
+    SV_AUTO(sv_layout) layout = sv_layout_copy(&policy->layout);
+    settle(&layout, &job);
+    if (begin_parts(view, &layout, err) < 0)
+        return -1;
+    sv_jail_spec spec = {
+        .layout = &layout, .directory = site->project->path, .yard = &site->stock->yard};
+    for (size_t i = 0; i < PARTS; i++)
+        job.stores[i] = view->parts[i]->path;
+    int ran = sv_job_run(&spec, policy->home_name, &job, result, err);
+    sv_error later;
+    return end_parts(view, ran < 0 ? &later : err) < 0 ? -1 : ran;
+}
+
+static int run_bare(const sv_project *project, const sv_job *job, sv_job_result *result,
+                    sv_error *err)
+{
+    SV_AUTO(sv_views) none = {0};
+    tidy_heap();
+    if (sv_views_open(&none, project, err) < 0)
+        return -1;
+    settle(&none.policy.layout, job);
+    sv_jail_spec spec = {.layout = &none.policy.layout, .directory = "/tmp"};
+    return sv_job_run(&spec, none.policy.home_name, job, result, err);
+}
+
 int sv_throwaway_run(const sv_throwaway_site *site, sv_throwaway *view, const sv_job *job,
                      sv_job_result *result, sv_error *err)
 {
     *result = (sv_job_result){0};
-    tidy_heap();
-    SV_AUTO(sv_views) views = {0};
-    if (sv_views_open(&views, site->project, err) < 0 || (view && add_views(&views, view, err) < 0))
-        return -1;
-    if (job->exchange)
-        sv_layout_add(&views.policy.layout, SV_PLACE_WRITE, SV_JOB_EXCHANGE, job->exchange);
-    sv_jail_spec spec = {
-        .layout = &views.policy.layout,
-        .directory = view ? site->project->path : "/tmp",
-        .serve = sv_views_serve,
-    };
-    sv_job stored = *job;
-    stored.store = view ? view->path : NULL;
-    if (sv_views_start(&views, err) == 0 &&
-        sv_job_run(&spec, views.policy.home_name, &stored, result, err) == 0 &&
-        sv_views_stop(&views, err) == 0)
+    if ((view ? run_in_view(view, *job, result, err) : run_bare(site->project, job, result, err)) ==
+        0)
         return 0;
     sv_job_result_free(result);
     return -1;
@@ -85,11 +162,23 @@ void sv_throwaway_close(sv_throwaway *view)
 {
     if (!view)
         return;
-    sv_fd_close(&view->fd);
-    /* What cannot be removed now goes with the scratch directory. */
-    SV_AUTO_CLOSE int scratch = open(view->site->scratch, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (scratch >= 0)
-        sv_dir_remove(scratch, sv_path_name(view->path));
-    free(view->path);
+    for (size_t i = 0; i < PARTS && view->parts[i]; i++) {
+        sv_standing **spare = &view->site->stock->spare[i];
+        if (!*spare && sv_standing_reset(view->parts[i]))
+            *spare = view->parts[i];
+        else
+            sv_standing_close(view->parts[i]);
+    }
     free(view);
+}
+
+void sv_throwaway_site_free(sv_throwaway_site *site)
+{
+    if (!site->stock)
+        return;
+    sv_yard_free(&site->stock->yard);
+    for (size_t i = 0; i < PARTS; i++)
+        sv_standing_close(site->stock->spare[i]);
+    sv_views_free(&site->stock->plan);
+    free(SV_STEAL(site->stock));
 }
