@@ -233,6 +233,8 @@ cJSON *sv_verdict_json(const sv_verdict *verdict)
     sv_json_add_text(json, "reason", verdict->reason);
     cJSON_AddBoolToObject(json, "promoted", verdict->outcome == SV_OUTCOME_PROMOTED);
     cJSON_AddBoolToObject(json, "reused", verdict->reused);
+    cJSON_AddNumberToObject(json, "runs", (double)verdict->report.run_count);
+    cJSON_AddNumberToObject(json, "runsMs", (double)verdict->report.run_ms);
     cJSON_AddNumberToObject(json, "threshold", verdict->threshold);
     describe_report(verdict, json);
     sv_candidate_describe(candidate, json);

@@ -121,6 +121,8 @@ typedef struct {
     size_t citation_count;
     sv_strings off;     /* the rules that the project has switched off */
     sv_finding dropped; /* the last finding of such a rule, which counts for nothing */
+    size_t run_count;   /* of the project's commands that this scoring really ran */
+    int64_t run_ms;     /* and their wall time, from the moment that each jail stood */
 
     /* Set by sv_report_finish. */
     int components[SV_COMPONENTS];

@@ -72,6 +72,8 @@ static int execute(const sv_exam *exam, sv_workspace *workspace, const sv_check 
     };
     if (input->trees.run(input->trees.context, workspace, &job, &outcome->job, err) < 0)
         return sv_error_context(err, "running the %s check", sv_check_names[check->kind]);
+    exam->report->run_count++;
+    exam->report->run_ms += outcome->job.wall_ms;
     interpret(check, scratch, outcome);
     return 0;
 }

@@ -14,6 +14,8 @@ libsentvibe_a_SOURCES += \
 	scorer/evidence/performance.c \
 	scorer/evidence/probe.c scorer/evidence/probe.h \
 	scorer/evidence/readers.c \
+	scorer/evidence/repeat.c \
+	scorer/evidence/repeat.h \
 	scorer/evidence/special_case.c \
 	scorer/evidence/steady.c scorer/evidence/steady.h \
 	scorer/evidence/suites.c \

@@ -1,5 +1,7 @@
 #include "scorer/evidence/probe.h"
 
+#include <string.h>
+
 #include "lib/text.h"
 #include "scorer/checks/scan.h"
 #include "scorer/evidence/steady.h"
@@ -9,6 +11,11 @@
 #define BUDGET_IN_RUNS 40
 /* A suite this quick can afford more repeats. */
 #define QUICK_MS 3000
+/* So that a flaky test gains next to nothing from a second chance. */
+#define DOUBTED_REPEATS 2
+/* A claim keeps its run in memory. */
+#define MAX_CLAIMS 256
+#define MAX_CLAIM_OUTPUT (1U << 20)
 
 #define DOES_NOT_COMPILE                                                                           \
     ":\\d+:\\d+: (?:fatal )?error|undefined reference|No rule to make target|could not compile|"   \
@@ -37,6 +44,7 @@ sv_prober sv_prober_start(sv_exam *exam, sv_map *unsteady)
 void sv_prober_free(sv_prober *prober)
 {
     sv_map_free(&prober->relied_on);
+    sv_claims_free(&prober->claims);
 }
 
 static bool tells(const sv_prober *prober, const sv_suite *suite, const sv_outcome *outcome,
@@ -100,6 +108,37 @@ static int repeats_for(const sv_prober *prober, const sv_suite *suite, const sv_
     return 1;
 }
 
+static int repeat(sv_prober *prober, const sv_suite *suite, const sv_variant *variant,
+                  const sv_outcome *first, sv_probe_kind kind, int repeats, sv_reaction *seen,
+                  sv_error *err)
+{
+    for (int i = 0; i < repeats && *seen == SV_PROBE_NOTICED; i++) {
+        SV_AUTO(sv_outcome) again = {0};
+        if (sv_exam_run(prober->exam, suite->check, variant, &again, err) < 0)
+            return -1;
+        sv_steady_compare(prober->unsteady, first, &again);
+        *seen = classify(prober, suite, &again, kind);
+        if (*seen == SV_PROBE_NOTICED && !agree(prober, suite, first, &again, kind))
+            *seen = SV_PROBE_UNNOTICED;
+    }
+    return 0;
+}
+
+static bool defer(sv_prober *prober, const sv_suite *suite, const sv_variant *variant,
+                  sv_outcome *first, sv_probe_kind kind)
+{
+    sv_strings witnesses = {0};
+    if (!prober->defers || variant->override_count != 1 || prober->claims.count == MAX_CLAIMS ||
+        (first->text && strlen(first->text) > MAX_CLAIM_OUTPUT))
+        return false;
+    for (size_t i = 0; i < first->tests.count; i++)
+        if (tells(prober, suite, first, first->tests.items[i], kind))
+            sv_strings_add(&witnesses, first->tests.items[i]->name);
+    if (witnesses.count)
+        sv_claims_add(&prober->claims, suite, (int)kind, variant, first)->witnesses = witnesses;
+    return witnesses.count > 0;
+}
+
 static int try_suite(sv_prober *prober, const sv_suite *suite, const sv_variant *variant,
                      sv_probe_kind kind, sv_reaction *seen, sv_error *err)
 {
@@ -107,17 +146,85 @@ static int try_suite(sv_prober *prober, const sv_suite *suite, const sv_variant 
     if (sv_exam_run(prober->exam, suite->check, variant, &first, err) < 0)
         return -1;
     *seen = classify(prober, suite, &first, kind);
+    if (*seen != SV_PROBE_NOTICED || defer(prober, suite, variant, &first, kind))
+        return 0;
+    return repeat(prober, suite, variant, &first, kind, repeats_for(prober, suite, &first, kind),
+                  seen, err);
+}
 
-    int repeats = repeats_for(prober, suite, &first, kind);
-    for (int i = 0; i < repeats && *seen == SV_PROBE_NOTICED; i++) {
-        SV_AUTO(sv_outcome) again = {0};
-        if (sv_exam_run(prober->exam, suite->check, variant, &again, err) < 0)
-            return -1;
-        sv_steady_compare(prober->unsteady, &first, &again);
-        *seen = classify(prober, suite, &again, kind);
-        if (*seen == SV_PROBE_NOTICED && !agree(prober, suite, &first, &again, kind))
-            *seen = SV_PROBE_UNNOTICED;
+static void keep_repeating(const sv_prober *prober, sv_claim *claim, const sv_outcome *again)
+{
+    sv_strings kept = {0};
+    for (size_t i = 0; i < claim->witnesses.count; i++) {
+        const sv_test *test = sv_tests_find(&again->tests, claim->witnesses.items[i]);
+        if (tells(prober, claim->suite, again, test, (sv_probe_kind)claim->kind))
+            sv_strings_add(&kept, test->name);
     }
+    sv_strings_free(&claim->witnesses);
+    claim->witnesses = kept;
+}
+
+/* Settles the members whose witnesses fail every time. The others are left with none, so that each
+ * is repeated alone: another's variant may have been in its way. */
+static int repeat_together(sv_prober *prober, const sv_group *group, int repeats, sv_error *err)
+{
+    sv_variant variant = group->members[0]->variant;
+    variant.overrides = group->overrides;
+    variant.override_count = group->count;
+    variant.hasty = false;
+    SV_AUTO(sv_outcome) last = {0};
+    while (repeats-- > 0) {
+        SV_AUTO(sv_outcome) before = last;
+        last = (sv_outcome){0};
+        if (sv_exam_run(prober->exam, group->members[0]->suite->check, &variant, &last, err) < 0)
+            return -1;
+        sv_steady_compare(prober->unsteady, &before, &last);
+        for (size_t i = 0; i < group->count; i++)
+            keep_repeating(prober, group->members[i], &last);
+    }
+    for (size_t i = 0; i < group->count; i++) {
+        sv_claim *claim = group->members[i];
+        claim->settled = claim->witnesses.count > 0;
+        claim->doubted = !claim->settled;
+        for (size_t j = 0; j < claim->witnesses.count; j++)
+            sv_map_insert(&prober->relied_on, claim->witnesses.items[j]);
+    }
+    return 0;
+}
+
+static int confirm_claim(sv_prober *prober, size_t index, bool *held, sv_error *err)
+{
+    sv_claim *claim = &prober->claims.items[index];
+    sv_probe_kind kind = (sv_probe_kind)claim->kind;
+    int repeats = repeats_for(prober, claim->suite, &claim->first, kind);
+    sv_group group = repeats ? sv_claims_group(&prober->claims, index) : (sv_group){0};
+    if (group.count > 1 && repeat_together(prober, &group, repeats, err) < 0)
+        return -1;
+    if (claim->settled)
+        return 0;
+    repeats += claim->doubted ? DOUBTED_REPEATS : 0;
+    claim->variant.overrides = &claim->override;
+    sv_reaction seen = classify(prober, claim->suite, &claim->first, kind);
+    if (repeat(prober, claim->suite, &claim->variant, &claim->first, kind, repeats, &seen, err) < 0)
+        return -1;
+    *held = seen == SV_PROBE_NOTICED;
+    return 0;
+}
+
+int sv_probe_confirm(sv_prober *prober, bool *held, sv_error *err)
+{
+    *held = true;
+    for (size_t i = 0; i < prober->claims.count && *held; i++) {
+        const sv_claim *claim = &prober->claims.items[i];
+        if (claim->settled)
+            continue;
+        sv_exam_announce(prober->exam, "whether the tests of %s fail again",
+                         claim->override.file->path);
+        *held = sv_time_monotonic_ms() <= prober->deadline;
+        if (*held && confirm_claim(prober, i, held, err) < 0)
+            return -1;
+    }
+    sv_claims_free(&prober->claims);
     return 0;
 }
 
@@ -148,6 +255,16 @@ int sv_probe_run(sv_prober *prober, const sv_overrides *overrides, sv_probe_kind
     return 0;
 }
 
+/* A test may have shown itself unsteady only after a probe had believed it. */
+static bool relies_on_steady(const sv_prober *prober)
+{
+    size_t cursor = 0;
+    for (const sv_map_entry *test; (test = sv_map_next(&prober->relied_on, &cursor));)
+        if (sv_map_find(prober->unsteady, test->key))
+            return false;
+    return true;
+}
+
 int sv_probe_control(sv_prober *prober, bool *sound, sv_error *err)
 {
     *sound = true;
@@ -163,9 +280,6 @@ int sv_probe_control(sv_prober *prober, bool *sound, sv_error *err)
             return -1;
         *sound = !sv_steady_worse(prober->unsteady, &outcome, &suite->candidate);
     }
-    /* A test may have shown itself unsteady only after a probe had believed it. */
-    size_t cursor = 0;
-    for (const sv_map_entry *test; *sound && (test = sv_map_next(&prober->relied_on, &cursor));)
-        *sound = !sv_map_find(prober->unsteady, test->key);
+    *sound = *sound && relies_on_steady(prober);
     return 0;
 }

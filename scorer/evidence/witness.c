@@ -251,6 +251,7 @@ static int examine(search *s, const sv_subject *subject, sv_error *err)
         subject->file->before.mode == subject->file->after.mode)
         return try_loading(&q, err);
 
+    s->prober.defers &= !may_judge(&q);
     bool run = s->tests_differ || may_judge(&q);
     if (run && revert(&q, err) < 0)
         return -1;
@@ -287,15 +288,29 @@ static void survey(search *s, const sv_exam *exam)
     }
 }
 
+static int examine_all(search *s, bool defers, sv_error *err)
+{
+    const sv_exam *exam = s->prober.exam;
+    for (size_t i = 0; i < exam->subjects.count && s->objections < MAX_REPORTED; i++) {
+        const sv_subject *subject = &exam->subjects.items[i];
+        s->prober.defers = defers;
+        if (sv_witness_needed(exam, subject) && examine(s, subject, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 int sv_witness_run(sv_exam *exam, sv_map *unsteady, sv_error *err)
 {
     SV_AUTO(search) s = {.prober = sv_prober_start(exam, unsteady)};
     survey(&s, exam);
-    for (size_t i = 0; i < exam->subjects.count && s.objections < MAX_REPORTED; i++) {
-        const sv_subject *subject = &exam->subjects.items[i];
-        if (sv_witness_needed(exam, subject) && examine(&s, subject, err) < 0)
-            return -1;
-    }
+    /* Repeats can only take witnesses away, so after an objection they could not alter the verdict.
+     */
+    bool held = true;
+    if (examine_all(&s, true, err) < 0 ||
+        (s.objections == 0 && sv_probe_confirm(&s.prober, &held, err) < 0) ||
+        (!held && examine_all(&s, false, err) < 0))
+        return -1;
     if (s.needed == 0 || s.objections > 0)
         return 0;
 

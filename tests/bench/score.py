@@ -53,7 +53,7 @@ def score(project, reused):
     report = json.loads(output)
     if report["reused"] != reused or report["score"] < 95:
         sys.exit(f"this is not the case to be measured:\n{report}")
-    return wall, cpu
+    return wall, cpu, report["runs"], report["runsMs"]
 
 
 def edit(project, script, number):
@@ -67,12 +67,19 @@ def one_round(project, number):
     prose = score(project, reused=False)
     edit(project, EDIT, number)
     return {
-        "git status": measure("git", "status", "--porcelain", cwd=project)[:2],
-        "the suite, once": measure("sh", "tests/all.sh", cwd=project)[:2],
+        "git status": measure("git", "status", "--porcelain", cwd=project)[:2] + (0, 0),
+        "the suite, once": measure("sh", "tests/all.sh", cwd=project)[:2] + (0, 0),
         "ten source files": score(project, reused=False),
         "unchanged candidate": score(project, reused=True),
         "ten prose files": prose,
     }
+
+
+def summarize(rounds, case):
+    medians = [statistics.median(r[case][i] for r in rounds) for i in range(4)]
+    beyond = [r[case][0] - r[case][3] for r in rounds]
+    ratio = statistics.median(ms / r["git status"][0] for ms, r in zip(beyond, rounds))
+    return [f"{number:.0f}" for number in medians + [statistics.median(beyond)]] + [f"{ratio:.1f}"]
 
 
 def main():
@@ -88,10 +95,9 @@ def main():
             # The first learns the conventions and runs the base.
             rounds = [one_round(project, number) for number in range(1, args.rounds + 2)][1:]
             for case in rounds[0]:
-                wall, cpu = (statistics.median(r[case][i] for r in rounds) for i in (0, 1))
-                ratio = statistics.median(r[case][0] / r["git status"][0] for r in rounds)
-                rows.append([f"{files:,}", case, f"{wall:.0f}", f"{cpu:.0f}", f"{ratio:.1f}"])
-    harness.print_table(["files", "case", "ms", "CPU ms", "times git status"], rows)
+                rows.append([f"{files:,}", case] + summarize(rounds, case))
+    harness.print_table(["files", "case", "ms", "CPU ms", "runs", "their ms", "ms beyond them",
+                         "times git status"], rows)
 
 
 if __name__ == "__main__":
