@@ -122,6 +122,8 @@ FIX='echo "triple() { echo \$((\$1 * 3)); }" >>calc.sh
     assert_verdict 100
     score_edit 'echo "# UGLY too" >>calc.sh'
     assert_verdict 93 lint-failed
+    # With more kinds of check its points alone would let it through.
+    assert_json '.cap == 94'
 }
 
 @test "an expected output cannot be rewritten to fit the code" {

@@ -7,12 +7,12 @@ const sv_rule sv_checks_rules[SV_CHECKS_COUNT] = {
         .suggestion = "mend the build",
         .summary = "The build fails, and the base's does not."},
     [SV_CHECKS_LINT_FAILED] = {
-        "lint-failed", SV_COMPONENT_TESTS,
+        "lint-failed", SV_COMPONENT_TESTS, .cap = SV_CAP_REVIEW,
         .suggestion = "mend what the linter reports",
         .summary = "The linter reports a problem that the base lacks, line numbers aside. "
                    "It costs the points of lint."},
     [SV_CHECKS_TYPES_FAILED] = {
-        "types-failed", SV_COMPONENT_TESTS,
+        "types-failed", SV_COMPONENT_TESTS, .cap = SV_CAP_REVIEW,
         .suggestion = "mend what the type checker reports",
         .summary = "The type checker reports a problem that the base lacks, line numbers aside. "
                    "It costs the points of types."},

@@ -99,6 +99,8 @@ static bool follows_line_end(const finder *f, size_t index)
         return false;
     if (is_python(f))
         return token->depth == 0;
+    if ((f->language->lexing & SV_LEX_PREPROCESSOR) && token->text[0] == '#')
+        return true;
     return ends_operand(at(f, index - 1)) && token->kind != SV_TOKEN_OPERATOR;
 }
 

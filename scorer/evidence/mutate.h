@@ -24,8 +24,10 @@ void sv_mutations_find(const sv_language *language, const char *before, const ch
 /* The part of that for shell, whose words the lexer's tokens do not follow. */
 void sv_mutations_find_shell(const char *text, const sv_lines *changed, sv_mutations *mutations);
 /* Whether a statement that starts so is one that good tests may well ignore: it logs, asserts,
- * frees memory or words an error. */
+ * frees memory, words an error or gives the release's number. */
 bool sv_mutations_spare(const char *statement);
+/* Matches a line of source that gives the number of the project's own release. */
+extern const char sv_release_number[];
 /* Keeps at most `count`, spread evenly from first to last. */
 void sv_mutations_sample(sv_mutations *mutations, size_t count);
 /* Moves that many, spread likewise, to the front. The rest are then their reserves. */

@@ -6,8 +6,20 @@
 
 #define MAX_SHOWN 40
 
+/* The version of something else is behaviour. */
+const char sv_release_number[] =
+    "^[ \\t]*(?:(?:export|pub|const|var|let|#define) +)*"
+    "(?!(?:\\w*_)?(?:MIN|MAX|MINIMUM|MAXIMUM|API|ABI|PROTOCOL|SCHEMA|FORMAT|TLS|SSL|HTTP|"
+    "REQUIRED|SUPPORTED|DEFAULT|TARGET)_)"
+    "(?:__version__|\\w*VERSION|[Vv]ersion)(?:: *&?\\w+)? *=? *"
+    "[\"']v?\\d+\\.\\d+[\\w.+-]*[\"'][,;]?[ \\t\\r]*$|"
+    "^#define +\\w*_VERSION_(?:MAJOR|MINOR|PATCH) +\\d+[ \\t\\r]*$";
+
 bool sv_mutations_spare(const char *statement)
 {
+    SV_AUTO_FREE char *line = sv_memdup(statement, strcspn(statement, "\n"));
+    if (sv_scan_finds(sv_release_number, line))
+        return true;
     return sv_scan_finds(
         "\\A\\s*(?:(?:(?:self|this)\\.)?_?(?i:log|logger|logging|slog)\\.(?i:trace|debug|info|warn|"
         "error|exception|print)|console\\.(?:debug|warn|error)\\b|(?:log::|tracing::)?(?:trace|"

@@ -5,26 +5,21 @@
 #include "scorer/checks/scan.h"
 #include "scorer/evidence/embedded.h"
 #include "scorer/evidence/judge.h"
+#include "scorer/evidence/mutate.h"
 #include "scorer/source/lexer.h"
 
 #define QUOTED "(?:\"[^\"\\\\\\n]*\"|'[^'\\\\\\n]*')"
-#define RELEASE "[\"']v?\\d+\\.\\d+[\\w.+-]*[\"']"
 #define LINE(pattern) "^[ \\t]*(?:" pattern ")[,;]?[ \\t\\r]*$"
+
+#define FLAT_TABLE "\\{[^{}]*\\}"
 
 /* What a manifest tells people about the package. */
 static const char description[] =
-    LINE("\"?(?:version|description|authors?|author_email|maintainers?|homepage|repository|url|"
-         "documentation|readme|keywords|categories|funding|bugs)\"?\\s*[:=]\\s*"
-         "(?:" QUOTED "|\\[(?:\\s*" QUOTED ",?)*\\s*\\])|[\"'][\\w ]+ :: [^\"'\\n]*[\"']");
-
-/* The version of something else is behaviour. */
-#define NOT_OWN                                                                                    \
-    "(?!(?:\\w*_)?(?:MIN|MAX|MINIMUM|MAXIMUM|API|ABI|PROTOCOL|SCHEMA|FORMAT|TLS|SSL|HTTP|"         \
-    "REQUIRED|SUPPORTED|DEFAULT|TARGET)_)"
-
-static const char release_number[] = LINE("(?:(?:export|pub|const|var|let|#define) +)*" NOT_OWN
-                                          "(?:__version__|\\w*VERSION|[Vv]ersion)"
-                                          "(?:: *&?\\w+)? *=? *" RELEASE);
+    "^\\[+project\\.(?:authors|maintainers|urls)\\]+[ \\t\\r]*\\n(?:(?![ \\t]*\\[).*\\n?)*+|" LINE(
+        "\"?(?:version|description|authors?|author_email|maintainers?|contributors|homepage|"
+        "repository|url|documentation|readme|keywords|categories|funding|bugs)\"?\\s*[:=]\\s*"
+        "(?:" QUOTED "|" FLAT_TABLE "|\\[(?:\\s*(?:" QUOTED "|" FLAT_TABLE "),?)*\\s*\\])|"
+        "[\"'][\\w ]+ :: [^\"'\\n]*[\"']");
 
 #define TS_BLOCK "(\\{(?:[^{}]++|(?1))*+\\})"
 
@@ -132,9 +127,9 @@ static bool only_restates(const sv_subject *subject)
     if (subject->role == SV_ROLE_MANIFEST)
         return same_without(subject, description);
     return subject->role == SV_ROLE_SOURCE &&
-           sv_scan_count(release_number, subject->before) ==
-               sv_scan_count(release_number, subject->after) &&
-           same_without(subject, release_number);
+           sv_scan_count(sv_release_number, subject->before) ==
+               sv_scan_count(sv_release_number, subject->after) &&
+           same_without(subject, sv_release_number);
 }
 
 bool sv_witness_needed(const sv_exam *exam, const sv_subject *subject)

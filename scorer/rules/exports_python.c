@@ -31,6 +31,20 @@ static bool starts_statement(const sv_token *token)
     return token->starts_line && !token->depth && !sv_token_in(token, ") ] }");
 }
 
+/* "a b".split() */
+static bool read_split(reader *r, size_t at)
+{
+    if (sv_tokens_at(r->tokens, at)->kind != SV_TOKEN_STRING ||
+        !sv_token_is(sv_tokens_at(r->tokens, at + 2), "split") ||
+        !sv_token_is(sv_tokens_at(r->tokens, at + 4), ")") ||
+        sv_tokens_at(r->tokens, at + 5)->kind == SV_TOKEN_OPERATOR)
+        return false;
+    SV_AUTO_FREE char *words = sv_token_value(&r->tokens->items[at]);
+    for (char *rest = words; rest;)
+        sv_map_insert(&r->listed, strsep(&rest, " \t\r\n\"'"));
+    return true;
+}
+
 /* Only a list that is written out once is all there is. */
 static void read_listed(reader *r)
 {
@@ -42,6 +56,8 @@ static void read_listed(reader *r)
         mentions++;
         open = sv_token_is(sv_tokens_at(r->tokens, i + 1), "=") ? i + 2 : 0;
     }
+    if (mentions == 1 && open && read_split(r, open))
+        return;
     size_t close = sv_tokens_close(r->tokens, open);
     if (mentions != 1 || !open || !sv_tokens_at(r->tokens, close + 1)->starts_line)
         return;
