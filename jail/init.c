@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <net/if.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -11,8 +12,10 @@
 #include <unistd.h>
 
 #include "jail/inside.h"
+#include "lib/file.h"
 
 #define CHANNEL_FD SV_STREAMS
+#define MAX_COMMAND (64U << 20)
 #define EXIT_NOT_EXECUTABLE 126
 #define EXIT_NOT_FOUND 127
 
@@ -114,12 +117,27 @@ static int open_streams(const sv_inside *inside, int *master, sv_error *err)
     return 0;
 }
 
-static int await_release(const sv_inside *inside, int master, sv_error *err)
+static int read_command(sv_inside *inside, const sv_message *release, sv_error *err)
 {
-    sv_message message = {.kind = SV_MESSAGE_BUILT, .fd_count = master >= 0, .fds = {master}};
+    SV_AUTO(sv_buf) text = {0};
+    int result = sv_fd_read_all(release->fds[0], MAX_COMMAND, &text);
+    if (result < 0)
+        return sv_error_errno(err, result, "cannot read the jail's command");
+    for (size_t at = 0; at < text.size; at += strlen(text.data + at) + 1)
+        sv_strings_add(inside->argv.count < (size_t)release->number ? &inside->argv : &inside->env,
+                       text.data + at);
+    return 0;
+}
+
+static int await_release(sv_inside *inside, int master, sv_error *err)
+{
+    SV_AUTO(sv_message) message = {
+        .kind = SV_MESSAGE_BUILT, .fd_count = master >= 0, .fds = {master}};
     tell(inside, &message);
     sv_message_free(&message);
-    return sv_message_receive(inside->channel, &message, err);
+    if (sv_message_receive(inside->channel, &message, err) < 0)
+        return -1;
+    return message.fd_count ? read_command(inside, &message, err) : 0;
 }
 
 static int build(sv_inside *inside, sv_error *err)
@@ -155,8 +173,9 @@ static _Noreturn void execute(const sv_inside *inside)
     (void)signal(SIGPIPE, SIG_DFL);
     (void)signal(SIGXFSZ, SIG_DFL);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    environ = (char **)inside->spec->env;
-    execvp(inside->spec->argv[0], (char *const *)inside->spec->argv);
+    char **argv = inside->argv.count ? inside->argv.items : (char **)inside->spec->argv;
+    environ = inside->argv.count ? inside->env.items : (char **)inside->spec->env;
+    execvp(argv[0], argv);
     int errnum = errno;
     tell(inside, &(sv_message){.kind = SV_MESSAGE_EXEC_FAILED, .number = errnum});
     _exit(errnum == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);

@@ -11,7 +11,8 @@ typedef enum {
     SV_MESSAGE_FAILED,      /* `error` */
     SV_MESSAGE_MOUNTED,     /* the place `number`, with the descriptors of an sv_jail_mount */
     SV_MESSAGE_BUILT,       /* with the pty's master, if there is one */
-    SV_MESSAGE_RELEASE,     /* the only one that goes inwards */
+    SV_MESSAGE_RELEASE,     /* the only one that goes inwards. With a file: `number` arguments, then
+                             * the environment, each with its NUL */
     SV_MESSAGE_EXEC_FAILED, /* the errno `number` */
     SV_MESSAGE_STOPPED,
     SV_MESSAGE_ENDED, /* the wait status `number`, and `cpu_ms` */
@@ -37,6 +38,8 @@ typedef struct {
     const sv_jail_spec *spec;
     int streams[SV_STREAMS];
     int channel;
+    sv_strings argv; /* these two replace the spec's, if they came with the release */
+    sv_strings env;
     uid_t uid; /* the caller's, which are kept inside */
     gid_t gid;
 } sv_inside;

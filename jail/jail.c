@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "jail/inside.h"
+#include "lib/file.h"
 #include "lib/process.h"
 
 /* As fork. Unlike unshare, this makes the child itself pid 1 of the new namespace. */
@@ -80,14 +82,48 @@ static int serve_views(const sv_jail_spec *spec, sv_jail *jail, sv_error *err)
     }
 }
 
-int sv_jail_build(const sv_jail_spec *spec, const int streams[SV_STREAMS], sv_jail *jail,
+int sv_jail_begin(const sv_jail_spec *spec, const int streams[SV_STREAMS], sv_jail *jail,
                   sv_error *err)
 {
     *jail = (sv_jail){0};
-    if (sv_seccomp_prepare(err) < 0 || start_init(spec, streams, jail, err) < 0 ||
-        serve_views(spec, jail, err) < 0)
+    if (sv_seccomp_prepare(err) < 0 || start_init(spec, streams, jail, err) < 0)
         return sv_error_context(err, "cannot build the jail");
+    return 0;
+}
+
+int sv_jail_await(const sv_jail_spec *spec, sv_jail *jail, sv_error *err)
+{
+    return serve_views(spec, jail, err) < 0 ? sv_error_context(err, "cannot build the jail") : 0;
+}
+
+int sv_jail_build(const sv_jail_spec *spec, const int streams[SV_STREAMS], sv_jail *jail,
+                  sv_error *err)
+{
+    if (sv_jail_begin(spec, streams, jail, err) < 0 || sv_jail_await(spec, jail, err) < 0)
+        return -1;
     return spec->ready ? spec->ready(spec->context, err) : 0;
+}
+
+static int add_words(sv_buf *text, const char *const *words)
+{
+    int count = 0;
+    for (; words[count]; count++)
+        sv_buf_add(text, words[count], strlen(words[count]) + 1);
+    return count;
+}
+
+int sv_jail_release_as(sv_jail *jail, const char *const *argv, const char *const *env,
+                       sv_error *err)
+{
+    SV_AUTO(sv_buf) text = {0};
+    sv_message message = {.kind = SV_MESSAGE_RELEASE, .number = add_words(&text, argv)};
+    add_words(&text, env);
+    SV_AUTO_CLOSE int fd = memfd_create("command", MFD_CLOEXEC);
+    int result = fd < 0 ? -errno : sv_fd_write_at(fd, text.data, text.size, 0);
+    if (result < 0)
+        return sv_error_errno(err, result, "cannot hand the jail its command");
+    message.fds[message.fd_count++] = fd;
+    return sv_message_send(jail->channel, &message, err);
 }
 
 int sv_jail_release(sv_jail *jail, sv_error *err)

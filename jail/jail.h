@@ -66,6 +66,14 @@ int sv_jail_build(const sv_jail_spec *spec, const int streams[SV_STREAMS], sv_ja
                   sv_error *err);
 int sv_jail_release(sv_jail *jail, sv_error *err);
 
+/* Building in two steps, between which it goes on by itself. */
+int sv_jail_begin(const sv_jail_spec *spec, const int streams[SV_STREAMS], sv_jail *jail,
+                  sv_error *err);
+int sv_jail_await(const sv_jail_spec *spec, sv_jail *jail, sv_error *err);
+/* Releases this command in place of the spec's. */
+int sv_jail_release_as(sv_jail *jail, const char *const *argv, const char *const *env,
+                       sv_error *err);
+
 typedef enum {
     SV_JAIL_RUNNING,
     SV_JAIL_STOPPED, /* the command was suspended */

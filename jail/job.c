@@ -17,32 +17,37 @@
 /* How long init gets to report on a job that was cut short, before it is killed too. */
 #define GRACE_MS 5000
 
-typedef struct {
+struct sv_cell {
     const sv_job *job;
     sv_job_result *result;
     sv_jail jail;
     int streams[SV_STREAMS]; /* the job's ends */
     int outputs[OUTPUTS];    /* ours; -1 once closed */
+    int64_t start;
     int64_t deadline;
     int64_t next_look;
+    bool built;
     bool cut_short;
-} watch;
+};
 
-static void close_streams(watch *run)
+static void close_streams(sv_cell *run)
 {
     for (size_t i = 0; i < SV_STREAMS; i++)
         sv_fd_close(&run->streams[i]);
 }
 
-static void watch_free(watch *run)
+void sv_cell_free(sv_cell **cell)
 {
+    SV_AUTO_FREE sv_cell *run = SV_STEAL(*cell);
+    if (!run)
+        return;
     sv_jail_free(&run->jail);
     close_streams(run);
     for (size_t i = 0; i < OUTPUTS; i++)
         sv_fd_close(&run->outputs[i]);
 }
 
-static int open_input(watch *run, sv_error *err)
+static int open_input(sv_cell *run, sv_error *err)
 {
     if (!run->job->input)
         return 0;
@@ -51,7 +56,7 @@ static int open_input(watch *run, sv_error *err)
     return result < 0 ? sv_error_errno(err, result, "cannot hold a job's input") : 0;
 }
 
-static int open_outputs(watch *run, sv_error *err)
+static int open_outputs(sv_cell *run, sv_error *err)
 {
     for (size_t i = 0; i < OUTPUTS; i++) {
         int ends[2] = {-1, -1};
@@ -67,7 +72,7 @@ static int open_outputs(watch *run, sv_error *err)
     return 0;
 }
 
-static void cut_short(watch *run, sv_job_ending ending)
+static void cut_short(sv_cell *run, sv_job_ending ending)
 {
     if (run->cut_short)
         return;
@@ -77,14 +82,14 @@ static void cut_short(watch *run, sv_job_ending ending)
     sv_jail_kill(&run->jail);
 }
 
-static void stop_for(watch *run, const char *excess)
+static void stop_for(sv_cell *run, const char *excess)
 {
     if (!run->cut_short)
         run->result->excess = excess;
     cut_short(run, SV_JOB_FLOODED);
 }
 
-static void look(watch *run)
+static void look(sv_cell *run)
 {
     if (sv_time_monotonic_ms() < run->next_look)
         return;
@@ -101,7 +106,7 @@ static int check_interrupt(sv_error *err)
 }
 
 /* Returns whether there may be more to read at once. */
-static bool collect(watch *run, size_t index)
+static bool collect(sv_cell *run, size_t index)
 {
     if (run->outputs[index] < 0)
         return false;
@@ -121,7 +126,7 @@ static bool collect(watch *run, size_t index)
     return false;
 }
 
-static int follow(watch *run, sv_error *err)
+static int follow(sv_cell *run, sv_error *err)
 {
     int state = SV_JAIL_RUNNING;
     while (state >= 0 && state != SV_JAIL_ENDED) {
@@ -155,7 +160,7 @@ static int follow(watch *run, sv_error *err)
     return SV_MIN(state, 0);
 }
 
-static void conclude(const watch *run, sv_job_result *result)
+static void conclude(const sv_cell *run, sv_job_result *result)
 {
     const sv_jail_ending *ending = &run->jail.ending;
     result->exit_code = ending->exit_code;
@@ -168,36 +173,62 @@ static void conclude(const watch *run, sv_job_result *result)
         result->ending = ending->signal ? SV_JOB_SIGNALLED : SV_JOB_EXITED;
 }
 
-int sv_job_run(const sv_jail_spec *site, const char *home, const sv_job *job, sv_job_result *result,
-               sv_error *err)
+int sv_cell_open(const sv_jail_spec *site, const sv_job *job, sv_cell **cell, sv_error *err)
 {
-    *result = (sv_job_result){0};
+    sv_jail_spec spec = *site;
+    spec.network = job->network;
+    sv_cell *run = *cell = sv_alloc(sizeof **cell);
+    *run = (sv_cell){
+        .job = job,
+        .streams = {SV_STREAM_NULL, SV_STREAM_NULL, SV_STREAM_NULL},
+        .outputs = {-1, -1},
+    };
+    if (check_interrupt(err) < 0 || open_input(run, err) < 0 || open_outputs(run, err) < 0 ||
+        sv_jail_begin(&spec, run->streams, &run->jail, err) < 0)
+        return -1;
+    close_streams(run);
+    return 0;
+}
+
+int sv_cell_await(sv_cell *run, sv_error *err)
+{
+    run->built = sv_jail_await(&(sv_jail_spec){0}, &run->jail, err) == 0;
+    return run->built ? 0 : -1;
+}
+
+int sv_cell_start(sv_cell *run, const sv_jail_spec *site, const char *home, const sv_job *job,
+                  sv_error *err)
+{
     SV_AUTO(sv_strings) env = {0};
     sv_environment_minimal(&env, home, site->directory);
     for (const char *const *setting = job->env; setting && *setting; setting++)
         sv_environment_put(&env, *setting);
-    sv_jail_spec spec = *site;
-    spec.argv = job->argv;
-    spec.env = (const char *const *)env.items;
-    spec.network = job->network;
+    if (check_interrupt(err) < 0 || (!run->built && sv_jail_await(site, &run->jail, err) < 0))
+        return -1;
+    sv_appetite_curb(run->jail.init);
+    run->job = job;
+    run->start = sv_time_monotonic_ms();
+    run->next_look = run->start + SV_APPETITE_INTERVAL_MS;
+    run->deadline = run->start + job->timeout_ms;
+    return sv_jail_release_as(&run->jail, job->argv, (const char *const *)env.items, err);
+}
 
-    SV_AUTO(watch) run = {
-        .job = job,
-        .result = result,
-        .streams = {SV_STREAM_NULL, SV_STREAM_NULL, SV_STREAM_NULL},
-        .outputs = {-1, -1},
-    };
-    if (check_interrupt(err) < 0 || open_input(&run, err) < 0 || open_outputs(&run, err) < 0 ||
-        sv_jail_build(&spec, run.streams, &run.jail, err) < 0)
+int sv_cell_finish(sv_cell *run, sv_job_result *result, sv_error *err)
+{
+    run->result = result;
+    if (follow(run, err) < 0)
         return -1;
-    close_streams(&run);
-    sv_appetite_curb(run.jail.init);
-    int64_t start = sv_time_monotonic_ms();
-    run.next_look = start + SV_APPETITE_INTERVAL_MS;
-    run.deadline = start + job->timeout_ms;
-    if (sv_jail_release(&run.jail, err) < 0 || follow(&run, err) < 0)
-        return -1;
-    result->wall_ms = sv_time_monotonic_ms() - start;
-    conclude(&run, result);
+    result->wall_ms = sv_time_monotonic_ms() - run->start;
+    conclude(run, result);
     return 0;
+}
+
+int sv_job_run(const sv_jail_spec *site, const char *home, const sv_job *job, sv_job_result *result,
+               sv_error *err)
+{
+    *result = (sv_job_result){0};
+    SV_AUTO_CELL sv_cell *cell = NULL;
+    if (sv_cell_open(site, job, &cell, err) < 0 || sv_cell_start(cell, site, home, job, err) < 0)
+        return -1;
+    return sv_cell_finish(cell, result, err);
 }

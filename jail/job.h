@@ -18,6 +18,8 @@ typedef struct {
     size_t output_limit; /* for each stream; a job that passes it is stopped */
     bool merge_output;   /* standard error goes to `output` too */
     bool network;
+    bool recurs; /* similar jobs follow, so the next one's jail may be built while this one runs. An
+                  * empty `exchange` may then be replaced by another empty directory */
 } sv_job;
 
 typedef enum {
@@ -51,3 +53,18 @@ static inline void sv_job_result_free(sv_job_result *result)
  * off. *result can be freed after either outcome. */
 int sv_job_run(const sv_jail_spec *site, const char *home, const sv_job *job, sv_job_result *result,
                sv_error *err);
+
+/* The same in steps, so that a jail can be built before its command is known. It runs one job,
+ * which must agree with the one that it was opened for in input, merge_output and network. */
+typedef struct sv_cell sv_cell;
+
+/* Returns while the jail is still being built. *cell must be freed after either outcome. */
+int sv_cell_open(const sv_jail_spec *site, const sv_job *job, sv_cell **cell, sv_error *err);
+/* Waits until a jail in a yard stands. Starting does so too, if need be. */
+int sv_cell_await(sv_cell *run, sv_error *err);
+int sv_cell_start(sv_cell *run, const sv_jail_spec *site, const char *home, const sv_job *job,
+                  sv_error *err);
+/* *result starts as {0}. */
+int sv_cell_finish(sv_cell *run, sv_job_result *result, sv_error *err);
+void sv_cell_free(sv_cell **cell);
+#define SV_AUTO_CELL __attribute__((cleanup(sv_cell_free)))

@@ -37,7 +37,7 @@ sv_layout_place *sv_layout_add(sv_layout *layout, sv_layout_kind kind, const cha
                                const char *source);
 /* Keeps a path readable by the name given, which may run through symlinks or not exist. */
 void sv_layout_show(sv_layout *layout, const char *name);
-/* Of a layout that is not settled yet. */
+/* It leaves out the `hidden` lists. */
 sv_layout sv_layout_copy(const sv_layout *layout);
 /* Orders the places and drops those that would have no effect. */
 void sv_layout_settle(sv_layout *layout);

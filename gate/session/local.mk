@@ -1,4 +1,5 @@
 libsentvibe_a_SOURCES += \
+	gate/session/ahead.c gate/session/ahead.h \
 	gate/session/mount.c gate/session/mount.h \
 	gate/session/mountpoint.c gate/session/mountpoint.h \
 	gate/session/run.c gate/session/run.h \

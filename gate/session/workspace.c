@@ -4,6 +4,7 @@
 
 #include <malloc.h>
 
+#include "gate/session/ahead.h"
 #include "gate/session/standing.h"
 #include "gate/session/views.h"
 #include "lib/text.h"
@@ -24,6 +25,8 @@ struct sv_throwaway {
 
 struct sv_throwaway_stock {
     sv_yard yard;
+    sv_ahead ahead;
+    bool quick; /* the last job was, so the plan may well outlast the next */
     sv_standing *spare[PARTS];
     sv_views plan; /* its layout is not settled, and it starts no server */
     int64_t plan_ends;
@@ -116,21 +119,50 @@ static int end_parts(sv_throwaway *view, sv_error *err)
     return result;
 }
 
+/* Names all that a jail is built from, if none of it is about to be made anew; else NULL. */
+static char *describe_ground(const sv_throwaway *view)
+{
+    const sv_throwaway_stock *stock = view->site->stock;
+    SV_AUTO(sv_buf) text = {0};
+    sv_buf_printf(&text, "%lld", (long long)stock->plan_ends);
+    for (size_t i = 0; i < SV_MIN(stock->plan.count, (size_t)PARTS); i++) {
+        if (!view->parts[i]->server.pid)
+            return NULL;
+        sv_buf_printf(&text, " %s", view->parts[i]->path);
+    }
+    return sv_buf_steal(&text);
+}
+
+static int run_jailed(const sv_throwaway *view, const sv_layout *layout, const char *ground,
+                      const sv_job *job, sv_job_result *result, sv_error *err)
+{
+    const sv_throwaway_site *site = view->site;
+    sv_throwaway_stock *stock = site->stock;
+    sv_jail_spec spec = {.layout = layout, .directory = site->project->path, .yard = &stock->yard};
+    SV_AUTO_CELL sv_cell *cell = sv_ahead_take(&stock->ahead, ground, job);
+    if ((!cell && sv_cell_open(&spec, job, &cell, err) < 0) ||
+        sv_cell_start(cell, &spec, stock->plan.policy.home_name, job, err) < 0)
+        return -1;
+    if (stock->quick)
+        sv_ahead_build(&stock->ahead, ground, &spec, job, site->scratch);
+    int ran = sv_cell_finish(cell, result, err);
+    stock->quick = result->wall_ms < PLAN_LIFE_MS / 4;
+    return ran;
+}
+
 static int run_in_view(sv_throwaway *view, sv_job job, sv_job_result *result, sv_error *err)
 {
     const sv_throwaway_site *site = view->site;
     if (renew_plan(site, err) < 0)
         return -1;
-    const sv_policy *policy = &site->stock->plan.policy;
-    SV_AUTO(sv_layout) layout = sv_layout_copy(&policy->layout);
+    SV_AUTO_FREE char *ground = describe_ground(view);
+    SV_AUTO(sv_layout) layout = sv_layout_copy(&site->stock->plan.policy.layout);
     settle(&layout, &job);
     if (begin_parts(view, &layout, err) < 0)
         return -1;
-    sv_jail_spec spec = {
-        .layout = &layout, .directory = site->project->path, .yard = &site->stock->yard};
     for (size_t i = 0; i < PARTS; i++)
         job.stores[i] = view->parts[i]->path;
-    int ran = sv_job_run(&spec, policy->home_name, &job, result, err);
+    int ran = run_jailed(view, &layout, ground, &job, result, err);
     sv_error later;
     return end_parts(view, ran < 0 ? &later : err) < 0 ? -1 : ran;
 }
@@ -176,6 +208,7 @@ void sv_throwaway_site_free(sv_throwaway_site *site)
 {
     if (!site->stock)
         return;
+    sv_ahead_drop(&site->stock->ahead);
     sv_yard_free(&site->stock->yard);
     for (size_t i = 0; i < PARTS; i++)
         sv_standing_close(site->stock->spare[i]);

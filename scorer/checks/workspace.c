@@ -66,6 +66,7 @@ static int execute(const sv_exam *exam, sv_workspace *workspace, const sv_check 
         .argv = (const char *const[]){"sh", "-c", check->script, NULL},
         .env = (const char *const *)env.items,
         .exchange = exchange,
+        .recurs = !variant->warm,
         .timeout_ms = time_limit(check, variant),
         .output_limit = MAX_OUTPUT,
         .merge_output = true,

@@ -63,10 +63,15 @@ static char *run_at(sv_throwaway_site *where, const sv_edit *edits, const char *
     sv_error err = {0};
     sv_throwaway *view = NULL;
     SV_AUTO(sv_job_result) result = {0};
+    SV_AUTO_FREE char *exchange = sv_path_join(scratch_path, "exchange");
+    assert_int_equal(sv_dir_remove(scratch, "exchange"), 0);
+    assert_int_equal(mkdirat(scratch, "exchange", 0700), 0);
     sv_job job = {.argv = (const char *const[]){"sh", "-c", script, NULL},
                   .timeout_ms = 60000,
                   .output_limit = 1U << 20,
-                  .merge_output = true};
+                  .merge_output = true,
+                  .exchange = exchange,
+                  .recurs = true};
     size_t count = 0;
     while (edits && edits[count].path)
         count++;
@@ -93,13 +98,13 @@ static void assert_shows(const sv_edit *edits, const char *script, const char *w
     assert_string_equal(seen, wanted);
 }
 
-/* Their names, which mkdtemp chose. */
+/* Their names, which mkdtemp chose. That of an exchange directory in waiting comes first. */
 static char *list_journals(void)
 {
     SV_AUTO(sv_strings) names = {0};
     assert_int_equal(sv_dir_list(scratch, "state", &names), 0);
-    assert_int_equal(names.count, 2);
-    return sv_format("%s %s", names.items[0], names.items[1]);
+    assert_in_range(names.count, 2, 3);
+    return sv_format("%s %s", names.items[names.count - 2], names.items[names.count - 1]);
 }
 
 static void a_reused_view_shows_what_a_new_one_would(SV_UNUSED void **state)
@@ -160,6 +165,18 @@ static void the_base_meets_nothing_that_a_candidate_left(SV_UNUSED void **state)
     }
 }
 
+static void each_job_has_its_own_exchange_directory(SV_UNUSED void **state)
+{
+    for (int i = 0; i < 5; i++) {
+        SV_AUTO(sv_buf) left = {0};
+        SV_AUTO_FREE char *number = sv_format("%d", i);
+        SV_AUTO_FREE char *script = sv_format("cd " SV_JOB_EXCHANGE "; ls -A; printf %d >left", i);
+        assert_shows(NULL, script, "");
+        assert_int_equal(sv_file_read(scratch, "exchange/left", 10, &left), 0);
+        assert_string_equal(sv_buf_text(&left), number);
+    }
+}
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 int main(void)
@@ -167,6 +184,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_reused_view_shows_what_a_new_one_would),
         TEST(a_reused_view_follows_the_real_tree),
+        TEST(each_job_has_its_own_exchange_directory),
         TEST(the_base_meets_nothing_that_a_candidate_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
