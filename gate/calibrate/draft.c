@@ -7,6 +7,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "scorer/evidence/embedded.h"
 #include "scorer/input.h"
 #include "scorer/source/lexer.h"
 
@@ -111,8 +112,12 @@ bool sv_draft_alters(const sv_draft *draft, const sv_draft_file *file, sv_role r
     SV_AUTO_FREE char *before = sv_draft_read_base(draft, file->path);
     SV_AUTO_FREE char *after = sv_draft_read(draft, file->path);
     const sv_language *language = sv_language_detect(file->path, after ?: before);
-    return !language || !before || !after ||
-           !sv_tokens_same_code(language, before, strlen(before), after, strlen(after));
+    if (!language || !before || !after)
+        return true;
+    /* Tests that live in a source file are not its source. */
+    SV_AUTO_FREE char *old = sv_embedded_blank(role == SV_ROLE_SOURCE ? language : NULL, before);
+    SV_AUTO_FREE char *new = sv_embedded_blank(role == SV_ROLE_SOURCE ? language : NULL, after);
+    return !sv_tokens_same_code(language, old, strlen(old), new, strlen(new));
 }
 
 bool sv_draft_alters_any(const sv_draft *draft, sv_role role)
