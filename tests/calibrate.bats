@@ -154,7 +154,7 @@ add_prose() {
 }
 
 check_has_started() {
-    compgen -G "$STATE/scratch/*/state/scratch/*/view-*/project" >/dev/null
+    compgen -G "$STATE/scratch/*/state/scratch/*/view-*/mount" >/dev/null
 }
 
 @test "an interrupted run leaves nothing behind" {
