@@ -22,6 +22,8 @@ include lib/local.mk
 include journal/local.mk
 include fuse/local.mk
 include jail/local.mk
+include jail/strict/local.mk
+include jail/snippet/local.mk
 include scorer/local.mk
 include scorer/source/local.mk
 include scorer/rules/local.mk
@@ -37,6 +39,7 @@ include gate/gc/local.mk
 include gate/undo/local.mk
 include gate/git/local.mk
 include gate/past/local.mk
+include gate/doctor/local.mk
 include gate/calibrate/local.mk
 include journal/bundle/local.mk
 include tests/local.mk
