@@ -22,6 +22,7 @@ include lib/local.mk
 include journal/local.mk
 include fuse/local.mk
 include jail/local.mk
+include jail/agents/local.mk
 include jail/strict/local.mk
 include jail/snippet/local.mk
 include scorer/local.mk

@@ -1,0 +1,1 @@
+libsentvibe_a_SOURCES +=
