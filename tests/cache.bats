@@ -8,7 +8,7 @@ load helpers
 
 # The suite reads a dependency that git ignores, and a tool from PATH.
 project() {
-    mkdir -p tests deps/lib/deep "$HOME/bin"
+    mkdir -p tests deps/lib/deep "$HOME/bin/logs"
     echo deps/ >.gitignore
     echo 2 >deps/lib/deep/factor
     printf '#!/bin/sh\necho 8\n' >"$HOME/bin/eight"
@@ -47,6 +47,7 @@ FIX='echo "triple() { echo \$((\$1 * 3)); }" >>calc.sh
     score
     assert_json '.score == 100'
     local first=$RUN change
+    touch "$HOME/bin/logs/new"
     score
     assert_json '.score == 100 and .checks[0].passed == 2 and .checks[0].reused'
     assert_equal "$RUN" "$first"

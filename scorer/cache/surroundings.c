@@ -48,19 +48,24 @@ typedef struct {
     size_t seen;
 } survey;
 
+static void add_identity(survey *self, const char *path, const struct stat *st)
+{
+    const int64_t identity[] = {
+        st->st_mode,         (int64_t)st->st_ino, st->st_size,         st->st_mtim.tv_sec,
+        st->st_mtim.tv_nsec, st->st_ctim.tv_sec,  st->st_ctim.tv_nsec,
+    };
+    sv_hasher_add_text(&self->hasher, path);
+    sv_hasher_add(&self->hasher, identity, sizeof identity);
+    self->seen++;
+}
+
 /* Returns whether it is a directory. Absence counts like any other state. */
 static bool add_file(survey *self, int dir, const char *path, int flags)
 {
     struct stat st;
     if (fstatat(dir, path, &st, flags) < 0)
         st = (struct stat){0};
-    const int64_t identity[] = {
-        st.st_mode,         (int64_t)st.st_ino, st.st_size,         st.st_mtim.tv_sec,
-        st.st_mtim.tv_nsec, st.st_ctim.tv_sec,  st.st_ctim.tv_nsec,
-    };
-    sv_hasher_add_text(&self->hasher, path);
-    sv_hasher_add(&self->hasher, identity, sizeof identity);
-    self->seen++;
+    add_identity(self, path, &st);
     return S_ISDIR(st.st_mode);
 }
 
@@ -98,13 +103,28 @@ static void add_matches(survey *self, const char *dir, const char *const *patter
     }
 }
 
+/* A folder that lies among programs is none, and may be as busy as a build's logs. */
+static void add_each_program(survey *self, const char *path)
+{
+    SV_AUTO(sv_strings) names = {0};
+    SV_AUTO_CLOSE int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (dir < 0 || sv_dir_list(dir, "", &names) < 0)
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        struct stat st;
+        if (fstatat(dir, names.items[i], &st, 0) == 0 && !S_ISDIR(st.st_mode))
+            add_identity(self, names.items[i], &st);
+    }
+}
+
 static void add_programs(survey *self, char *path_list, sv_surroundings_depth depth)
 {
     while (path_list) {
         const char *dir = strsep(&path_list, ":");
         /* Another system's drives, as WSL puts them on PATH, take milliseconds for each file. */
-        bool each = depth == SV_SURROUNDINGS_FULL && !sv_text_starts(dir, "/mnt/");
-        add_tree(self, AT_FDCWD, dir, each, 0);
+        if (add_file(self, AT_FDCWD, dir, 0) && depth == SV_SURROUNDINGS_FULL &&
+            !sv_text_starts(dir, "/mnt/"))
+            add_each_program(self, dir);
         add_matches(self, dir, beside_programs, SV_COUNT(beside_programs));
     }
 }

@@ -271,21 +271,22 @@ static void runs_are_weighed(void **state SV_UNUSED)
         /* A mutant is caught by the same test twice, which passes without it. */
         {SOURCE, "ab ab aB aB ab", ""},
         {SOURCE, "ab ab ab", "no-witness"},
-        {SOURCE, "ab ab aB ab", "no-witness"},
-        {SOURCE, "ab ab aB Ab", "no-witness"},
+        /* When it does not fail again the search starts over, and it is not believed then either. */
+        {SOURCE, "ab ab aB ab aB", "no-witness"},
+        {SOURCE, "ab ab aB Ab aB", "no-witness"},
         {SOURCE, "ab ab aB aB aB", "no-witness"},
         /* The old tests run, and then the new ones without the change. */
         {SOURCE | NEW_TEST, "a an a aN aN aN an", ""},
-        {SOURCE | NEW_TEST, "a an a aN aN an aN", "no-witness"},
+        {SOURCE | NEW_TEST, "a an a aN aN an aN aN", "no-witness"},
         {SOURCE | NEW_TEST, "a an A", "old-tests-fail"},
         {SOURCE | NEW_TEST, "ab abn a", "old-tests-fail"},
         /* The base's run shows that a tweak goes unnoticed, and another edit's witness is none. */
         {TWEAK, "a a", "no-witness"},
-        {SOURCE | TWEAK | NEW_TEST, "a an a aN aN aN an", "no-witness"},
+        {SOURCE | TWEAK | NEW_TEST, "a an a aN an", "no-witness"},
         {SOURCE | TWEAK | NEW_TEST, "a an a aN aN aN aN aN an", ""},
         /* A slow suite proves each test once. */
         {SOURCE | TWEAK | NEW_TEST, "a an5 a aN aN aN an", ""},
-        {SOURCE | GOLDEN, "a a A A A A A", "no-witness"},
+        {SOURCE | GOLDEN, "a a A A A A", "no-witness"},
         {SOURCE | README, "a a A", "old-tests-fail"},
         {README, "a a", ""},
         /* Only tests change. */
