@@ -1,14 +1,35 @@
 #include "scorer/checks/scan.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 #include "lib/buf.h"
 
+/* Compiling costs more than most searches, so a scan that ends leaves its pattern for the next. */
+typedef struct {
+    char *pattern;
+    sv_regex regex;
+} spare;
+
+static spare *spare_for(const char *pattern)
+{
+    static _Thread_local spare spares[251];
+    return &spares[XXH3_64bits(pattern, strlen(pattern)) % SV_COUNT(spares)];
+}
+
 sv_scan sv_scan_start(const char *pattern, const char *text, size_t size)
 {
-    sv_error ignored;
     sv_scan scan = {.text = text ? text : "", .size = text ? size : 0, .start = SIZE_MAX};
-    sv_regex_compile(pattern, &scan.regex, &ignored);
+    spare *kept = spare_for(pattern);
+    if (kept->pattern && strcmp(kept->pattern, pattern) == 0) {
+        scan.pattern = kept->pattern;
+        scan.regex = kept->regex;
+        *kept = (spare){0};
+    } else {
+        sv_error ignored;
+        scan.pattern = sv_strdup(pattern);
+        sv_regex_compile(pattern, &scan.regex, &ignored);
+    }
     scan.code = scan.regex.code;
     return scan;
 }
@@ -40,7 +61,12 @@ char *sv_scan_group(const sv_scan *scan, unsigned group)
 
 void sv_scan_free(sv_scan *scan)
 {
-    sv_regex_free(&scan->regex);
+    if (scan->pattern) {
+        spare *kept = spare_for(scan->pattern);
+        free(kept->pattern);
+        sv_regex_free(&kept->regex);
+        *kept = (spare){scan->pattern, scan->regex};
+    }
     *scan = (sv_scan){0};
 }
 

@@ -7,6 +7,7 @@
 #include "scorer/source/regex.h"
 
 typedef struct {
+    char *pattern;
     sv_regex regex;
     const pcre2_code *code; /* the regex's, for finding a group by its name */
     const char *text;

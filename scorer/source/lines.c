@@ -97,6 +97,32 @@ static bool compare(comparison *c)
                             NULL, on_hunk, NULL, c) == 0;
 }
 
+static bool same_line(const sv_line *a, const sv_line *b)
+{
+    return a->size == b->size && memcmp(a->text, b->text, a->size) == 0;
+}
+
+/* Loading libgit2 costs more than reading a whole change. It is not needed where one line is
+ * replaced, or lines come or go in one place and could not be said to do so in another. */
+static bool compare_plainly(const comparison *c)
+{
+    const sv_lines *old = c->before;
+    const sv_lines *new = c->after;
+    size_t shorter = SV_MIN(old->count, new->count);
+    size_t head = 0;
+    size_t tail = 0;
+    while (head < shorter && same_line(&old->items[head], &new->items[head]))
+        head++;
+    while (tail < shorter &&
+           same_line(&old->items[old->count - 1 - tail], &new->items[new->count - 1 - tail]))
+        tail++;
+    if (head + tail + (old->count == new->count) != shorter)
+        return false;
+    copy_range(old, head, old->count - head - tail, &c->diff->removed);
+    copy_range(new, head, new->count - head - tail, &c->diff->added);
+    return true;
+}
+
 void sv_line_diff_compute(const char *before, size_t before_size, const char *after,
                           size_t after_size, sv_line_diff *diff)
 {
@@ -104,7 +130,8 @@ void sv_line_diff_compute(const char *before, size_t before_size, const char *af
     SV_AUTO(sv_lines) new = {0};
     sv_lines_split(before, before_size, &old);
     sv_lines_split(after, after_size, &new);
-    if (old.count && new.count && compare(&(comparison){&old, &new, diff}))
+    comparison both = {&old, &new, diff};
+    if (old.count && new.count && (compare_plainly(&both) || compare(&both)))
         return;
     sv_line_diff_free(diff);
     copy_range(&old, 0, old.count, &diff->removed);

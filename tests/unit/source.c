@@ -135,6 +135,26 @@ static void finds_changed_lines(SV_UNUSED void **state)
     assert_int_equal(diff.added.items[0].size, 1);
     assert_true(sv_lines_touch(&diff.added, 3, 9));
     assert_false(sv_lines_touch(&diff.added, 1, 2));
+
+    static const char *const edits[][3] = {
+        {"a\nb\n", "a\nx\ny\nb\n", "+2+3"},
+        {"a\nb\nc\n", "b\nc\n", "-1"},
+        {"a\nb\nc\n", "a\nx\nc\n", "-2+2"},
+        {"a\nb\nc\n", "x\nb\ny\n", "-1-3+1+3"},
+        {"a\n", "a\n", ""},
+        {"a\n", "a\nb", "+2"},
+    };
+    for (size_t i = 0; i < SV_COUNT(edits); i++) {
+        SV_AUTO(sv_line_diff) found = {0};
+        SV_AUTO(sv_buf) seen = {0};
+        sv_line_diff_compute(edits[i][0], strlen(edits[i][0]), edits[i][1], strlen(edits[i][1]),
+                             &found);
+        for (size_t k = 0; k < found.removed.count; k++)
+            sv_buf_printf(&seen, "-%d", found.removed.items[k].number);
+        for (size_t k = 0; k < found.added.count; k++)
+            sv_buf_printf(&seen, "+%d", found.added.items[k].number);
+        assert_string_equal(sv_buf_text(&seen), edits[i][2]);
+    }
 }
 
 int main(void)
