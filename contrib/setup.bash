@@ -46,14 +46,45 @@ NODE_PACKAGES=(--before=2025-06-01 c8@10.1.3 eslint@8.57.1 jest@29.7.0 mocha@10.
     tape@5.9.0 typescript@5.8.3 vitest@2.1.9)
 NODE_CACHE=$SOURCE_DIR/build/npm-$(cksum <<<"${NODE_PACKAGES[*]}" | cut -d' ' -f1)
 
-install_node_packages() (
-    mkdir -p "$NODE_CACHE" && exec 9>"$NODE_CACHE/lock" && flock 9 || exit
-    [[ ! -e $NODE_CACHE/complete ]] || return 0
-    echo "Installing ${NODE_PACKAGES[*]:1}" >&2
-    npm install --prefix "$NODE_CACHE" --no-package-lock --ignore-scripts --no-audit --no-fund \
-        --loglevel=error "${NODE_PACKAGES[@]}" >&2 </dev/null || die "npm could not install them"
-    : >"$NODE_CACHE/complete"
+# A real agent. It is newer than that date, and pins the one package that it depends on.
+CODEX_VERSION=0.177.3
+CODEX_PREFIX=$SOURCE_DIR/build/codex-$CODEX_VERSION
+
+# install_once DIR FUNCTION: an installed DIR is only read, so any user may ask for it.
+install_once() (
+    [[ ! -e $1/complete ]] || return 0
+    { mkdir -p "$1" && exec 9>"$1/lock" && flock 9; } || die "cannot install into $1: run tests/run"
+    [[ ! -e $1/complete ]] || return 0
+    "$2" >&2 </dev/null || die "npm could not fill $1: run tests/run where it reaches its registry"
+    : >"$1/complete"
 )
+
+npm_install() {
+    local options=(--no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error)
+    # Left to itself, npm tries an absent registry for minutes, and a test would seem to hang.
+    [[ ! -v BATS_TEST_FILENAME ]] || options+=(--fetch-retries=0 --fetch-timeout=10000)
+    npm install "${options[@]}" "$@"
+}
+
+fetch_runners() {
+    echo "Installing ${NODE_PACKAGES[*]:1}"
+    npm_install --prefix "$NODE_CACHE" "${NODE_PACKAGES[@]}"
+}
+
+# The program itself is in an optional package, whose failure npm passes over in silence.
+fetch_codex() {
+    echo "Installing @openai/codex@$CODEX_VERSION"
+    npm_install --global --prefix "$CODEX_PREFIX" "@openai/codex@$CODEX_VERSION" &&
+        [[ -n $(find "$CODEX_PREFIX" -path '*/vendor/*' -type f -name codex) ]]
+}
+
+install_codex() {
+    install_once "$CODEX_PREFIX" fetch_codex
+}
+
+install_node_packages() {
+    install_once "$NODE_CACHE" fetch_runners && install_codex
+}
 
 bootstrap() {
     [[ -x $SOURCE_DIR/configure ]] || autoreconf --install "$SOURCE_DIR" || die "autoreconf failed"
