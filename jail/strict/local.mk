@@ -1,1 +1,8 @@
-libsentvibe_a_SOURCES += jail/strict/strict.h
+libsentvibe_a_SOURCES += \
+	jail/strict/filter.c jail/strict/filter.h \
+	jail/strict/meter.c jail/strict/meter.h \
+	jail/strict/plan.c \
+	jail/strict/root.c jail/strict/root.h \
+	jail/strict/strict.c jail/strict/strict.h \
+	jail/strict/warden.c jail/strict/warden.h \
+	jail/strict/watch.c

@@ -1,6 +1,8 @@
 /* The strict jail, for one untrusted program: no network, no project, no home and no inherited
  * environment. It sees the runtime's files, read-only, and a small scratch directory. It needs
  * neither root, FUSE nor a cgroup.
+ *
+ *   caller (collects output) ── warden (pid 1: builds the root, holds to the limits) ── program
  */
 #pragma once
 
@@ -14,7 +16,7 @@
 
 typedef struct {
     int time_ms;      /* on the clock, from the program's start */
-    uint64_t memory;  /* bytes, of all its processes together, shared mappings included */
+    uint64_t memory;  /* bytes, of all its processes together, as meter.h counts them */
     size_t output;    /* bytes, of standard output and standard error together */
     size_t stack;     /* bytes */
     int processes;    /* and threads, at one time */
@@ -38,6 +40,9 @@ typedef struct {
     const char *const *show;
     /* A host directory to show, writable, at its own path, such as a compiler's cache; or NULL. */
     const char *cache;
+    /* Where the command started, or NULL for the working directory. That project, the home and the
+     * state never show, but for what `show` and `cache` name beneath them. */
+    const char *start;
     const sv_strict_file *files;
     size_t file_count;
     const char *input; /* standard input, or NULL for none */
