@@ -97,7 +97,7 @@ int sv_call_prepare_view(const sv_call *call, sv_error *err)
     size_t waiting = 0;
     if (sv_control_query(&call->sandbox, &view, err) < 0)
         return -1;
-    /* A sandbox in use is about to be refused, and must not be reset under its user first. */
+    /* A sandbox in use is about to be joined or refused, and must not be reset under its user. */
     if (!view.pid && sv_pending_refresh(&call->gate, &waiting, err) < 0)
         return -1;
     if (waiting) {

@@ -9,9 +9,9 @@
 
 typedef enum {
     SV_MESSAGE_FAILED,      /* `error` */
-    SV_MESSAGE_MOUNTED,     /* the place `number`, with the descriptors of an sv_jail_mount */
+    SV_MESSAGE_VIEW,        /* asks for that of the place `number`; the answer has its mount */
     SV_MESSAGE_BUILT,       /* with the pty's master, if there is one */
-    SV_MESSAGE_RELEASE,     /* the only one that goes inwards. With a file: `number` arguments, then
+    SV_MESSAGE_RELEASE,     /* goes inwards. With a file: `number` arguments, then
                              * the environment, each with its NUL */
     SV_MESSAGE_EXEC_FAILED, /* the errno `number` */
     SV_MESSAGE_STOPPED,
@@ -57,6 +57,8 @@ int sv_confine_refused(int errnum, const char *step, sv_error *err);
 /* Makes the host read-only and mounts the layout over it. */
 int sv_places_mount(const sv_inside *inside, sv_error *err);
 
+/* Returns a detached copy of what is at path, with these MOUNT_ATTR_ flags; or a negative errno. */
+int sv_places_copy(const char *path, uint64_t attributes);
 /* Mounts /dev/fuse over the open directory. Returns a negative errno. */
 int sv_places_mount_view(int target, const char *source, int fuse);
 

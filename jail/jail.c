@@ -71,13 +71,11 @@ static int serve_views(const sv_jail_spec *spec, sv_jail *jail, sv_error *err)
             jail->terminal = message.fd_count ? sv_fd_steal(&message.fds[0]) : -1;
             return 0;
         }
-        sv_jail_mount mount = {
-            .view = spec->layout->places[message.number].view,
-            .fuse = message.fds[0],
-            .proc = message.fds[1],
-            .root = message.fds[2],
-        };
-        if (spec->serve(&mount, err) < 0)
+        message.fds[0] = spec->serve(spec->layout->places[message.number].view, err);
+        if (message.fds[0] < 0)
+            return -1;
+        message.fd_count = 1;
+        if (sv_message_send(jail->channel, &message, err) < 0)
             return -1;
     }
 }
@@ -158,7 +156,6 @@ void sv_jail_free(sv_jail *jail)
     if (!jail->init)
         return;
     kill(jail->init, SIGKILL);
-    /* First, since a FUSE descriptor that still waits in the channel keeps its mount hanging. */
     sv_fd_close(&jail->channel);
     sv_fd_close(&jail->terminal);
     if (jail->yard && jail->empty)

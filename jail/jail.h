@@ -24,14 +24,6 @@ enum {
     SV_STREAM_TERMINAL = -2, /* the jail's own pty */
 };
 
-/* The descriptors are closed after the callback. */
-typedef struct {
-    void *view; /* from the layout */
-    int fuse;   /* mounted; building the jail waits until something serves it */
-    int proc;   /* the jail's /proc */
-    int root;   /* the mount's root, with O_PATH */
-} sv_jail_mount;
-
 typedef struct {
     const sv_layout *layout; /* settled */
     const char *const *argv;
@@ -39,7 +31,7 @@ typedef struct {
     const char *directory;
     bool network;
     sv_yard *yard; /* where the views are mounted already; or NULL, to have them served */
-    int (*serve)(const sv_jail_mount *mount, sv_error *err);
+    int (*serve)(void *view, sv_error *err);    /* returns a place's view, as sv_yard_copy does */
     int (*ready)(void *context, sv_error *err); /* just before the command starts; or NULL */
     void *context;
 } sv_jail_spec;

@@ -75,7 +75,8 @@ static bool takes_effect(const sv_layout_place *place, const sv_layout_place *ho
     case SV_PLACE_READ:
         return holder && holder->kind == SV_PLACE_SCRATCH && !is_beneath_any(place->path, hidden);
     case SV_PLACE_HIDDEN:
-        return !holder || holder->kind == SV_PLACE_READ || holder->kind == SV_PLACE_WRITE;
+        return !holder || holder->kind == SV_PLACE_READ || holder->kind == SV_PLACE_SHOWN ||
+               holder->kind == SV_PLACE_WRITE;
     case SV_PLACE_SCRATCH:
         return !holder || holder->kind != SV_PLACE_VIEW;
     default:
@@ -88,7 +89,7 @@ static bool takes_effect(const sv_layout_place *place, const sv_layout_place *ho
 static bool is_left_out_of_view(const sv_layout_place *place)
 {
     struct stat st;
-    if (place->kind == SV_PLACE_WRITE)
+    if (place->kind == SV_PLACE_WRITE || place->kind == SV_PLACE_SHOWN)
         return stat(place->source, &st) == 0 && S_ISDIR(st.st_mode);
     return place->kind == SV_PLACE_HIDDEN || place->kind == SV_PLACE_VIEW;
 }

@@ -14,8 +14,9 @@ typedef enum {
     SV_PLACE_SCRATCH, /* an empty tmpfs; `source` holds its options */
     SV_PLACE_PTYS,    /* a devpts of the jail's own */
     SV_PLACE_DEVICE,  /* the host's device node */
+    SV_PLACE_SHOWN,   /* the host's `source`, read-only, even where it would be hidden */
     SV_PLACE_WRITE,   /* the host's `source`, writable */
-    SV_PLACE_VIEW,    /* a FUSE mount named `source`, which the caller serves. In a yard,
+    SV_PLACE_VIEW,    /* a FUSE mount that the caller serves. In a yard,
                        * the mount that it has at `source` */
 } sv_layout_kind;
 

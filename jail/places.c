@@ -13,7 +13,6 @@
 #include <linux/mount.h>
 #endif
 
-#include "jail/device.h"
 #include "jail/inside.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -24,7 +23,7 @@
 typedef struct {
     const sv_inside *inside;
     int root;
-    int *sources; /* for each place: a detached mount, /dev/fuse, or -1 */
+    int *sources; /* for each place: a detached mount, or -1 */
 } building;
 
 static int restrict_mount(int fd, unsigned flags, uint64_t attributes)
@@ -34,8 +33,7 @@ static int restrict_mount(int fd, unsigned flags, uint64_t attributes)
     return result < 0 ? -errno : 0;
 }
 
-/* Returns a detached copy of what is at path. */
-static int copy_tree(const char *path, uint64_t attributes)
+int sv_places_copy(const char *path, uint64_t attributes)
 {
     SV_AUTO_CLOSE int tree = (int)syscall(SYS_open_tree, AT_FDCWD, path,
                                           OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
@@ -66,19 +64,19 @@ static bool is_directory(int fd)
 static int open_source(const sv_layout_place *place, bool in_yard, int *source, sv_error *err)
 {
     switch (in_yard && place->kind == SV_PLACE_VIEW ? SV_PLACE_WRITE : place->kind) {
-    case SV_PLACE_VIEW: /* The kernel wants it opened in the user namespace that mounts it. */
-        *source = sv_device_open_fuse(err);
-        return SV_MIN(*source, 0);
     case SV_PLACE_READ: /* A convenience: what is out of reach stays so. */
-        *source = copy_tree(place->source, INERT | MOUNT_ATTR_RDONLY);
+        *source = sv_places_copy(place->source, INERT | MOUNT_ATTR_RDONLY);
         return 0;
     case SV_PLACE_DEVICE: /* Read-only stops chmod, and not reading or writing the device. */
-        *source = copy_tree(place->source, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
+        *source = sv_places_copy(place->source, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
         if (*source == -ENOENT)
             return 0;
         break;
+    case SV_PLACE_SHOWN:
+        *source = sv_places_copy(place->source, INERT | MOUNT_ATTR_RDONLY);
+        break;
     case SV_PLACE_WRITE:
-        *source = copy_tree(place->source, INERT);
+        *source = sv_places_copy(place->source, INERT);
         break;
     default:
         *source = -1;
@@ -127,7 +125,7 @@ static int place_cover(const building *work, const char *path)
         return target;
     if (is_directory(target))
         return mount_fresh(target, "tmpfs", "hidden", "mode=755");
-    SV_AUTO_CLOSE int null = copy_tree("/dev/null", MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
+    SV_AUTO_CLOSE int null = sv_places_copy("/dev/null", MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
     int result = null < 0 ? null : attach_tree(null, target);
     /* Sockets come and go. */
     return result == -ENOENT && access(path, F_OK) < 0 ? 0 : result;
@@ -160,25 +158,14 @@ static int place_view(const building *work, size_t index)
 {
     const sv_inside *inside = work->inside;
     const sv_layout_place *place = &inside->spec->layout->places[index];
-    int fuse = work->sources[index];
     if (inside->spec->yard)
-        return place_tree(work, place->path, fuse);
-    SV_AUTO_CLOSE int target = open_target(work, place->path, true);
-    int result = target < 0 ? target : sv_places_mount_view(target, place->source, fuse);
-    if (result < 0)
-        return result;
-    SV_AUTO_CLOSE int proc = sv_path_open(work->root, "proc", O_RDONLY | O_DIRECTORY, 0);
-    SV_AUTO_CLOSE int root = open_path(work, place->path);
-    if (proc < 0 || root < 0)
-        return SV_MIN(proc, root);
+        return place_tree(work, place->path, work->sources[index]);
     sv_error err;
-    sv_message message = {
-        .kind = SV_MESSAGE_MOUNTED,
-        .number = (int)index,
-        .fd_count = 3,
-        .fds = {fuse, proc, root},
-    };
-    return sv_message_send(inside->channel, &message, &err) < 0 ? -err.errnum : 0;
+    SV_AUTO(sv_message) message = {.kind = SV_MESSAGE_VIEW, .number = (int)index};
+    if (sv_message_send(inside->channel, &message, &err) < 0 ||
+        sv_message_receive(inside->channel, &message, &err) < 0 || !message.fd_count)
+        return -EPIPE;
+    return place_tree(work, place->path, message.fds[0]);
 }
 
 static int mount_place(const building *work, size_t index)
@@ -212,7 +199,8 @@ static int protect_kernel_controls(const building *work, sv_error *err)
         SV_AUTO_CLOSE int target = open_path(work, path);
         if (strcmp(names.items[i], "1") == 0 || target == -ELOOP)
             continue;
-        SV_AUTO_CLOSE int tree = target < 0 ? target : copy_tree(path, INERT | MOUNT_ATTR_RDONLY);
+        SV_AUTO_CLOSE int tree =
+            target < 0 ? target : sv_places_copy(path, INERT | MOUNT_ATTR_RDONLY);
         result = tree < 0 ? tree : attach_tree(tree, target);
     }
     return result < 0 ? sv_error_errno(err, result, "cannot make /proc read-only") : 0;

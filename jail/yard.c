@@ -9,7 +9,6 @@
 #include "jail/device.h"
 #include "jail/inside.h"
 #include "lib/process.h"
-#include "lib/sandbox.h"
 
 static int enter(const sv_yard *yard, sv_error *err)
 {
@@ -85,25 +84,48 @@ static int make(sv_yard *yard, sv_error *err)
     return 0;
 }
 
-static int mount_view(void *path, sv_message *answer)
+typedef struct {
+    const char *path;
+    const char *source;
+} mount_order;
+
+static int mount_view(void *context, sv_message *answer)
 {
+    const mount_order *order = context;
     int fuse = sv_device_open_fuse(&answer->error);
     if (fuse < 0)
         return -1;
-    SV_AUTO_CLOSE int target = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    int result = target < 0 ? -errno : sv_places_mount_view(target, SV_MOUNT_SUBTYPE, fuse);
+    SV_AUTO_CLOSE int target = open(order->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int result = target < 0 ? -errno : sv_places_mount_view(target, order->source, fuse);
     if (result < 0)
         return sv_confine_refused(-result, "mount a view", &answer->error);
     answer->fds[answer->fd_count++] = fuse;
     return 0;
 }
 
-int sv_yard_mount(sv_yard *yard, const char *path, sv_error *err)
+int sv_yard_mount(sv_yard *yard, const char *path, const char *source, sv_error *err)
 {
     SV_AUTO(sv_message) answer = {0};
     if ((!yard->made && make(yard, err) < 0) ||
-        sv_yard_visit(yard, mount_view, (void *)path, &answer, err) < 0)
-        return sv_error_context(err, "cannot build the jail");
+        sv_yard_visit(yard, mount_view, &(mount_order){path, source}, &answer, err) < 0)
+        return -1;
+    return sv_fd_steal(&answer.fds[0]);
+}
+
+static int copy_view(void *path, sv_message *answer)
+{
+    int tree = sv_places_copy(path, 0);
+    if (tree < 0)
+        return sv_confine_refused(-tree, "copy a view's mount", &answer->error);
+    answer->fds[answer->fd_count++] = tree;
+    return 0;
+}
+
+int sv_yard_copy(const sv_yard *yard, const char *path, sv_error *err)
+{
+    SV_AUTO(sv_message) answer = {0};
+    if (sv_yard_visit(yard, copy_view, (void *)path, &answer, err) < 0)
+        return -1;
     return sv_fd_steal(&answer.fds[0]);
 }
 

@@ -17,7 +17,10 @@ typedef struct {
     pid_t leaving; /* the init of an empty jail, which is still taking its mounts down */
 } sv_yard;
 
-/* Mounts a view at `path` and returns the /dev/fuse descriptor, for its server. Jails must hide
- * that directory. Removing it ends the mount. */
-int sv_yard_mount(sv_yard *yard, const char *path, sv_error *err);
+/* Mounts a view named `source` at `path` and returns the /dev/fuse descriptor, for its server.
+ * Jails must hide that directory. Removing it ends the mount. */
+int sv_yard_mount(sv_yard *yard, const char *path, const char *source, sv_error *err);
+/* Returns a detached copy of the mount at `path`, for a jail that is built outside the yard. The
+ * descriptor also serves as an O_PATH one of the view's root. */
+int sv_yard_copy(const sv_yard *yard, const char *path, sv_error *err);
 void sv_yard_free(sv_yard *yard);

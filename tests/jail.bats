@@ -272,15 +272,12 @@ has_ended() {
     ! grep -qs '^State:.[^Z]' "/proc/$1/status"
 }
 
-@test "a sandbox in use is refused, and a killed server fails the run" {
+@test "a run is not unmounted, and a killed server fails the run" {
     mkfifo "$TEST_DIR/in" "$TEST_DIR/out"
     jailed_sh 'echo x >kept; echo up; read -r _; echo y >lost || echo failed' \
         <"$TEST_DIR/in" &>"$TEST_DIR/out" &
     exec 7>"$TEST_DIR/in" 8<"$TEST_DIR/out"
     read -r -t "$TIME_LIMIT" -u 8
-    run jailed -- echo RAN
-    assert_status 1
-    refute_contains "$output" RAN
     run sentvibe unmount
     assert_status 1
     server=$(server_pid)

@@ -45,6 +45,7 @@ static int run_jailed(const sv_call *call, const sv_config *config, const sv_run
 static void print_document(cJSON *json, const sv_run_ending *ending)
 {
     cJSON_AddNumberToObject(json, "exitCode", ending->exit_code);
+    cJSON_AddBoolToObject(json, "joined", ending->joined);
     cJSON_AddItemToObject(json, "signal",
                           ending->signal ? cJSON_CreateNumber(ending->signal) : cJSON_CreateNull());
     sv_print_json(json);
@@ -71,6 +72,8 @@ static void print_report(const sv_call *call, const sv_run_ending *ending,
                ending->signal);
     else if (verdict->scored && ending->exit_code)
         sv_say("the command exited with %d, so its change is only scored", ending->exit_code);
+    else if (verdict->scored && ending->guest_failed)
+        sv_say("a run that joined this one failed, so the change is only scored");
     sv_verdict_print_report(stderr, verdict);
     sv_verdict_print_outcome(stderr, call, verdict);
 }
@@ -91,7 +94,7 @@ static int finish_gated(const sv_call *call, const sv_run_options *options,
 {
     sv_request request = {.intent = options->intent, .no_network = !options->network};
     SV_AUTO(sv_verdict) verdict = {0};
-    bool succeeded = ending->exit_code == 0 && !ending->signal;
+    bool succeeded = ending->exit_code == 0 && !ending->signal && !ending->guest_failed;
     if ((succeeded ? sv_gate_submit : sv_gate_score)(&call->gate, &request, &verdict, err) < 0)
         return finish_unjudged(call, ending, err);
     if (call->json)
@@ -123,6 +126,9 @@ static int run(sv_call *call, sv_error *err)
         .argv = (const char *const *)call->operands.items,
         .intent = sv_option_value(call, "intent"),
         .allow_write = &allow_write,
+        .listener = &call->gate.listener,
+        .network_unsaid = !sv_option_given(call, "net"),
+        .must_gate = sv_option_given(call, "gate-status"),
     };
     bool gated = !sv_option_given(call, "no-gate");
     if (!gated && sv_option_given(call, "gate-status"))
@@ -135,7 +141,8 @@ static int run(sv_call *call, sv_error *err)
         return -1;
     if (ending.exec_errno)
         return never_ran(options.argv[0], &ending, err);
-    return gated ? finish_gated(call, &options, &ending, err) : finish_ungated(call, &ending, err);
+    return gated && !ending.joined ? finish_gated(call, &options, &ending, err)
+                                   : finish_ungated(call, &ending, err);
 }
 
 static const sv_option options[] = {

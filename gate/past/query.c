@@ -141,10 +141,13 @@ static bool concerns(sv_query *query, const sv_journal *journal, const sv_record
            has_matching_name(query, sv_tree_node(sv_journal_tree(journal), record->node));
 }
 
-/* A mount's note has no command line, and ends the run before it. */
+/* A mount's note has no command line, and ends the run before it. A run that joins another counts
+ * as part of that one. */
 static void start_run(sv_query *query, const sv_record *record)
 {
     SV_AUTO_JSON cJSON *note = cJSON_Parse(record->text ?: "");
+    if (cJSON_HasObjectItem(note, "joined"))
+        return;
     cJSON_Delete(query->argv);
     query->argv = cJSON_DetachItemFromObject(note, "argv");
     query->run = query->argv ? record->seq : 0;

@@ -133,3 +133,12 @@ int sv_server_stop(sv_server *server, sv_error *err)
         kill(server->pid, SIGTERM);
     return sv_server_wait(server, err);
 }
+
+void sv_server_abandon(sv_server *server)
+{
+    if (!server->pid)
+        return;
+    sv_process_end(server->janitor);
+    sv_fd_close(&server->channel);
+    *server = (sv_server){.channel = -1};
+}

@@ -58,3 +58,5 @@ int sv_server_locate(sv_server *server, bool refresh, uint64_t *seq, sv_error *e
 int sv_server_wait(sv_server *server, sv_error *err);
 /* Sends SIGTERM and waits. Does nothing if there is no server. */
 int sv_server_stop(sv_server *server, sv_error *err);
+/* Forgets the server, which goes on until its mount is gone. */
+void sv_server_abandon(sv_server *server);

@@ -65,12 +65,12 @@ static int start(sv_standing *self, sv_yard *yard, sv_server_options options, sv
         return sv_error_errno(err, errno, "cannot make a directory in %s", self->path);
     if (sv_server_start(&options, &self->server, err) < 0)
         return -1;
-    SV_AUTO_CLOSE int fuse = sv_yard_mount(yard, self->mountpoint, err);
+    SV_AUTO_CLOSE int fuse = sv_yard_mount(yard, self->mountpoint, SV_MOUNT_SUBTYPE, err);
     if (fuse >= 0)
         return sv_server_serve(&self->server, fuse, -1, err);
     sv_error ignored;
     stop(self, &ignored);
-    return -1;
+    return sv_error_context(err, "cannot build the jail");
 }
 
 int sv_standing_begin(sv_standing *self, sv_yard *yard, const sv_server_options *options,
