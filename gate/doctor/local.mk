@@ -1,1 +1,2 @@
-libsentvibe_a_SOURCES +=
+libsentvibe_a_SOURCES += \
+	jail/obstacle.c jail/obstacle.h
