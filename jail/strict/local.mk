@@ -6,3 +6,6 @@ libsentvibe_a_SOURCES += \
 	jail/strict/strict.c jail/strict/strict.h \
 	jail/strict/warden.c jail/strict/warden.h \
 	jail/strict/watch.c
+
+check_PROGRAMS += tests/unit/strict
+TESTS += tests/unit/strict
