@@ -8,10 +8,13 @@
 #include <unistd.h>
 
 #include "lib/file.h"
+#include "lib/text.h"
 
 /* The filter keeps both at the kernel's defaults. A socket can pass its own by one packet. */
 #define PIPE_PAGES 16
 #define SOCKET_BYTES (416U << 10)
+/* About what the kernel keeps for one mapping, one lock or one entry of an epoll set. */
+#define RECORD_BYTES 256
 #define MAX_PROC_FILE (1U << 20)
 
 /* Something that several processes can hold, and that counts once. */
@@ -29,15 +32,15 @@ typedef struct {
     pid_t task; /* one that lives: a process's first thread can end before the others */
     pid_t process;
     uint64_t pages; /* anonymous, with those that it shares since a fork */
-    uint64_t tables;
 } holder;
 
 typedef struct {
+    uint64_t limit;
     holder *holders;
     size_t count;
     objects buffers;
     objects shares;
-    uint64_t unseen; /* the most that descriptors which could not be listed can hold */
+    uint64_t kernel; /* page tables and other records */
 } survey;
 
 static void survey_free(survey *seen)
@@ -85,54 +88,70 @@ static uint64_t sum_distinct(objects *list)
     return sum;
 }
 
-typedef struct {
-    int directory;
-    objects *buffers;
-} listing;
-
-static void add_buffer(void *context, const char *name, SV_UNUSED unsigned type)
+/* For the lists in /proc that a program can make as long as it likes. */
+static void each_line(survey *seen, const char *path, void (*visit)(survey *, const char *line))
 {
-    const listing *at = context;
-    struct stat st;
-    if (fstatat(at->directory, name, &st, 0) < 0 || !(S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode)))
-        return;
-    uint64_t size = S_ISSOCK(st.st_mode) ? SOCKET_BYTES : PIPE_PAGES * (uint64_t)getpagesize();
-    *SV_APPEND(at->buffers->items, at->buffers->count) =
-        (object){st.st_ino ^ st.st_dev << 32, size};
-}
-
-static void list_buffers(survey *seen, pid_t task, uint64_t slots)
-{
-    SV_AUTO_FREE char *path = sv_format("/proc/%d/fd", (int)task);
-    SV_AUTO_CLOSE int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    SV_AUTO(sv_buf) status = {0};
-    if (directory >= 0) {
-        (void)sv_dir_read(directory, add_buffer, &(listing){directory, &seen->buffers});
-        return;
-    }
-    /* Either it has just ended, or it runs a program that it may not read, which closes this. */
-    read_proc(task, "status", &status);
-    if (bytes_at(&status, "\nVmSize:"))
-        seen->unseen += slots * SOCKET_BYTES;
-}
-
-static void list_shares(survey *seen, pid_t task)
-{
-    SV_AUTO_FREE char *path = sv_format("/proc/%d/maps", (int)task);
-    FILE *maps = fopen(path, "re");
-    if (!maps)
+    FILE *file = fopen(path, "re");
+    if (!file)
         return;
     SV_AUTO_FREE char *line = NULL;
     size_t capacity = 0;
-    while (getline(&line, &capacity, maps) > 0) {
-        const char *name = strchr(line, '/');
-        if (!name || strcmp(name, "/dev/zero (deleted)\n") != 0)
-            continue;
-        /* The inode follows the device, which has the line's first colon. */
-        uint64_t inode = strtoull(strchrnul(strchrnul(line, ':'), ' '), NULL, 10);
-        *SV_APPEND(seen->shares.items, seen->shares.count) = (object){inode, 1};
+    while (seen->kernel <= seen->limit && getline(&line, &capacity, file) > 0)
+        visit(seen, line);
+    (void)fclose(file);
+}
+
+static void add_record(survey *seen, const char *line)
+{
+    if (sv_text_starts(line, "tfd:") || sv_text_starts(line, "lock:"))
+        seen->kernel += RECORD_BYTES;
+}
+
+static void add_mapping(survey *seen, const char *line)
+{
+    seen->kernel += RECORD_BYTES;
+    if (strcmp(strchrnul(line, '/'), "/dev/zero (deleted)\n") != 0)
+        return;
+    /* The inode follows the device, which has the line's first colon. */
+    uint64_t inode = strtoull(strchrnul(strchrnul(line, ':'), ' '), NULL, 10);
+    *SV_APPEND(seen->shares.items, seen->shares.count) = (object){inode, 1};
+}
+
+typedef struct {
+    survey *seen;
+    pid_t task;
+    int directory;
+} listing;
+
+static void add_descriptor(void *context, const char *name, SV_UNUSED unsigned type)
+{
+    const listing *at = context;
+    objects *buffers = &at->seen->buffers;
+    struct stat st;
+    if (fstatat(at->directory, name, &st, 0) < 0)
+        return;
+    if (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode)) {
+        uint64_t size = S_ISSOCK(st.st_mode) ? SOCKET_BYTES : PIPE_PAGES * (uint64_t)getpagesize();
+        *SV_APPEND(buffers->items, buffers->count) = (object){st.st_ino ^ st.st_dev << 32, size};
+        return;
     }
-    (void)fclose(maps);
+    SV_AUTO_FREE char *path = sv_format("/proc/%d/fdinfo/%s", (int)at->task, name);
+    each_line(at->seen, path, add_record);
+}
+
+static void add_descriptors(survey *seen, pid_t task)
+{
+    SV_AUTO_FREE char *path = sv_format("/proc/%d/fd", (int)task);
+    SV_AUTO_CLOSE int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory >= 0) {
+        (void)sv_dir_read(directory, add_descriptor, &(listing){seen, task, directory});
+        return;
+    }
+    /* Unless it has just ended, it runs a program that it may not read, which hides them. */
+    SV_AUTO(sv_buf) status = {0};
+    read_proc(task, "status", &status);
+    if (bytes_at(&status, "\nVmSize:"))
+        seen->kernel += number_at(&status, "\nFDSize:") * SOCKET_BYTES;
 }
 
 static bool has_process(const survey *seen, pid_t process)
@@ -152,7 +171,7 @@ static bool borrows_memory(const survey *seen, pid_t task)
     return false;
 }
 
-static void add_task(const sv_meter *meter, survey *seen, sv_task *task)
+static void add_task(survey *seen, sv_task *task)
 {
     if (has_process(seen, task->process))
         return;
@@ -164,13 +183,13 @@ static void add_task(const sv_meter *meter, survey *seen, sv_task *task)
         return;
     holder *found = SV_APPEND(seen->holders, seen->count);
     *found = (holder){.task = task->id, .process = task->process};
-    list_buffers(seen, task->id, number_at(&status, "\nFDSize:"));
+    add_descriptors(seen, task->id);
     if (borrows)
         return;
     found->pages = bytes_at(&status, "\nRssAnon:") + bytes_at(&status, "\nVmSwap:");
-    found->tables = bytes_at(&status, "\nVmPTE:");
-    if (meter->share_count)
-        list_shares(seen, task->id);
+    seen->kernel += bytes_at(&status, "\nVmPTE:");
+    SV_AUTO_FREE char *maps = sv_format("/proc/%d/maps", (int)task->id);
+    each_line(seen, maps, add_mapping);
 }
 
 /* Which of the announced mappings are left is not known, so the largest stand for them. */
@@ -178,7 +197,7 @@ static uint64_t shared_bytes(const sv_meter *meter, survey *seen)
 {
     uint64_t sum = 0;
     uint64_t left = sum_distinct(&seen->shares);
-    for (size_t i = 0; i < left; i++)
+    for (size_t i = 0; meter->share_count && i < left; i++)
         sum += meter->shares[SV_MIN(i, meter->share_count - 1)];
     return sum;
 }
@@ -198,14 +217,13 @@ static uint64_t divided_pages(const survey *seen)
 
 static uint64_t measure(const sv_meter *meter, sv_task *tasks, size_t count)
 {
-    SV_AUTO(survey) seen = {0};
+    SV_AUTO(survey) seen = {.limit = meter->limit};
     for (size_t i = 0; i < count; i++)
-        add_task(meter, &seen, &tasks[i]);
-    uint64_t rest = seen.unseen + sum_distinct(&seen.buffers) + shared_bytes(meter, &seen);
+        add_task(&seen, &tasks[i]);
+    uint64_t rest = seen.kernel + sum_distinct(&seen.buffers) + shared_bytes(meter, &seen);
     uint64_t pages = 0;
     uint64_t largest = 0;
     for (size_t i = 0; i < seen.count; i++) {
-        rest += seen.holders[i].tables;
         pages += seen.holders[i].pages;
         largest = SV_MAX(largest, seen.holders[i].pages);
     }

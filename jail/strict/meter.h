@@ -1,10 +1,12 @@
 /* How much memory the strict jail's program holds, as its warden sees it through /proc.
  *
- *   counts                                   does not count
- *   anonymous pages, swapped or not, once    pages of programs and libraries: the host's cache
- *   page tables                              the scratch directory, which has its own limit
- *   shared mappings, at their full size
- *   pipes and sockets, as if they were full
+ *   - anonymous pages, swapped or not, each once
+ *   - shared mappings, at their full size
+ *   - pipes and sockets, as if they were full
+ *   - page tables, and the kernel's records of mappings, locks and epoll sets
+ *
+ * Pages of programs and libraries are the host's cache, and the scratch directory has a limit of
+ * its own, so neither counts.
  *
  * A shared mapping keeps its pages when they are dropped or partly unmapped, and nothing shows
  * those. So the filter announces each one, and it counts for as long as any of it is mapped.

@@ -126,6 +126,10 @@ static void limits_bind_exactly_what_they_should(SV_UNUSED void **state)
                 "for m in kept: m.write(b'x' * len(m)); m.madvise(mmap.MADV_DONTNEED)" NAP)},
         {"shared mappings in turn", SV_STRICT_EXITED,
          PYTHON("for i in range(8):\n with mmap.mmap(-1, 8 << 20): time.sleep(0.01)")},
+        {"epoll sets", SV_STRICT_OUT_OF_MEMORY,
+         PYTHON("import select\nb = b'x' * (16 << 20); os.fork(); os.fork()\n"
+                "sets = [select.epoll() for i in range(100)]\n"
+                "for fd in [os.dup(1) for i in range(100)]: [s.register(fd) for s in sets]" NAP)},
         {"pipes", SV_STRICT_OUT_OF_MEMORY,
          PYTHON("os.fork(); os.fork()\n"
                 "for i in range(120): os.write(os.pipe()[1], bytes(65536))" NAP)},
