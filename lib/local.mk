@@ -12,8 +12,10 @@ libsentvibe_a_SOURCES += \
 	lib/pattern.c lib/pattern.h \
 	lib/process.c lib/process.h \
 	lib/sandbox.c lib/sandbox.h \
+	lib/settings.c lib/settings.h \
 	lib/table.c lib/table.h \
-	lib/text.c lib/text.h
+	lib/text.c lib/text.h \
+	lib/user.c lib/user.h
 
 check_PROGRAMS += tests/unit/lib
 TESTS += tests/unit/lib

@@ -1,0 +1,112 @@
+#include "lib/user.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/settings.h"
+
+/* Accepting these in silence would let a person believe that they are in force. */
+#define NOT_YET "has no effect in this version", "remove it"
+#define PER_PROJECT "is set for each project", "move it to the project's .sentvibe/config.json"
+
+static const sv_settings_stray strays[] = {
+    {"reviewer", NOT_YET},
+    {"onVerdict", NOT_YET},
+    {"threshold", PER_PROJECT},
+    {"autoPromote", PER_PROJECT},
+    {"checks", PER_PROJECT},
+    {"alwaysReview", PER_PROJECT},
+    {"denyWrite", PER_PROJECT},
+    {"denyRead", PER_PROJECT},
+    {"rules", PER_PROJECT},
+    {"historyBudgetMiB", PER_PROJECT},
+    {0},
+};
+
+char *sv_user_expand(const char *typed)
+{
+    const char *rest = *typed == '~' ? sv_path_beneath(typed, "~") : NULL;
+    if (!rest)
+        return *typed == '/' ? sv_strdup(typed) : NULL;
+    const char *home = getenv("HOME");
+    if (!home || !*home) {
+        const struct passwd *account = getpwuid(geteuid());
+        home = account ? account->pw_dir : "";
+    }
+    return *home == '/' ? sv_path_join(home, rest) : NULL;
+}
+
+char *sv_user_resolve(const char *path)
+{
+    char *resolved = realpath(path, NULL);
+    const char *slash = strrchr(path, '/');
+    if (resolved || !slash || strcmp(slash, "/..") == 0)
+        return resolved;
+    SV_AUTO_FREE char *parent = sv_memdup(path, SV_MAX((size_t)(slash - path), 1));
+    SV_AUTO_FREE char *base = strcmp(parent, path) == 0 ? NULL : sv_user_resolve(parent);
+    return base ? sv_path_join(base, strcmp(slash, "/.") == 0 ? "" : slash + 1) : NULL;
+}
+
+char *sv_user_config_path(void)
+{
+    const char *base = getenv("XDG_CONFIG_HOME");
+    return base && *base == '/' ? sv_path_join(base, "sentvibe/config.json")
+                                : sv_user_expand("~/.config/sentvibe/config.json");
+}
+
+static int read_paths(sv_settings *in, const cJSON *value, void *field)
+{
+    sv_user_paths *list = field;
+    bool valid = cJSON_IsArray(value);
+    for (const cJSON *item = value->child; valid && item; item = item->next) {
+        valid = cJSON_IsString(item);
+        char *path = valid ? sv_user_expand(item->valuestring) : NULL;
+        if (path)
+            sv_strings_take(&list->paths, path);
+        else if (valid)
+            return sv_settings_fault(in, value, "\"%s\" in \"%s\" must start with / or ~/",
+                                     item->valuestring, value->string);
+    }
+    if (!valid)
+        return sv_settings_fault(
+            in, value, "\"%s\" must be a list of paths, such as [\"~/.cache/pip\"]", value->string);
+    list->origin = sv_format("%s:%d: \"%s\"", in->name, sv_settings_line(in, value), value->string);
+    return 0;
+}
+
+static const sv_settings_key keys[] = {
+    {"allowWrite", read_paths, offsetof(sv_user_config, allow_write)},
+    {"allowRead", read_paths, offsetof(sv_user_config, allow_read)},
+};
+
+/* A HOME left over from another user has a file that is out of reach, which only grants less. */
+static int read_file(const char *path, sv_buf *text)
+{
+    if (access(path, F_OK) < 0)
+        return -ENOENT;
+    SV_AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    return fd < 0 ? -errno : sv_fd_read_all(fd, SV_SETTINGS_MAX_SIZE, text);
+}
+
+int sv_user_config_load(sv_user_config *config, sv_error *err)
+{
+    *config = (sv_user_config){0};
+    SV_AUTO_FREE char *path = sv_user_config_path();
+    SV_AUTO(sv_settings) in = {.name = path, .strays = strays, .err = err};
+    int outcome = path ? read_file(path, &in.text) : -ENOENT;
+    return sv_settings_read(&in, outcome, keys, SV_COUNT(keys), config);
+}
+
+void sv_user_config_free(sv_user_config *config)
+{
+    sv_strings_free(&config->allow_write.paths);
+    sv_strings_free(&config->allow_read.paths);
+    free(config->allow_write.origin);
+    free(config->allow_read.origin);
+    *config = (sv_user_config){0};
+}

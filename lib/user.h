@@ -1,0 +1,29 @@
+/* The user's own configuration, $XDG_CONFIG_HOME/sentvibe/config.json, and paths as they write
+ * them. Unlike a project's, these may run through symlinks. */
+#pragma once
+
+#include "lib/buf.h"
+
+typedef struct {
+    sv_strings paths; /* absolute, with ~ expanded; they need not exist */
+    char *origin;     /* FILE:LINE: "KEY", for messages; NULL if the key is absent */
+} sv_user_paths;
+
+typedef struct {
+    sv_user_paths allow_write;
+    sv_user_paths allow_read;
+} sv_user_config;
+
+/* As sv_config_load. */
+int sv_user_config_load(sv_user_config *config, sv_error *err);
+void sv_user_config_free(sv_user_config *config);
+
+/* The caller frees what these return. */
+
+/* NULL if there is no home to hold it. */
+char *sv_user_config_path(void);
+/* Replaces a leading "~" or "~/". NULL if the result would not be absolute. */
+char *sv_user_expand(const char *typed);
+/* As realpath, for an absolute path whose last names may be missing. NULL if one of those is "..".
+ */
+char *sv_user_resolve(const char *path);
