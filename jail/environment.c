@@ -24,6 +24,15 @@ void sv_environment_put(sv_strings *env, const char *setting)
     sv_strings_add(env, setting);
 }
 
+const char *sv_environment_get(char *const *env, const char *name)
+{
+    size_t size = strlen(name);
+    for (; env && *env; env++)
+        if (strncmp(*env, name, size) == 0 && (*env)[size] == '=')
+            return *env + size + 1;
+    return NULL;
+}
+
 static void set(sv_strings *env, const char *name, const char *value)
 {
     SV_AUTO_FREE char *setting = sv_format("%s=%s", name, value);

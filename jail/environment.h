@@ -9,3 +9,5 @@ void sv_environment_inherit(sv_strings *env, const char *home, const char *direc
 void sv_environment_minimal(sv_strings *env, const char *home, const char *directory);
 /* Adds NAME=VALUE, in place of any earlier value. */
 void sv_environment_put(sv_strings *env, const char *setting);
+/* The value in a list that ends in NULL, or NULL. So is the list, if it is empty. */
+const char *sv_environment_get(char *const *env, const char *name);

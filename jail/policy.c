@@ -8,6 +8,7 @@
 
 #include "jail/secrets.h"
 #include "lib/path.h"
+#include "lib/user.h"
 
 #define SHARED "mode=1777"
 #define PRIVATE "mode=700"
@@ -126,20 +127,28 @@ static void find_home(sv_policy *policy, const char *account_home)
         sv_layout_add(&policy->layout, SV_PLACE_SCRATCH, SV_POLICY_SPARE_HOME, PRIVATE);
 }
 
-/* The user's own configuration names commands that run outside any jail. */
-static void guard_configuration(sv_policy *policy)
+static void reserve(sv_policy *policy, const char *name)
 {
-    SV_AUTO_FREE char *base = resolve_directory(getenv("XDG_CONFIG_HOME"));
-    if (!base && policy->home)
-        base = sv_path_join(policy->home, ".config");
-    if (!base)
-        return;
-    SV_AUTO_FREE char *resolved_base = resolve_directory(base);
-    SV_AUTO_FREE char *own = sv_path_join(resolved_base ? resolved_base : base, "sentvibe");
-    SV_AUTO_FREE char *resolved = resolve_directory(own);
-    sv_policy_guard(policy, own);
-    if (resolved)
-        sv_policy_guard(policy, resolved);
+    SV_AUTO_FREE char *path = name ? sv_user_resolve(name) : NULL;
+    if (path)
+        sv_aliases_list_deep(&policy->aliases, path, &policy->reserved);
+}
+
+/* The configuration widens later jails. Any name on the way to it may be a symlink, and the usual
+ * state directory has keys even while another is in use. */
+static void reserve_own_files(sv_policy *policy, const char *state)
+{
+    SV_AUTO_FREE char *file = sv_user_config_path();
+    SV_AUTO_FREE char *directory = file ? sv_path_parent(file) : NULL;
+    SV_AUTO_FREE char *base = file ? sv_path_parent(directory) : NULL;
+    SV_AUTO_FREE char *resolved_base = file ? sv_user_resolve(base) : NULL;
+    SV_AUTO_FREE char *usual_state = sv_user_expand("~/" SV_SECRETS_USUAL_STATE);
+    reserve(policy, state);
+    reserve(policy, usual_state);
+    reserve(policy, directory);
+    reserve(policy, file);
+    if (resolved_base)
+        sv_strings_take(&policy->reserved, sv_path_join(resolved_base, sv_path_name(directory)));
 }
 
 int sv_policy_start(sv_policy *policy, const char *project, const char *state, sv_error *err)
@@ -156,8 +165,7 @@ int sv_policy_start(sv_policy *policy, const char *project, const char *state, s
     hide(policy, state);
     hide_secrets(policy, project, account_home);
     sv_policy_guard(policy, project);
-    sv_policy_guard(policy, state);
-    guard_configuration(policy);
+    reserve_own_files(policy, state);
     return 0;
 }
 
@@ -185,33 +193,35 @@ void sv_policy_guard(sv_policy *policy, const char *path)
     sv_aliases_list_deep(&policy->aliases, path, &policy->guarded);
 }
 
-static const char *find_exposed(const sv_policy *policy, const char *path)
+static const char *find_overlap(const sv_strings *paths, const char *path)
 {
-    for (size_t i = 0; i < policy->guarded.count; i++) {
-        const char *guarded = policy->guarded.items[i];
-        if (sv_path_beneath(guarded, path) || sv_path_beneath(path, guarded))
-            return guarded;
-    }
-    if (sv_path_beneath(path, "/dev/shm"))
-        return NULL;
-    for (size_t i = 0; i < SV_COUNT(kernel_directories); i++)
-        if (sv_path_beneath(path, kernel_directories[i]))
-            return kernel_directories[i];
+    for (size_t i = 0; i < paths->count; i++)
+        if (sv_path_beneath(paths->items[i], path) || sv_path_beneath(path, paths->items[i]))
+            return paths->items[i];
     return NULL;
 }
 
-int sv_policy_allow_write(sv_policy *policy, const char *typed, sv_error *err)
+static const char *find_reserved(const sv_policy *policy, const char *path)
 {
+    for (size_t i = 0; i < SV_COUNT(kernel_directories); i++)
+        if (sv_path_beneath(path, kernel_directories[i]) && !sv_path_beneath(path, "/dev/shm"))
+            return kernel_directories[i];
+    return find_overlap(&policy->reserved, path);
+}
+
+static int allow(sv_policy *policy, const char *typed, sv_layout_kind kind, sv_error *err)
+{
+    const char *access = kind == SV_PLACE_WRITE ? "writes to" : "reads of";
     struct stat st;
     SV_AUTO_FREE char *path = realpath(typed, NULL);
     if (!path || stat(path, &st) < 0) {
-        sv_error_errno(err, errno, "cannot allow writing to %s", typed);
+        sv_error_errno(err, errno, "cannot allow %s %s", access, typed);
         err->status = SV_EXIT_USAGE;
-        return sv_error_remedy(err, "--allow-write takes a file or directory that exists");
+        return sv_error_remedy(err, "name a file or directory that exists");
     }
-    const char *exposed = find_exposed(policy, path);
+    const char *exposed = find_reserved(policy, path) ?: find_overlap(&policy->guarded, path);
     if (exposed) {
-        sv_error_set(err, SV_EXIT_USAGE, "allowing writes to %s would expose %s", typed, exposed);
+        sv_error_set(err, SV_EXIT_USAGE, "allowing %s %s would expose %s", access, typed, exposed);
         return sv_error_remedy(err, "name a path that neither holds nor lies in the project, its "
                                     "repository, SentVibe's own files, /dev, /proc or /sys");
     }
@@ -220,9 +230,54 @@ int sv_policy_allow_write(sv_policy *policy, const char *typed, sv_error *err)
                      typed);
         return sv_error_remedy(err, "replace it with a copy of itself");
     }
-    sv_layout_add(&policy->layout, SV_PLACE_WRITE, path, path);
+    sv_layout_add(&policy->layout, kind, path, path);
     sv_layout_show(&policy->layout, typed);
     return 0;
+}
+
+int sv_policy_allow_write(sv_policy *policy, const char *typed, sv_error *err)
+{
+    return allow(policy, typed, SV_PLACE_WRITE, err);
+}
+
+int sv_policy_allow_read(sv_policy *policy, const char *typed, sv_error *err)
+{
+    return allow(policy, typed, SV_PLACE_SHOWN, err);
+}
+
+bool sv_policy_is_guarded(const sv_policy *policy, const char *typed)
+{
+    SV_AUTO_FREE char *path = realpath(typed, NULL);
+    return path && !find_reserved(policy, path) && find_overlap(&policy->guarded, path);
+}
+
+void sv_policy_reveal(sv_policy *policy, const char *path)
+{
+    sv_layout *layout = &policy->layout;
+    for (size_t i = layout->count; i-- > 0;) {
+        sv_layout_place *place = &layout->places[i];
+        if (place->kind == SV_PLACE_HIDDEN && strcmp(place->path, path) == 0 &&
+            !find_reserved(policy, path) && !sv_strings_contain(&policy->guarded, path)) {
+            free(place->path);
+            *place = layout->places[--layout->count];
+        }
+    }
+}
+
+bool sv_policy_covers(const sv_policy *policy, const char *path)
+{
+    const sv_layout_place *inner = NULL;
+    for (size_t i = 0; i < policy->layout.count; i++) {
+        const sv_layout_place *place = &policy->layout.places[i];
+        bool counts = place->kind == SV_PLACE_HIDDEN || place->kind >= SV_PLACE_SHOWN;
+        if (counts && sv_path_beneath(path, place->path) &&
+            (!inner || strlen(place->path) > strlen(inner->path)))
+            inner = place;
+    }
+    for (size_t i = 0; i < policy->guarded.count; i++)
+        if (sv_path_beneath(path, policy->guarded.items[i]))
+            return true;
+    return (inner && inner->kind != SV_PLACE_VIEW) || find_reserved(policy, path);
 }
 
 void sv_policy_free(sv_policy *policy)
@@ -230,6 +285,7 @@ void sv_policy_free(sv_policy *policy)
     sv_layout_free(&policy->layout);
     sv_aliases_free(&policy->aliases);
     sv_strings_free(&policy->guarded);
+    sv_strings_free(&policy->reserved);
     free(policy->home);
     free(policy->home_name);
     *policy = (sv_policy){0};

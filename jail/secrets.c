@@ -5,45 +5,99 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "jail/agents/profile.h"
 #include "lib/file.h"
 #include "lib/path.h"
 
-#define MAX_SETTINGS_SIZE (1U << 20)
+#define MAX_SETTINGS_SIZE (16U << 20)
 
 static const char *const in_home[] = {
     ".aws",
     ".azure",
+    ".bash_history",
+    ".cache/huggingface/stored_tokens",
+    ".cache/huggingface/token",
     ".cargo/credentials",
     ".cargo/credentials.toml",
+    ".config/1Password",
     ".config/BraveSoftware",
     ".config/chromium",
+    ".config/composer/auth.json",
     ".config/containers/auth.json",
+    ".config/doctl",
     ".config/gcloud",
     ".config/gh",
     ".config/git/credentials",
+    ".config/github-copilot",
     ".config/glab-cli",
     ".config/google-chrome",
+    ".config/helm/registry",
+    ".config/hub",
+    ".config/microsoft-edge",
+    ".config/mozilla",
     ".config/op",
+    ".config/pypoetry/auth.toml",
     ".config/rclone",
     ".config/sops",
+    ".config/vivaldi",
     ".docker",
     ".gem/credentials",
     ".git-credentials",
     ".gnupg",
+    ".ICEauthority",
     ".kube",
+    ".librewolf",
+    ".local/share/fish/fish_history",
     ".local/share/keyrings",
     ".local/share/kwalletd",
-    ".local/state/sentvibe",
+    ".local/share/uv/credentials",
     ".mozilla",
+    ".my.cnf",
+    ".mylogin.cnf",
+    ".mysql_history",
     ".netrc",
+    ".oci",
     ".password-store",
     ".pgpass",
+    ".pki",
+    ".psql_history",
+    ".pulumi/credentials.json",
     ".pypirc",
+    ".python_history",
+    ".s3cfg",
     ".ssh",
     ".terraform.d/credentials.tfrc.json",
     ".thunderbird",
+    ".var/app",
     ".vault-token",
     ".Xauthority",
+    ".zsh_history",
+    "snap/chromium",
+    "snap/firefox",
+    SV_SECRETS_USUAL_STATE,
+};
+
+/* Each variable stands for the start of some paths above. */
+static const struct {
+    const char *variable;
+    const char *usual;
+} moved[] = {
+    {"AWS_SHARED_CREDENTIALS_FILE", ".aws"},
+    {"AZURE_CONFIG_DIR", ".azure"},
+    {"CARGO_HOME", ".cargo"},
+    {"CLOUDSDK_CONFIG", ".config/gcloud"},
+    {"DOCKER_CONFIG", ".docker"},
+    {"GH_CONFIG_DIR", ".config/gh"},
+    {"GNUPGHOME", ".gnupg"},
+    {"KUBECONFIG", ".kube"},
+    {"NETRC", ".netrc"},
+    {"PASSWORD_STORE_DIR", ".password-store"},
+    {"PGPASSFILE", ".pgpass"},
+    {"XAUTHORITY", ".Xauthority"},
+    {"XDG_CACHE_HOME", ".cache"},
+    {"XDG_CONFIG_HOME", ".config"},
+    {"XDG_DATA_HOME", ".local/share"},
+    {"XDG_STATE_HOME", ".local/state"},
 };
 
 /* Settings that a toolchain needs, which are secret only when they hold a login. */
@@ -55,6 +109,8 @@ static const struct {
     {".npmrc", "_password"},
     {".yarnrc.yml", "npmAuth"},
     {".m2/settings.xml", "<password>"},
+    {".gradle/gradle.properties", "assword"},
+    {".claude.json", "\"primaryApiKey\""},
 };
 
 /* Root owns these, so it could read them without any capability. */
@@ -84,14 +140,32 @@ static bool file_holds(const char *name, const char *sign)
            (sv_fd_read_all(fd, MAX_SETTINGS_SIZE, &text) < 0 || strstr(sv_buf_text(&text), sign));
 }
 
+/* A missing one counts too: the person may log in while the jail is running. */
+static void add_even_if_missing(const char *directory, const char *rest, sv_strings *paths)
+{
+    SV_AUTO_FREE char *name = sv_path_join(directory, rest);
+    char *path = realpath(name, NULL);
+    sv_strings_take(paths, path ? path : SV_STEAL(name));
+}
+
+/* A variable that names the home, or /dev/null to mean "none", must not take that away. */
+static void list_moved(const char *home, const char *value, const char *usual, sv_strings *paths)
+{
+    SV_AUTO_FREE char *base = value && *value == '/' ? realpath(value, NULL) : NULL;
+    for (size_t i = 0; base && i < SV_COUNT(in_home); i++) {
+        const char *rest = sv_path_beneath(in_home[i], usual);
+        if (rest && (*rest || (!sv_path_beneath(home, base) && !sv_path_beneath(base, "/dev"))))
+            add_even_if_missing(base, rest, paths);
+    }
+}
+
 void sv_secrets_list_home(const char *home, sv_strings *paths)
 {
-    for (size_t i = 0; i < SV_COUNT(in_home); i++) {
-        /* A missing one counts too: the person may log in while the jail is running. */
-        SV_AUTO_FREE char *name = sv_path_join(home, in_home[i]);
-        char *path = realpath(name, NULL);
-        sv_strings_take(paths, path ? path : SV_STEAL(name));
-    }
+    for (size_t i = 0; i < SV_COUNT(in_home); i++)
+        add_even_if_missing(home, in_home[i], paths);
+    for (size_t i = 0; i < SV_COUNT(moved); i++)
+        list_moved(home, getenv(moved[i].variable), moved[i].usual, paths);
+    sv_profile_list_logins(home, paths);
     for (size_t i = 0; i < SV_COUNT(mixed_in_home); i++) {
         SV_AUTO_FREE char *name = sv_path_join(home, mixed_in_home[i].path);
         if (file_holds(name, mixed_in_home[i].sign))

@@ -7,6 +7,7 @@
 #include "cli/call.h"
 #include "cli/output.h"
 #include "cli/report.h"
+#include "gate/session/fitting.h"
 #include "gate/session/run.h"
 #include "scorer/catalog.h"
 
@@ -19,10 +20,10 @@ static int read_network(const sv_call *call, bool *network, sv_error *err)
     return 0;
 }
 
-static void read_allow_write(const sv_call *call, sv_strings *paths)
+static void read_paths(const sv_call *call, const char *option, sv_strings *paths)
 {
     SV_AUTO(sv_strings) typed = {0};
-    sv_option_values(call, "allow-write", &typed);
+    sv_option_values(call, option, &typed);
     for (size_t i = 0; i < typed.count; i++)
         sv_strings_take(paths, sv_call_host_path(call, typed.items[i]));
 }
@@ -39,6 +40,29 @@ static int run_jailed(const sv_call *call, const sv_config *config, const sv_run
     int result = sv_session_run(&call->sandbox, config, options, ending, err);
     if (dup2(output, STDOUT_FILENO) < 0)
         return sv_error_errno(err, errno, "cannot restore standard output");
+    return result;
+}
+
+static int run_fitted(sv_call *call, const sv_config *config, sv_run_options options,
+                      sv_run_ending *ending, sv_error *err)
+{
+    SV_AUTO(sv_fitting) fitting = {.sandbox = &call->sandbox};
+    SV_AUTO(sv_strings) profiles = {0};
+    sv_run_hooks hooks = sv_fitting_hooks(&fitting);
+    read_paths(call, "allow-read", &fitting.allow_read);
+    sv_option_values(call, "profile", &profiles);
+    options.hooks = &hooks;
+    options.widened = fitting.allow_read.count || profiles.count;
+    if (sv_fitting_open(&fitting, options.argv, &profiles, err) < 0 ||
+        sv_call_prepare_view(call, err) < 0)
+        return -1;
+    int result = run_jailed(call, config, &options, ending, err);
+    for (size_t i = 0; i < fitting.notices.count; i++)
+        sv_say("%s", fitting.notices.items[i]);
+    if (ending->joined && ending->exit_code && fitting.profiles.count)
+        sv_say("a run that joins another has only that one's logins; if %s lacked its own, give it "
+               "another sandbox with -s",
+               fitting.profiles.items[0]);
     return result;
 }
 
@@ -133,11 +157,10 @@ static int run(sv_call *call, sv_error *err)
     bool gated = !sv_option_given(call, "no-gate");
     if (!gated && sv_option_given(call, "gate-status"))
         return sv_usage_error(call, err, "with --no-gate there is no --gate-status to give");
-    read_allow_write(call, &allow_write);
+    read_paths(call, "allow-write", &allow_write);
     if (read_network(call, &options.network, err) < 0 ||
         sv_config_load(call->project.fd, &config, err) < 0 || sv_catalog_check(&config, err) < 0 ||
-        sv_call_prepare_view(call, err) < 0 ||
-        run_jailed(call, &config, &options, &ending, err) < 0)
+        run_fitted(call, &config, options, &ending, err) < 0)
         return -1;
     if (ending.exec_errno)
         return never_ran(options.argv[0], &ending, err);
@@ -150,6 +173,8 @@ static const sv_option options[] = {
     {"gate-status", 0, NULL, "if COMMAND succeeds, exit as `submit` would"},
     {"net", 0, "host|none", "keep the network (the default), or cut it off"},
     {"allow-write", 0, "PATH", "let COMMAND really write PATH; may be repeated"},
+    {"allow-read", 0, "PATH", "show a hidden PATH, read-only; may be repeated"},
+    {"profile", 0, "NAME", "treat COMMAND as this agent, or as 'none'"},
     {"intent", 0, "TEXT", "say what the change is for"},
     {0},
 };
