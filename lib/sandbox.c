@@ -48,7 +48,7 @@ static char *home_directory(void)
     return home ? resolve_leniently(home) : user ? resolve_leniently(user->pw_dir) : NULL;
 }
 
-static char *find_state_root(sv_error *err)
+char *sv_state_find_root(sv_error *err)
 {
     const char *xdg = setting("XDG_STATE_HOME");
     SV_AUTO_FREE char *home = home_directory();
@@ -187,7 +187,7 @@ static int open_state(sv_project *project, sv_error *err)
 int sv_project_open(const char *start, sv_project *project, sv_error *err)
 {
     *project = (sv_project){.fd = -1, .state_fd = -1};
-    project->state_root = find_state_root(err);
+    project->state_root = sv_state_find_root(err);
     if (!project->state_root || find_project(project, start, err) < 0)
         return -1;
     project->fd = open(project->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -38,6 +38,9 @@ typedef struct {
     int fd;
 } sv_sandbox;
 
+/* STATE, which may not exist yet; the caller frees it. NULL after filling in err. */
+char *sv_state_find_root(sv_error *err);
+
 /* Opens the project that `start` (NULL: the working directory) lies in: the nearest ancestor with
  * .sentvibe/ or .git, else `start` itself. Refuses a state directory inside the project.
  * *project can be freed after either outcome, and so can a zeroed one. */
