@@ -14,6 +14,7 @@ libsentvibe_a_SOURCES += \
 	jail/places.c \
 	jail/policy.c jail/policy.h \
 	jail/relay.c jail/relay.h \
+	jail/rights.c jail/rights.h \
 	jail/seccomp.c \
 	jail/secrets.c jail/secrets.h \
 	jail/streams.c jail/streams.h \

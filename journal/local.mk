@@ -3,6 +3,7 @@ libsentvibe_a_SOURCES += \
 	journal/audit.h \
 	journal/chain.c journal/chain.h \
 	journal/changes.c journal/changes.h \
+	journal/compact.c journal/compact.h \
 	journal/describe.c \
 	journal/edit.c journal/edit.h \
 	journal/extents.c journal/extents.h \

@@ -99,6 +99,44 @@ for high in (0, 1 << 32):
     assert_status 2
 }
 
+@test "no name leads to a linked worktree's or a submodule's real repository" {
+    git_init
+    git clone -q . "$TEST_DIR/super"
+    git -C "$TEST_DIR/super" -c protocol.file.allow=always submodule -q add "$PROJECT" sub
+    git worktree add -q "$TEST_DIR/linked"
+    mkdir "$HOME/bound"
+    for tree in linked super/sub; do
+        cd "$TEST_DIR/$tree"
+        repository=$(git rev-parse --path-format=absolute --git-common-dir)
+        ln -sfn "$repository" "$HOME/link"
+        ln -f "$repository/config" "$HOME/hard"
+        before=$(tree_checksum "$repository")
+        run with_own_mounts 'mount --bind "$1" ~/bound
+            sentvibe run --no-gate -- sh -ec "
+                echo x >f; git add f; git commit -qm inside
+                for name in $1/config ~/link/config ~/bound/config ~/hard /proc/self/root$1/config
+                do echo \# >>\$name; done"
+            for name in "$1/hooks" ~/link ~/bound ~/hard; do
+                sentvibe run --no-gate --allow-write "$name" -- true || echo "refused $?"
+            done' "$repository"
+        assert_status 0
+        assert_equal "$(grep -c '^refused 2' <<<"$output")" 4
+        assert_equal "$(tree_checksum "$repository")" "$before"
+    done
+}
+
+@test "a hard link is no way to the real tree" {
+    echo real | tee f g >/dev/null
+    ln f "$HOME/hard"
+    before=$(tree_checksum)
+    run jailed_sh 'echo x >>~/hard; chmod 600 ~/hard; grep -x real f; ! grep x f || exit 1
+        ln g inner; echo y >>inner; grep -x y g
+        for name in ~/made /tmp/made /dev/shm/made; do ! ln f "$name" || exit 1; done'
+    assert_status 0
+    assert_equal "$(tree_checksum)" "$before"
+    assert_equal "$(stat -c %h g)" 1
+}
+
 @test "the home is copy-on-write, is kept with the sandbox, and has no credentials" {
     mkdir "$HOME/.ssh" "$HOME/keys"
     ln -s keys "$HOME/.aws"
@@ -112,6 +150,61 @@ for high in (0, 1 << 32):
     run jailed_sh 'test -d ~/.lock; grep -x new ~/.rc'
     assert_status 0
     assert_equal "$(tree_checksum "$HOME")" "$before"
+}
+
+@test "the home holds a database, a socket and a cache" {
+    cat >use.py <<'END'
+import os, socket, sqlite3
+
+os.chdir(os.environ["HOME"])
+first, second = (sqlite3.connect("state.db", isolation_level=None, timeout=0) for _ in "12")
+assert first.execute("pragma journal_mode=wal").fetchone() == ("wal",)
+first.execute("create table if not exists runs (data)")
+first.execute("insert into runs values (randomblob(300000))")
+assert second.execute("pragma integrity_check").fetchone() == ("ok",)
+print(*second.execute("select count(*) from runs").fetchone(), flush=True)
+with socket.create_server("socket", family=socket.AF_UNIX) as server:
+    socket.socket(socket.AF_UNIX).connect(server.getsockname())
+os.unlink("socket")
+os._exit(0)  # which leaves the log for the next run to recover
+END
+    run --separate-stderr jailed_sh 'python3 use.py; seq 2000000 >~/cache'
+    assert_equal "$output" 1
+    run --separate-stderr jailed_sh 'python3 use.py; seq 2000000 | cmp - ~/cache'
+    assert_status 0
+    assert_equal "$output" 2
+    assert_equal "$(ls -A "$HOME")" ""
+}
+
+@test "the home's journal stays short, and shows the same afterwards" {
+    mkdir -p "$HOME"/{kept,moved/sub,remade,private}
+    for file in kept/{edited,gone,same} moved/sub/f remade/old; do echo "$file" >"$HOME/$file"; done
+    ln -s kept "$HOME/old-link"
+    list='cd; find . -mindepth 1 ! -name churn -printf "%p %y %m %n %l %T@\n" | sort
+        find . -type f ! -name churn | sort | xargs md5sum'
+    churn='import os
+for i in range(400):
+    open("new", "w").write(str(i) * 1000)
+    os.rename("new", "churn")'
+    run --separate-stderr jailed_sh 'cd; echo more >>kept/edited; rm kept/gone old-link; mv moved there
+        rm -r remade; mkdir remade; chmod 700 private; mkfifo pipe; ln -s there link
+        echo linked >one; ln one there/two; touch -d 1960-01-01 ancient
+        echo middle | dd of=sparse bs=1 seek=5000 status=none; truncate -s 9000 sparse
+        '"$list"
+    assert_status 0
+    before=$output
+    for _ in 1 2 3; do
+        jailed_sh 'cd; python3 -c "$1"' "$churn"
+        records=$(stat -c %s "$STATE"/projects/*/sandboxes/default/home/records)
+        ((records < 4000)) || fail "the records take $records bytes"
+    done
+    run --separate-stderr jailed_sh "$list"
+    assert_equal "$output" "$before"
+    # What was only passed through still follows the real home.
+    chmod 711 "$HOME/kept"
+    echo later >"$HOME/kept/later"
+    jailed_sh 'cd; test "$(stat -c %a kept)" = 711; grep -qx later kept/later; grep -q 399 churn
+        echo x >>one; cmp one there/two'
 }
 
 @test "a login made during the run stays hidden" {

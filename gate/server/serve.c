@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -15,6 +14,8 @@
 #include "gate/server/confine.h"
 #include "gate/server/control.h"
 #include "gate/server/wire.h"
+#include "jail/rights.h"
+#include "journal/compact.h"
 #include "lib/process.h"
 
 /* A client that stalls must not keep the others out for good. */
@@ -105,16 +106,9 @@ static int receive_mount(server *self)
     if (poll(waits, SV_COUNT(waits), -1) < 0 || !waits[0].revents)
         return -1;
     int fds[2] = {-1, -1};
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fds)];
+    size_t count = SV_COUNT(fds);
     char byte;
-    struct msghdr message = {.msg_iov = &(struct iovec){&byte, 1},
-                             .msg_iovlen = 1,
-                             .msg_control = control,
-                             .msg_controllen = sizeof control};
-    const struct cmsghdr *rights =
-        recvmsg(self->channel, &message, MSG_CMSG_CLOEXEC) > 0 ? CMSG_FIRSTHDR(&message) : NULL;
-    if (rights)
-        memcpy(fds, CMSG_DATA(rights), SV_MIN(rights->cmsg_len - CMSG_LEN(0), sizeof fds));
+    (void)sv_rights_receive(self->channel, &byte, 1, fds, &count);
     self->proc = fds[1];
     return fds[0];
 }
@@ -203,6 +197,9 @@ static int finish(server *self, sv_error *err)
         result = sv_journal_finish(self->journal, err);
     else if (self->options.kind == SV_SERVE_HOME)
         result = sv_journal_finish_scrubbed(self->journal, err);
+    /* A failure only leaves the journal as long as it was. */
+    if (self->options.kind == SV_SERVE_HOME && result == 0)
+        (void)sv_journal_compact(self->journal);
     sv_overlay_free(&self->overlay);
     sv_journal_free(&self->journal);
     return result;

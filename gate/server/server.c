@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,6 +9,7 @@
 #include "gate/gc/gc.h"
 #include "gate/server/serve.h"
 #include "gate/server/wire.h"
+#include "jail/rights.h"
 #include "lib/process.h"
 
 static int reap(sv_server *server)
@@ -73,21 +73,10 @@ int sv_server_start(const sv_server_options *options, sv_server *server, sv_erro
 int sv_server_serve(sv_server *server, int fuse, int proc, sv_error *err)
 {
     const int fds[] = {fuse, proc};
-    size_t size = proc < 0 ? sizeof fuse : sizeof fds;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fds)] = {0};
-    char byte = 0;
-    struct msghdr message = {.msg_iov = &(struct iovec){&byte, 1},
-                             .msg_iovlen = 1,
-                             .msg_control = control,
-                             .msg_controllen = CMSG_SPACE(size)};
-    struct cmsghdr *rights = (struct cmsghdr *)control;
-    *rights = (struct cmsghdr){
-        .cmsg_len = CMSG_LEN(size), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    memcpy(CMSG_DATA(rights), fds, size);
+    int result = sv_rights_send(server->channel, "", 1, fds, proc < 0 ? 1 : 2);
     /* If the server is gone, its report says why. */
-    if (sendmsg(server->channel, &message, MSG_NOSIGNAL) < 0 && errno != EPIPE &&
-        errno != ECONNRESET)
-        return sv_error_errno(err, errno, "cannot hand the mount to the view's server");
+    if (result < 0 && result != -EPIPE && result != -ECONNRESET)
+        return sv_error_errno(err, result, "cannot hand the mount to the view's server");
     return hear(server, err);
 }
 
