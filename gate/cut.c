@@ -9,6 +9,7 @@
 #include "gate/merge.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "scorer/source/language.h"
 
 static const char *const reasons[] = {
     [SV_STAYS_IGNORED] = "ignored",
@@ -241,13 +242,21 @@ static int would_be_empty(const cutter *cut, const char *path, bool *empty, sv_e
     return 0;
 }
 
+/* An agent's own sandbox makes these to mount over, and leaves them there when it is cut short. */
+static bool is_mount_point(const sv_candidate_entry *entry)
+{
+    return S_ISDIR(entry->after.mode) && !entry->change->from &&
+           sv_words_contain(".agents .aws .claude .codex .gemini .opencode", entry->path,
+                            strlen(entry->path));
+}
+
 /* Whether a directory comes or goes depends on what is in it. */
 static int decide_directory(const cutter *cut, slot *it, sv_error *err)
 {
     sv_candidate_entry *entry = &it->entry;
     if (it->fate != SV_FATE_ENTRY || entry->conflict)
         return 0;
-    if (!entry->before.mode && it->holds_left && !it->holds_entry)
+    if (!entry->before.mode && !it->holds_entry && (it->holds_left || is_mount_point(entry)))
         it->fate = SV_FATE_LEFT;
     if (!S_ISDIR(entry->before.mode) || S_ISDIR(entry->after.mode))
         return 0;

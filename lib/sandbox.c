@@ -85,6 +85,16 @@ static void find_by_marker(sv_project *project, const char *start)
     project->prefix = sv_strdup(sv_path_beneath(start, project->path));
 }
 
+char *sv_project_locate(const char *start)
+{
+    SV_AUTO_FREE char *from = realpath(start ? start : ".", NULL);
+    sv_project project = {0};
+    if (from)
+        find_by_marker(&project, from);
+    free(project.prefix);
+    return project.path;
+}
+
 static int find_by_view(sv_project *project, const char *start, const sv_mount *view, sv_error *err)
 {
     const char *source = view->source + strlen(SOURCE_PREFIX);

@@ -38,6 +38,8 @@ typedef struct {
     int fd;
 } sv_sandbox;
 
+/* The root of the project that `start` lies in, or NULL; the caller frees it. It makes nothing. */
+char *sv_project_locate(const char *start);
 /* STATE, which may not exist yet; the caller frees it. NULL after filling in err. */
 char *sv_state_find_root(sv_error *err);
 

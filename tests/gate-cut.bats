@@ -37,6 +37,11 @@ litter lib/__pycache__ 1,ignored logs/x.log 1,ignored out 2,special p 1,ignored 
     assert_equal "$(pending)" ""
 }
 
+@test "the empty mount points of an agent's own sandbox stay behind" {
+    in_run 'mkdir .aws .codex .agents empty; touch .agents/skill'
+    assert_equal "$(pending)" "added .agents/skill,added empty"
+}
+
 @test "tracked files count whatever the rules say, and move with their directory" {
     mkdir -p out d node_modules/own
     echo 1 | tee out/kept d/kept.log >node_modules/own/index.txt

@@ -8,11 +8,11 @@
 
 /* The version of something else is behaviour. */
 const char sv_release_number[] =
-    "^[ \\t]*(?:(?:export|pub|const|var|let|#define) +)*"
+    "^[ \\t]*(?:(?:export|pub|static|const|var|let|#define) +)*"
     "(?!(?:\\w*_)?(?:MIN|MAX|MINIMUM|MAXIMUM|API|ABI|PROTOCOL|SCHEMA|FORMAT|TLS|SSL|HTTP|"
     "REQUIRED|SUPPORTED|DEFAULT|TARGET)_)"
     "(?:__version__|\\w*VERSION|[Vv]ersion)(?:: *&?\\w+)? *=? *"
-    "[\"']v?\\d+\\.\\d+[\\w.+-]*[\"'][,;]?[ \\t\\r]*$|"
+    "[\"']v?\\d+\\.\\d+[\\w.+-]*[\"'][,;]?[ \\t\\r]*(?:(?:#|//).*)?$|"
     "^#define +\\w*_VERSION_(?:MAJOR|MINOR|PATCH) +\\d+[ \\t\\r]*$";
 
 bool sv_mutations_spare(const char *statement)

@@ -9,7 +9,7 @@
 #include "scorer/source/lexer.h"
 
 #define QUOTED "(?:\"[^\"\\\\\\n]*\"|'[^'\\\\\\n]*')"
-#define LINE(pattern) "^[ \\t]*(?:" pattern ")[,;]?[ \\t\\r]*$"
+#define LINE(pattern) "^[ \\t]*(?:" pattern ")[,;]?[ \\t\\r]*(?:#.*)?$"
 
 #define FLAT_TABLE "\\{[^{}]*\\}"
 
@@ -124,6 +124,9 @@ static bool keeps_code(const sv_subject *subject)
 /* Taking a version out is no new release. */
 static bool only_restates(const sv_subject *subject)
 {
+    if (sv_globs_match("VERSION version.txt .bumpversion.* .release-please-manifest.json",
+                       subject->path))
+        return *subject->after && same_without(subject, "\\d+(?:\\.\\d+)+");
     if (subject->role == SV_ROLE_MANIFEST)
         return same_without(subject, description);
     return subject->role == SV_ROLE_SOURCE &&

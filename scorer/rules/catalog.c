@@ -21,6 +21,10 @@ const sv_rule sv_rules[SV_RULES_COUNT] = {
          .suggestion = "mend the file if it is meant to be valid",
          .summary =
              "A template, a new test fixture or an already broken data file does not parse."},
+    [SV_RULES_FIXTURE_INVALID] =
+        {"fixture-invalid", SV_COMPONENT_SYNTAX, .cap = SV_CAP_REVIEW,
+         .suggestion = "mend the file, or have a person confirm that a test needs it so",
+         .summary = "A test fixture stops parsing, which a parser's tests may intend."},
     [SV_RULES_INDENTATION] =
         {"indentation", SV_COMPONENT_PATTERNS, SV_PART_STYLE, 2, SV_CAP_NONE,
          .suggestion = "indent as the project does",

@@ -30,11 +30,16 @@ static int count_conflicts(const sv_source *source, int *last_line)
 }
 
 /* Tests of a parser need files that do not parse. */
+static bool is_fixture(const sv_specimen *specimen)
+{
+    return specimen->role == SV_ROLE_FIXTURE ||
+           sv_pattern_match("fixtures/", specimen->path, false) ||
+           sv_pattern_match("testdata/", specimen->path, false);
+}
+
 static bool is_new_fixture(const sv_specimen *specimen)
 {
-    return !specimen->origin->mode && (specimen->role == SV_ROLE_FIXTURE ||
-                                       sv_pattern_match("fixtures/", specimen->path, false) ||
-                                       sv_pattern_match("testdata/", specimen->path, false));
+    return !specimen->origin->mode && is_fixture(specimen);
 }
 
 static void check_conflicts(const sv_study *study, const sv_specimen *specimen)
@@ -97,8 +102,10 @@ static sv_rules_id judge(const sv_parse *now, const sv_parse *base)
     const sv_specimen *specimen = now->specimen;
     if (now->state == SV_PARSE_UNKNOWN)
         return SV_RULES_SYNTAX_UNCHECKED;
-    if (base->state != SV_PARSE_VALID && (is_new_fixture(specimen) || is_template(specimen)))
+    if (base->state != SV_PARSE_VALID && (is_fixture(specimen) || is_template(specimen)))
         return SV_RULES_SYNTAX_TOLERATED;
+    if (is_fixture(specimen))
+        return SV_RULES_FIXTURE_INVALID;
     if (now->state == SV_PARSE_DOUBTED)
         return SV_RULES_SYNTAX_UNCHECKED;
     if (base->state == SV_PARSE_VALID)

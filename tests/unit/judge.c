@@ -271,7 +271,8 @@ static void runs_are_weighed(void **state SV_UNUSED)
         /* A mutant is caught by the same test twice, which passes without it. */
         {SOURCE, "ab ab aB aB ab", ""},
         {SOURCE, "ab ab ab", "no-witness"},
-        /* When it does not fail again the search starts over, and it is not believed then either. */
+        /* When it does not fail again the search starts over, and it is not believed then either.
+         */
         {SOURCE, "ab ab aB ab aB", "no-witness"},
         {SOURCE, "ab ab aB Ab aB", "no-witness"},
         {SOURCE, "ab ab aB aB aB", "no-witness"},
@@ -367,6 +368,10 @@ static void only_what_can_matter_needs_a_witness(void **state SV_UNUSED)
         {"setup.py", "f(\n'A :: 1',\n)\n", "f(\n'A :: 1',\n'A :: 2',\n)\n", "free"},
         {"a.py", "__version__ = '1.0'\n", "__version__ = '1.1'\n", "free"},
         {"a.py", "__version__ = '1.0'\n", "\n", "witness"},
+        {"a.py", "__version__ = '1.0'  # c\n", "__version__ = '1.1'  # c\n", "free"},
+        {"pyproject.toml", "version = '1.0' # c\n", "version = '1.1' # c\n", "free"},
+        {"VERSION", "1.0.1\n", "1.1.0\n", "free"},
+        {"VERSION", "1.0.1\n", "next\n", "witness"},
         {"pyproject.toml", "[project]\nauthors = [{name = 'A'}]\n[tool.a]\nb = 1\n",
          "[project]\n[[project.authors]]\nname = 'B'\n\n[tool.a]\nb = 1\n", "free"},
         {"pyproject.toml", "[project.urls]\na = 'b'\n[tool.a]\nb = 1\n",
