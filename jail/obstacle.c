@@ -14,6 +14,7 @@
 #include "lib/text.h"
 
 #define OLDEST_KERNEL "5.12"
+#define YAMA_NO_ATTACH 3
 #define FUSE_DEVICE "/dev/fuse"
 #define DOCKER_OPTIONS                                                                             \
     "for Docker, pass `--security-opt` with each of seccomp=unconfined, apparmor=unconfined and "  \
@@ -154,7 +155,7 @@ int sv_obstacle_advise(const sv_obstacle_facts *facts, sv_error *err)
         return advise_on_limit(facts, err);
     case EINVAL:
         return sv_error_remedy(err, "the jail needs a kernel with CONFIG_USER_NS, CONFIG_PID_NS, "
-                                    "CONFIG_IPC_NS and CONFIG_NET_NS");
+                                    "CONFIG_IPC_NS, CONFIG_UTS_NS and CONFIG_NET_NS");
     case EPERM:
     case EACCES:
         return advise_on_denial(facts, err);
@@ -192,4 +193,13 @@ int sv_obstacle_explain_fuse(int errnum, sv_error *err)
                                     "container with `--device /dev/fuse`");
     return sv_error_remedy(err, "run `sudo modprobe fuse`, or start the container with "
                                 "`--device /dev/fuse`");
+}
+
+int sv_obstacle_explain_trace(int errnum, sv_error *err)
+{
+    sv_error_errno(err, errnum, "cannot trace a program, to hold it to its limits");
+    if (sv_obstacle_read_setting("/proc/sys/kernel/yama/ptrace_scope") == YAMA_NO_ATTACH)
+        return sv_error_remedy(err, "set kernel.yama.ptrace_scope to 2 or less, and restart");
+    return sv_error_remedy(err, "start SentVibe outside `strace -f` or a debugger, and outside any "
+                                "sandbox that forbids ptrace");
 }

@@ -31,6 +31,7 @@ int sv_obstacle_advise(const sv_obstacle_facts *facts, sv_error *err);
  * "cannot". */
 int sv_obstacle_explain(int errnum, const char *step, sv_error *err);
 int sv_obstacle_explain_fuse(int errnum, sv_error *err);
+int sv_obstacle_explain_trace(int errnum, sv_error *err);
 
 /* The number in a file of /proc/sys, or -1. */
 long sv_obstacle_read_setting(const char *path);

@@ -1,2 +1,14 @@
 libsentvibe_a_SOURCES += \
-	jail/obstacle.c jail/obstacle.h
+	gate/doctor/attempt.c gate/doctor/attempt.h \
+	gate/doctor/doctor.c gate/doctor/doctor.h \
+	gate/doctor/host.c \
+	gate/doctor/tools.c \
+	gate/doctor/trials.h \
+	gate/doctor/whole.c \
+	jail/obstacle.c jail/obstacle.h \
+	jail/probe.c jail/probe.h
+
+libcli_a_SOURCES += cli/commands/doctor.c
+
+check_PROGRAMS += tests/unit/doctor
+TESTS += tests/unit/doctor
