@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "jail/inside.h"
+#include "jail/obstacle.h"
 #include "lib/file.h"
 
 /* From Linux 6.12, so newer than many systems' headers. */
@@ -20,48 +21,9 @@ typedef struct {
     uint64_t scoped;
 } landlock_rules;
 
-static const struct {
-    const char *setting;
-    const char *forbidding;
-    const char *remedy;
-} obstacles[] = {
-    {"/proc/sys/user/max_user_namespaces", "0\n",
-     "user namespaces are switched off; allow them with `sudo sysctl "
-     "user.max_user_namespaces=15000`"},
-    {"/proc/sys/kernel/unprivileged_userns_clone", "0\n",
-     "user namespaces are for root only; allow them with `sudo sysctl "
-     "kernel.unprivileged_userns_clone=1`"},
-    {"/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n",
-     "AppArmor restricts user namespaces; give sentvibe a profile with the rule `userns,` (see "
-     "docs/security.md), or lift the limit with `sudo sysctl "
-     "kernel.apparmor_restrict_unprivileged_userns=0`"},
-};
-
-static bool setting_is(const char *path, const char *value)
-{
-    char text[16] = "";
-    SV_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd >= 0 && read(fd, text, sizeof text - 1) > 0 && strcmp(text, value) == 0;
-}
-
 int sv_confine_refused(int errnum, const char *step, sv_error *err)
 {
-    /* The kernel's word for too many namespaces would read as a full disk. */
-    if (errnum == ENOSPC)
-        sv_error_set(err, SV_EXIT_FAILED, "cannot %s: the limit on namespaces is reached", step);
-    else
-        sv_error_errno(err, errnum, "cannot %s", step);
-    if (errnum == ENOSYS)
-        return sv_error_remedy(err, "the jail needs Linux 5.12 or later");
-    if (errnum != EPERM && errnum != EACCES && errnum != ENOSPC && errnum != EINVAL)
-        return -1;
-    for (size_t i = 0; i < SV_COUNT(obstacles); i++)
-        if (setting_is(obstacles[i].setting, obstacles[i].forbidding))
-            return sv_error_remedy(err, "%s", obstacles[i].remedy);
-    if (errnum == ENOSPC)
-        return sv_error_remedy(err, "raise the limits that `sysctl user` lists");
-    return sv_error_remedy(err, "the jail needs user namespaces and an unmasked /proc; a container "
-                                "must allow both (see docs/security.md)");
+    return sv_obstacle_explain(errnum, step, err);
 }
 
 static int write_setting(const char *path, const char *text)
