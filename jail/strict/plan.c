@@ -7,6 +7,7 @@
 #include "jail/aliases.h"
 #include "jail/strict/root.h"
 #include "lib/path.h"
+#include "lib/sandbox.h"
 
 #define MAX_LINKS 40
 
@@ -112,7 +113,7 @@ static void hide(sv_layout *layout, const sv_aliases *aliases, const char *name)
             sv_layout_add(layout, SV_PLACE_HIDDEN, names.items[i], NULL);
 }
 
-static int hide_private(const sv_strict_job *job, sv_layout *layout, sv_error *err)
+static int hide_private(sv_layout *layout, sv_error *err)
 {
     SV_AUTO(sv_aliases) aliases = {0};
     if (sv_aliases_read(&aliases, err) < 0)
@@ -120,8 +121,11 @@ static int hide_private(const sv_strict_job *job, sv_layout *layout, sv_error *e
     const struct passwd *account = getpwuid(geteuid());
     hide(layout, &aliases, account ? account->pw_dir : NULL);
     hide(layout, &aliases, getenv("HOME"));
-    hide(layout, &aliases, job->start ? job->start : ".");
-    hide(layout, &aliases, getenv("SENTVIBE_STATE_DIR"));
+    sv_error none;
+    SV_AUTO_FREE char *state = sv_state_find_root(&none);
+    SV_AUTO_FREE char *project = sv_project_locate(NULL);
+    hide(layout, &aliases, state);
+    hide(layout, &aliases, project);
     for (size_t i = 0; i < SV_COUNT(private_paths); i++)
         hide(layout, &aliases, private_paths[i]);
     return 0;
@@ -159,7 +163,7 @@ int sv_root_plan(const sv_strict_job *job, sv_layout *layout, sv_error *err)
         sv_layout_add(&all, fixtures[i].kind, fixtures[i].path, fixtures[i].source);
     for (size_t i = 0; i < SV_COUNT(system_paths); i++)
         show(&all, SV_PLACE_READ, system_paths[i]);
-    if (hide_private(job, &all, err) < 0)
+    if (hide_private(&all, err) < 0)
         return -1;
     for (const char *const *name = job->show; name && *name; name++)
         show(&all, SV_PLACE_READ, *name);

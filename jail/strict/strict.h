@@ -36,13 +36,11 @@ typedef struct {
     const char *const *env;  /* the whole environment */
     /* Host files and directories to show at their own paths, with the symlinks that lead to them,
      * or NULL. Those that are missing are passed over. The system's programs and libraries always
-     * show. */
+     * show. The home, the state and the working directory's project never do, but for what is named
+     * beneath them. */
     const char *const *show;
     /* A host directory to show, writable, at its own path, such as a compiler's cache; or NULL. */
     const char *cache;
-    /* Where the command started, or NULL for the working directory. That project, the home and the
-     * state never show, but for what `show` and `cache` name beneath them. */
-    const char *start;
     const sv_strict_file *files;
     size_t file_count;
     const char *input; /* standard input, or NULL for none */

@@ -163,7 +163,7 @@ static void a_runtime_shows_alone_by_the_name_given(SV_UNUSED void **state)
     assert_non_null(mkdtemp(top));
     SV_AUTO_CLOSE int root = open(top, O_PATH | O_DIRECTORY | O_CLOEXEC);
     static const char *const directories[] = {
-        "home/.tool/v1/bin", "home/.tool/v2", "home/cache", "opt/project/src", "opt/lib", "links",
+        "home/.tool/v1/bin", "home/.tool/v2", "home/cache", "opt/project/.git", "opt/lib", "links",
     };
     for (size_t i = 0; i < SV_COUNT(directories); i++)
         assert_int_equal(sv_path_make_dirs(root, directories[i], 0755), 0);
@@ -175,14 +175,15 @@ static void a_runtime_shows_alone_by_the_name_given(SV_UNUSED void **state)
     SV_AUTO_FREE char *project = sv_path_join(top, "opt/project");
     SV_AUTO_FREE char *cache = sv_path_join(top, "home/cache");
     setenv("HOME", home, 1);
+    assert_int_equal(chdir(project), 0);
     SV_AUTO(sv_strict_result) result = {0};
     run((sv_strict_job){.argv = SHELL("cd $0; touch f links/tool/f opt/f opt/project/f home/f"
                                       " home/cache/f; ls links/tool/; find home opt | sort",
                                       top),
                         .show = LIST(tool, opt, home, "/no/such"),
-                        .cache = cache,
-                        .start = project},
+                        .cache = cache},
         &result);
+    assert_int_equal(chdir("/"), 0);
     int cached = faccessat(root, "home/cache/f", F_OK, 0);
     SV_AUTO_CLOSE int above = open("/var/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
     assert_int_equal(sv_dir_remove(above, sv_path_name(top)), 0);
