@@ -11,6 +11,7 @@
 
 #include "lib/mounts.h"
 #include "lib/path.h"
+#include "lib/sandbox.h"
 #include "lib/text.h"
 
 #define OLDEST_KERNEL "5.12"
@@ -57,6 +58,21 @@ static bool in_container(void)
     return false;
 }
 
+/* SentVibe can be a container's first process too, but then no view is mounted yet. */
+static bool in_jail(void)
+{
+    char first[32];
+    sv_error ignored;
+    SV_AUTO(sv_mounts) mounts = {0};
+    if (!read_line("/proc/1/comm", first, sizeof first) ||
+        !sv_text_starts(first, PACKAGE_TARNAME) || sv_mounts_read(&mounts, &ignored) < 0)
+        return false;
+    for (size_t i = 0; i < mounts.count; i++)
+        if (strcmp(mounts.items[i].type, "fuse." SV_MOUNT_SUBTYPE) == 0)
+            return true;
+    return false;
+}
+
 /* binfmt_misc sits on a directory that is always empty, and so hides nothing. */
 static bool proc_is_masked(void)
 {
@@ -81,6 +97,7 @@ static sv_obstacle_facts gather(int errnum, const char *step)
         .old_kernel = uname(&system) == 0 && strverscmp(system.release, OLDEST_KERNEL) < 0,
         .filtered = prctl(PR_GET_SECCOMP) > 0,
         .container = in_container(),
+        .jailed = in_jail(),
         .proc_masked = strcmp(step, SV_OBSTACLE_PROC_STEP) == 0 && proc_is_masked(),
         .root_only = sv_obstacle_read_setting("/proc/sys/kernel/unprivileged_userns_clone") == 0,
         .apparmor_restricts =
@@ -102,6 +119,11 @@ static int advise_on_limit(const sv_obstacle_facts *facts, sv_error *err)
                                 "host's count too");
 }
 
+static int advise_leaving(sv_error *err)
+{
+    return sv_error_remedy(err, "this is inside `sentvibe run`; try it outside");
+}
+
 static int advise_profile(sv_error *err)
 {
     return sv_error_remedy(err,
@@ -115,6 +137,8 @@ static int advise_profile(sv_error *err)
 static int advise_on_denial(const sv_obstacle_facts *facts, sv_error *err)
 {
     bool unconfined = !*facts->label || strcmp(facts->label, "unconfined") == 0;
+    if (facts->jailed)
+        return advise_leaving(err);
     if (strstr(facts->label, "unprivileged_userns"))
         return advise_profile(err);
     if (facts->proc_masked)
@@ -182,6 +206,8 @@ int sv_obstacle_explain_fuse(int errnum, sv_error *err)
     sv_error_errno(err, errnum, "cannot open " FUSE_DEVICE);
     if (errnum == EMFILE || errnum == ENFILE || errnum == ENOMEM)
         return -1;
+    if (errnum == ENOENT && in_jail())
+        return advise_leaving(err);
     if (errnum == EACCES && statvfs(FUSE_DEVICE, &fs) == 0 && (fs.f_flag & ST_NODEV))
         return sv_error_remedy(err, "it lies on a mount with `nodev`; mount that with `dev`");
     if (errnum == EACCES && stat(FUSE_DEVICE, &st) == 0 && (st.st_mode & 0666) != 0666)

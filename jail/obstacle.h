@@ -17,6 +17,7 @@ typedef struct {
     bool old_kernel;
     bool filtered;           /* a seccomp filter is in force */
     bool container;          /* an engine has left its mark */
+    bool jailed;             /* by SentVibe itself */
     bool proc_masked;        /* and the step was to mount a fresh one */
     bool root_only;          /* Debian's switch for user namespaces */
     bool apparmor_restricts; /* Ubuntu's */
