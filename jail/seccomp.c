@@ -32,6 +32,7 @@ typedef struct {
     struct scmp_arg_cmp when; /* zero: always */
     bool absent;              /* ENOSYS instead of EPERM, so that programs fall back */
     bool root_only;
+    bool recent; /* an old libseccomp cannot name it, and the kernel refuses it here anyway */
 } refusal;
 
 static const refusal refusals[] = {
@@ -59,6 +60,9 @@ static const refusal refusals[] = {
     {"swapoff", .reason = "changes the machine's memory"},
     {"acct", .reason = "has the kernel write to a file"},
     {"quotactl", .reason = "changes a real filesystem"},
+    {"quotactl_fd", .reason = "changes a real filesystem", .recent = true},
+    {"stime", .reason = "sets the machine's clock"},
+    {"clock_settime64", .reason = "sets the machine's clock"},
     {"settimeofday", .reason = "sets the machine's clock"},
     {"clock_settime", .reason = "sets the machine's clock"},
     {"iopl", .reason = "reaches hardware"},
@@ -82,8 +86,10 @@ static const struct {
 static int add_refusal(scmp_filter_ctx filter, const refusal *row, sv_error *err)
 {
     uint32_t action = row->absent ? SCMP_ACT_ERRNO(ENOSYS) : SCMP_ACT_ERRNO(EPERM);
-    int result = seccomp_rule_add_array(filter, action, seccomp_syscall_resolve_name(row->call),
-                                        row->when.op ? 1 : 0, &row->when);
+    int call = seccomp_syscall_resolve_name(row->call);
+    if (call == __NR_SCMP_ERROR && row->recent)
+        return 0;
+    int result = seccomp_rule_add_array(filter, action, call, row->when.op ? 1 : 0, &row->when);
     if (result < 0)
         return sv_error_errno(err, result, "cannot refuse %s (%s)", row->call, row->reason);
     return 0;

@@ -77,6 +77,12 @@ for high in (0, 1 << 32):
     assert_contains "$output" $'EPERM\nEPERM'
 }
 
+@test "the filter refuses each of its rows, and nothing else" {
+    # `make check` runs it too, but only as one user.
+    [[ -x $BUILD_DIR/tests/unit/seccomp ]] || skip "the unit tests are not built"
+    limited "$BUILD_DIR/tests/unit/seccomp"
+}
+
 @test "git sees the project as it is outside" {
     echo a >tracked
     git_init
