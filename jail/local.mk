@@ -15,6 +15,7 @@ libsentvibe_a_SOURCES += \
 	jail/policy.c jail/policy.h \
 	jail/relay.c jail/relay.h \
 	jail/rights.c jail/rights.h \
+	jail/screen.c jail/screen.h \
 	jail/seccomp.c \
 	jail/secrets.c jail/secrets.h \
 	jail/streams.c jail/streams.h \
@@ -23,4 +24,6 @@ libsentvibe_a_SOURCES += \
 
 check_PROGRAMS += tests/unit/job
 TESTS += tests/unit/job
+check_PROGRAMS += tests/unit/seccomp
+TESTS += tests/unit/seccomp
 EXTRA_DIST += tests/jail-terminal.py

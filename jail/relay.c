@@ -64,7 +64,7 @@ static void handle_signal(relay *run, int number)
         kill(run->jail.init, number);
     }
     /* In raw mode this process follows the command, once that has stopped. */
-    if (number == SIGTSTP && !run->terminal.raw)
+    if (number == SIGTSTP && !run->terminal.debt->raw)
         suspend(run, getpid());
     if (number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM)
         run->interrupted = number;
@@ -77,28 +77,41 @@ static void handle_signals(relay *run)
         handle_signal(run, (int)info.ssi_signo);
 }
 
+/* Or a command that survives SIGHUP would wait for ever on a pty that nobody attends. */
+static void hang_up(relay *run)
+{
+    run->streams.screen = NULL;
+    sv_terminal_close(&run->terminal);
+    sv_streams_hang_up(&run->streams);
+    sv_fd_close(&run->jail.terminal);
+    run->interrupted = SIGHUP;
+}
+
 static int follow(relay *run, sv_error *err)
 {
     for (;;) {
         bool foreground = sv_terminal_in_foreground(&run->terminal);
-        if (!run->terminal.raw)
+        if (!run->terminal.debt->raw)
             sv_terminal_take(&run->terminal);
-        struct pollfd waits[2 + SV_FLOWS] = {
+        struct pollfd waits[3 + SV_FLOWS] = {
             {.fd = run->signals, .events = POLLIN},
             {.fd = run->jail.channel, .events = POLLIN},
+            {.fd = run->terminal.fd},
         };
-        sv_streams_prepare(&run->streams, foreground, waits + 2);
+        sv_streams_prepare(&run->streams, foreground, waits + 3);
         int ready = poll(waits, SV_COUNT(waits), foreground ? -1 : FOREGROUND_CHECK_MS);
         if (ready < 0 && errno != EINTR)
             return sv_error_errno(err, errno, "cannot wait for the command");
-        sv_streams_move(&run->streams, waits + 2);
+        sv_streams_move(&run->streams, waits + 3);
+        if (waits[2].revents)
+            hang_up(run);
         if (waits[0].revents)
             handle_signals(run);
         int state = waits[1].revents ? sv_jail_hear(&run->jail, err) : SV_JAIL_RUNNING;
         if (state < 0 || state == SV_JAIL_ENDED)
             return SV_MIN(state, 0);
         /* Ctrl-Z went to the jail's terminal. The caller's would have stopped the whole group. */
-        if (state == SV_JAIL_STOPPED && run->terminal.raw)
+        if (state == SV_JAIL_STOPPED && run->terminal.debt->raw)
             suspend(run, 0);
     }
 }
@@ -109,11 +122,13 @@ static int attend(relay *run, sv_error *err)
         catch_signals(run, err) < 0)
         return -1;
     sv_terminal_open(&run->terminal, run->jail.terminal);
+    run->streams.screen = &run->terminal.debt->screen;
     sv_terminal_take(&run->terminal);
     int result = sv_jail_release(&run->jail, err) < 0 ? -1 : follow(run, err);
     sv_streams_drain(&run->streams);
     handle_signals(run);
-    sv_terminal_restore(&run->terminal);
+    run->streams.screen = NULL;
+    sv_terminal_close(&run->terminal);
     sv_fd_close(&run->signals);
     sigprocmask(SIG_SETMASK, &run->old_mask, NULL);
     if (result == 0 && run->streams.write_errno)

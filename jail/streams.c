@@ -151,6 +151,8 @@ static bool step(sv_streams *streams, size_t index)
         return false;
     ssize_t put = write(flow->to, flow->data + flow->start, flow->end - flow->start);
     if (put >= 0) {
+        if (index == SCREEN && streams->screen)
+            sv_screen_watch(streams->screen, flow->data + flow->start, (size_t)put);
         flow->start += (size_t)put;
     } else if (errno != EAGAIN && errno != EINTR) {
         if (index != STDIN_FILENO && index != SCREEN && errno != EPIPE)
@@ -175,6 +177,13 @@ void sv_streams_drain(sv_streams *streams)
             if (flow->start < flow->end)
                 poll(&(struct pollfd){.fd = flow->to, .events = POLLOUT}, 1, -1);
     }
+}
+
+void sv_streams_hang_up(sv_streams *streams)
+{
+    if (streams->flows[STDIN_FILENO].keyboard)
+        end_flow(&streams->flows[STDIN_FILENO]);
+    end_flow(&streams->flows[SCREEN]);
 }
 
 static void give_back_input(const sv_streams *streams)

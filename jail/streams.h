@@ -9,6 +9,7 @@
 #include <poll.h>
 
 #include "jail/jail.h"
+#include "jail/screen.h"
 
 #define SV_FLOW_SIZE 16384
 #define SV_FLOWS (SV_STREAMS + 1)
@@ -26,6 +27,7 @@ typedef struct {
     int inner[SV_STREAMS];   /* for sv_jail_build */
     sv_flow flows[SV_FLOWS]; /* one for each stream, then the pty's output */
     int write_errno;         /* why output was lost, or 0 */
+    sv_screen *screen;       /* is shown the pty's output; or NULL */
 } sv_streams;
 
 /* *streams must be freed after either outcome. */
@@ -37,5 +39,7 @@ void sv_streams_prepare(const sv_streams *streams, bool foreground, struct pollf
 void sv_streams_move(sv_streams *streams, const struct pollfd waits[SV_FLOWS]);
 /* Passes on all the output that is waiting. */
 void sv_streams_drain(sv_streams *streams);
+/* Lets go of the pty's master. */
+void sv_streams_hang_up(sv_streams *streams);
 /* Also rewinds a file on standard input to where the command stopped reading. */
 void sv_streams_free(sv_streams *streams);
