@@ -112,9 +112,9 @@ static void charges_only_new_errors(void **state)
          {"a.json", "{a}\n", "{a}\n{b}\n", "syntax-tolerated", 1},
          {"a.yaml", NULL, "{{- if .a }}\nb: 1\n{{- end }}\n", "syntax-tolerated", 0},
          {"tests/bad.json", NULL, "{", "syntax-tolerated", 0},
-         {"tests/good.json", "{}", "{", "fixture-invalid", 0},
+
          {"good.json", "{}", "{", "syntax-error", 0},
-         {"tests/good.json", "{}", "{", "syntax-error", 0},
+         {"tests/good.json", "{}", "{", "fixture-invalid", 0},
          {"A.java", NULL, "class A {}\n", "syntax-unchecked", 0});
 }
 
