@@ -63,9 +63,9 @@ const sv_snippet_language sv_snippet_languages[] = {
         .parts = WORDS("lib"),
         .check = WORDS("{runtime}", "runner.js", "check"),
         /* V8 sizes its heap by the machine, and would let garbage pile up past the limit. */
-        .run = WORDS("{runtime}", "--stack-size={v8_stack_kib}", "--max-semi-space-size=1",
-                     "--max-old-space-size={memory_mib}", "--v8-pool-size=1",
-                     "--disallow-code-generation-from-strings", "runner.js"),
+        .run = WORDS("{runtime}", "--stack-size={v8_stack_kib}",
+                     "--max-semi-space-size={nursery_mib}", "--max-old-space-size={memory_mib}",
+                     "--v8-pool-size=1", "--disallow-code-generation-from-strings", "runner.js"),
         .tool_limits = &tool_limits,
         .guest_name = "runner.js",
         .guest = sv_guest_runner,
@@ -92,10 +92,12 @@ const sv_snippet_language sv_snippet_languages[] = {
         .tool_limits = &go_limits,
         .compiled = true,
         .cached = true,
+        .least = "package main\nfunc main() {}\n",
         .guest_name = "0stack.go", /* files are initialised in the order of their names */
         .guest = sv_guest_stack,
         .stack_signs = WORDS("\nfatal error: stack overflow"),
         .noise = WORDS("# command-line-arguments", "runtime: sp=0x", "runtime stack:"),
+        .rewordings = WORDS("found packages main", "snippet.go: the package must be main"),
         .trace = SV_TRACE_GOROUTINES,
     },
     {
@@ -107,15 +109,18 @@ const sv_snippet_language sv_snippet_languages[] = {
         .landmark = "lib*/[gc][cl][ca]*/*/*", /* lib/gcc or lib/clang */
         .parts = WORDS("bin", "include", "lib", "lib64", "libexec"),
         /* Calls stay calls, so that endless recursion ends and a crash has its line. */
-        .check = WORDS("{runtime}", "-O1", "-g", "-w", "-fno-optimize-sibling-calls", "-pipe",
+        .check = WORDS("{runtime}", "-Og", "-g", "-w", "-fno-optimize-sibling-calls", "-pipe",
                        "-no-pie", "-static-libgcc", "-pthread", "-o", SV_SNIPPET_PROGRAM,
                        "snippet.c", "crash.c", "-lm"),
         .run = WORDS("{scratch}/snippet"),
         .tool_limits = &tool_limits,
         .compiled = true,
+        .least = "int main(void) { return 0; }\n",
         .guest_name = "crash.c",
         .guest = sv_guest_crash,
         .noise = WORDS("collect2: ", ".o: in function `", "linker command failed"),
+        .rewordings =
+            WORDS("undefined reference to `main'", "snippet.c: there is no function main"),
         .trace = SV_TRACE_ADDRESSES,
     },
     {
@@ -137,10 +142,8 @@ const sv_snippet_language sv_snippet_languages[] = {
         .version_option = "--version",
         .check = WORDS("{runtime}", "-O", "extglob", "-n", "snippet.sh"),
         .run = WORDS("{runtime}", "-c", bash_run, "{runtime}"),
-        .env = WORDS("FUNCNEST={bash_depth}"),
         .tool_limits = &tool_limits,
         .syntax_signs = WORDS("snippet.sh"),
-        .stack_signs = WORDS("maximum function nesting level exceeded"),
     },
     {0},
 };

@@ -40,12 +40,14 @@ typedef struct {
     const sv_strict_limits *tool_limits; /* for `check` */
     bool compiled;                       /* `check` leaves SV_SNIPPET_PROGRAM */
     bool cached;                         /* `check` has a {cache} that lasts */
-    const char *guest_name, *guest;      /* a file of ours to put beside the snippet, or NULL */
+    const char *least; /* a snippet that is sure to pass `check`, if an empty one is not */
+    const char *guest_name, *guest; /* a file of ours to put beside the snippet, or NULL */
 
     /* Texts in the errors of a run that failed. */
     sv_word_list syntax_signs; /* it may not have parsed */
     sv_word_list stack_signs;  /* it recursed too deeply */
     sv_word_list noise;        /* in a line that says nothing about the snippet */
+    sv_word_list rewordings;   /* pairs: in a line that speaks of our doings, and a better line */
     sv_trace_form trace;
 } sv_snippet_language;
 

@@ -10,8 +10,6 @@
 
 /* What Node's own native frames need beyond the stack that V8 counts. */
 #define V8_STACK_MARGIN_KIB 56
-/* Of stack, for one call of a function. */
-#define BASH_CALL_SIZE 2048
 
 static const char *const common_env[] = {
     "PATH=/usr/local/bin:/usr/bin:/bin", "HOME={scratch}", "TMPDIR={scratch}", "LANG=C.UTF-8", NULL,
@@ -33,7 +31,7 @@ static size_t add_value(sv_buf *out, const char *at, const sv_runtime *runtime,
         {"{memory_mib}", NULL, job->limits.memory >> 20},
         {"{heap_mib}", NULL, (job->limits.memory >> 20) * 3 / 4},
         {"{v8_stack_kib}", NULL, stack_kib - SV_MIN(stack_kib / 2, V8_STACK_MARGIN_KIB)},
-        {"{bash_depth}", NULL, job->limits.stack / BASH_CALL_SIZE},
+        {"{nursery_mib}", NULL, SV_MIN(SV_MAX(job->limits.memory >> 24, 1), 16)},
     };
     for (size_t i = 0; i < SV_COUNT(values); i++) {
         if (!sv_text_starts(at, values[i].name))

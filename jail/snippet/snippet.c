@@ -32,6 +32,28 @@ static bool is_rejected(const sv_snippet *snippet)
     return snippet->rejection.verdict != SV_SNIPPET_OK;
 }
 
+static bool failed(const sv_strict_result *result)
+{
+    return result->ending != SV_STRICT_EXITED || result->exit_code != 0;
+}
+
+/* A compiler that lacks its linker or libraries rejects everything, through no snippet's fault. */
+static int prove_checker(const sv_launcher *launcher, sv_error *err)
+{
+    SV_AUTO(sv_strict_result) result = {0};
+    SV_AUTO(sv_buf) least = {0};
+    sv_buf_add_text(&least, launcher->language->least ?: "");
+    sv_launcher trial = {launcher->language, launcher->runtime, least, {0}};
+    int launched = sv_launch_check(&trial, &result, err);
+    sv_buf_free(&trial.program);
+    if (launched < 0 || !failed(&result))
+        return launched;
+    const char *said = sv_buf_text(&result.errors);
+    sv_error_set(err, SV_EXIT_FAILED, "%s does not work in the jail (status %d): %.*s",
+                 launcher->runtime.program, result.exit_code, (int)strcspn(said, "\n"), said);
+    return sv_error_remedy(err, "complete its installation, or put another first on PATH");
+}
+
 static int check(sv_snippet *snippet, sv_error *err)
 {
     sv_launcher *launcher = &snippet->launcher;
@@ -39,8 +61,11 @@ static int check(sv_snippet *snippet, sv_error *err)
     snippet->checked = true;
     if (sv_launch_check(launcher, &result, err) < 0)
         return -1;
-    if (result.ending != SV_STRICT_EXITED || result.exit_code != 0) {
+    if (failed(&result)) {
         sv_trace_tidy(launcher->language, &result.errors);
+        bool placed = strstr(sv_buf_text(&result.errors), launcher->language->file);
+        if (result.ending == SV_STRICT_EXITED && !placed && prove_checker(launcher, err) < 0)
+            return -1;
         sv_snippet_outcome_reject(&snippet->rejection, &result, launcher->language->tool_limits);
     } else if (launcher->language->compiled && !launcher->program.size) {
         return sv_error_set(err, SV_EXIT_FAILED, "%s left no program", launcher->runtime.program);

@@ -3,6 +3,7 @@
  * A snippet's failure is an outcome. An error is the caller's fault (SV_EXIT_USAGE: an unknown
  * language, a missing runtime, code that is too long) or the jail's. Nothing is ever executed
  * outside a jail, and no project or state is needed. The caller must have a single thread.
+ * The working directory says which project to hide and which runtime a version manager means.
  * cases.h runs one snippet against test cases.
  */
 #pragma once

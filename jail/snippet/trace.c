@@ -81,6 +81,14 @@ static bool take_go_frame(report *out, const char *line, char **rest)
     return true;
 }
 
+static const char *reworded(const char *line, sv_word_list pairs)
+{
+    for (; pairs && *pairs; pairs += 2)
+        if (strstr(line, pairs[0]))
+            return pairs[1];
+    return line;
+}
+
 static bool is_frame(const char *line)
 {
     return sv_text_starts(line, "    at ") || sv_text_starts(line, "  File \"");
@@ -108,7 +116,8 @@ void sv_trace_tidy(const sv_snippet_language *language, sv_buf *errors)
             add_frame(&out, sv_strdup(line));
         } else {
             end_frames(&out);
-            sv_buf_printf(&out.text, "%s%s", line, rest ? "\n" : "");
+            sv_buf_printf(&out.text, "%s%s", reworded(line, language->rewordings),
+                          rest ? "\n" : "");
         }
     }
     finish(&out, errors);
