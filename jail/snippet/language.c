@@ -30,6 +30,11 @@ static const char python_check[] = "import sys; sys.tracebacklimit = 0; "
 /* A shell parses only as far as it has run. */
 static const char sh_run[] = "\"$0\" -n snippet.sh && exec \"$0\" snippet.sh";
 static const char bash_run[] = "\"$0\" -O extglob -n snippet.sh && exec \"$0\" snippet.sh";
+/* Without cgo a build runs nothing that the snippet names, so it can be given the cache. It has a
+ * directory of its own, where //go:embed cannot reach a cache that lies beneath /tmp. */
+static const char go_build[] =
+    "mkdir .build && mv *.go .build && cd .build && "
+    "exec \"$0\" build '-ldflags=-s -w' -o ../snippet 0stack.go snippet.go";
 
 const sv_snippet_language sv_snippet_languages[] = {
     {
@@ -83,9 +88,7 @@ const sv_snippet_language sv_snippet_languages[] = {
         .managers = {"GOENV_VERSION", ".go-version", "ASDF_GOLANG_VERSION", "golang"},
         .landmark = "pkg/tool",
         .parts = WORDS("bin", "pkg", "src", "lib", "go.env", "VERSION"),
-        /* Without cgo a build runs nothing that the snippet names, so it can be given the cache. */
-        .check = WORDS("{runtime}", "build", "-ldflags=-s -w", "-o", SV_SNIPPET_PROGRAM,
-                       "0stack.go", "snippet.go"),
+        .check = WORDS("/bin/sh", "-c", go_build, "{runtime}"),
         .run = WORDS("{scratch}/snippet"),
         .env = WORDS("GOROOT={prefix}", "GOCACHE={cache}", "CGO_ENABLED=0", "GOPROXY=off",
                      "GOTOOLCHAIN=local", "GOMAXPROCS=4", "GOMEMLIMIT={heap_mib}MiB"),
@@ -97,7 +100,8 @@ const sv_snippet_language sv_snippet_languages[] = {
         .guest = sv_guest_stack,
         .stack_signs = WORDS("\nfatal error: stack overflow"),
         .noise = WORDS("# command-line-arguments", "runtime: sp=0x", "runtime stack:"),
-        .rewordings = WORDS("found packages main", "snippet.go: the package must be main"),
+        .rewordings = WORDS("found packages main", "snippet.go: the package must be main",
+                            "function main is undeclared", "snippet.go: there is no function main"),
         .trace = SV_TRACE_GOROUTINES,
     },
     {

@@ -30,3 +30,6 @@ jail/snippet/guests.c: $(snippet_guests)
 			od -An -v -tu1 "$(srcdir)/$$file" | sed 's/[0-9][0-9]*/&,/g'; \
 			echo '0};'; \
 		done; } >$@.new && mv $@.new $@
+
+check_PROGRAMS += tests/unit/snippet
+TESTS += tests/unit/snippet
