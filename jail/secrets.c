@@ -68,7 +68,11 @@ static const char *const in_home[] = {
     ".ssh",
     ".terraform.d/credentials.tfrc.json",
     ".thunderbird",
-    ".var/app",
+    ".var/app/com.brave.Browser",
+    ".var/app/com.google.Chrome",
+    ".var/app/org.chromium.Chromium",
+    ".var/app/org.mozilla.firefox",
+    ".var/app/org.mozilla.Thunderbird",
     ".vault-token",
     ".Xauthority",
     ".zsh_history",
@@ -151,7 +155,7 @@ static void add_even_if_missing(const char *directory, const char *rest, sv_stri
 /* A variable that names the home, or /dev/null to mean "none", must not take that away. */
 static void list_moved(const char *home, const char *value, const char *usual, sv_strings *paths)
 {
-    SV_AUTO_FREE char *base = value && *value == '/' ? realpath(value, NULL) : NULL;
+    SV_AUTO_FREE char *base = *value == '/' ? realpath(value, NULL) : NULL;
     for (size_t i = 0; base && i < SV_COUNT(in_home); i++) {
         const char *rest = sv_path_beneath(in_home[i], usual);
         if (rest && (*rest || (!sv_path_beneath(home, base) && !sv_path_beneath(base, "/dev"))))
@@ -163,8 +167,11 @@ void sv_secrets_list_home(const char *home, sv_strings *paths)
 {
     for (size_t i = 0; i < SV_COUNT(in_home); i++)
         add_even_if_missing(home, in_home[i], paths);
-    for (size_t i = 0; i < SV_COUNT(moved); i++)
-        list_moved(home, getenv(moved[i].variable), moved[i].usual, paths);
+    for (size_t i = 0; i < SV_COUNT(moved); i++) {
+        SV_AUTO_FREE char *list = sv_strdup(getenv(moved[i].variable));
+        for (char *rest = list; rest;)
+            list_moved(home, strsep(&rest, ":"), moved[i].usual, paths);
+    }
     sv_profile_list_logins(home, paths);
     for (size_t i = 0; i < SV_COUNT(mixed_in_home); i++) {
         SV_AUTO_FREE char *name = sv_path_join(home, mixed_in_home[i].path);

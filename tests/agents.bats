@@ -67,10 +67,11 @@ has_ended() {
 }
 
 @test "the user's configuration opens paths for runs, and not for checks" {
-    mkdir "$HOME/cache" "$HOME/.aws" "$TEST_DIR/project/sub"
+    mkdir "$HOME/cache" "$HOME/.aws" sub
+    ln -s ../.aws "$HOME/cache/.planted"
     echo SECRET >"$HOME/.aws/credentials"
     configure_user '{ // mine
-        "allowWrite": ["~/cache", "~/missing", "'"$PROJECT"'/sub"], "allowRead": ["~/.aws",],}'
+        "allowWrite": ["~/cache", "~/cache/.planted", "~/missing", "'"$PROJECT"'/sub"], "allowRead": ["~/.aws",],}'
     configure '{"checks": {"unit": "echo 1 >~/cache/check && ! grep -qrs -e SECRET -e r1 ~/.aws ~/.codex"}}'
     run sentvibe run --json -- codex 'echo 1 | tee ~/cache/f sub/f.py; cat ~/.aws/*; ! touch ~/.aws/new'
     assert_status 0
@@ -233,7 +234,8 @@ server.accept()[0].send(b"answered")' "$HOME/socket" &
     jailed -- env CODEX_HOME="$TEST_DIR/codex" codex "$refresh"'; test ! -e ~/.codex/auth.json' "$(login 2)"
     has_login 2 "$TEST_DIR/codex/auth.json"
     assert_equal "$(ls "$TEST_DIR/codex")" auth.json
-    CODEX_HOME=$PROJECT/inner jailed -- codex "$refresh" "$(login 2)"
+    CODEX_HOME=$PROJECT/inner run -0 jailed -- codex "$refresh" "$(login 2)"
+    assert_contains "$output" "lies in the project"
     has_login 1 inner/auth.json
     has_login 1
 

@@ -39,21 +39,41 @@ int sv_fitting_open(sv_fitting *fitting, const char *const *argv, const sv_strin
     return sv_user_config_load(&fitting->config, err);
 }
 
+/* Whether the path leads out of a directory in which an earlier run could have put a symlink. */
+static bool may_be_planted(const sv_fitting *self, const char *path)
+{
+    const sv_strings *writable = &self->config.allow_write.paths;
+    SV_AUTO_FREE char *target = realpath(path, NULL);
+    for (size_t i = 0; target && i <= writable->count; i++) {
+        const char *name = i < writable->count ? writable->items[i] : self->sandbox->project->path;
+        SV_AUTO_FREE char *directory = sv_path_beneath(path, name) ? realpath(name, NULL) : NULL;
+        if (directory && !sv_path_beneath(target, directory))
+            return true;
+    }
+    return false;
+}
+
 /* One file serves every project and often several machines, so a path that only makes no sense
  * here is passed over. That grants less, never more. */
+static const char *find_objection(const sv_fitting *self, const char *path)
+{
+    if (access(path, F_OK) < 0 && errno == ENOENT)
+        return "does not exist";
+    if (sv_policy_is_guarded(&self->views->policy, path))
+        return "overlaps this project";
+    return may_be_planted(self, path) ? "runs through a symlink that a run could have made" : NULL;
+}
+
 static int allow_configured(sv_fitting *self, const sv_user_paths *list, allower allow,
                             sv_error *err)
 {
-    sv_policy *policy = &self->views->policy;
     for (size_t i = 0; i < list->paths.count; i++) {
         const char *path = list->paths.items[i];
-        const char *reason = access(path, F_OK) < 0 && errno == ENOENT ? "does not exist"
-                             : sv_policy_is_guarded(policy, path)      ? "overlaps this project"
-                                                                       : NULL;
+        const char *reason = find_objection(self, path);
         if (reason)
             sv_strings_take(&self->notices,
                             sv_format("%s: %s was left out: it %s", list->origin, path, reason));
-        else if (allow(policy, path, err) < 0)
+        else if (allow(&self->views->policy, path, err) < 0)
             return sv_error_context(err, "%s", list->origin);
     }
     return 0;
@@ -127,6 +147,10 @@ static int add_file(sv_fitting *self, const sv_profile *profile, const sv_profil
         return 0;
     sv_policy_reveal(policy, target);
     sv_jailed_view *view = find_view(self->views, path);
+    if (view && view->options.kind != SV_SERVE_HOME && !file->mixed && access(path, F_OK) == 0)
+        sv_strings_take(
+            &self->notices,
+            sv_format("%s lies in the project, so a refreshed login stays in the sandbox", path));
     if (!view || view->options.kind != SV_SERVE_HOME || sv_policy_covers(policy, path) ||
         sv_policy_covers(policy, target))
         return 0;
