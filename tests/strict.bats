@@ -146,7 +146,8 @@ int main(void)
     FAILS(syscall(SYS_clone3, 0, 0), ENOSYS);
     FAILS(mount("none", "/tmp", "tmpfs", 0, 0), ENOSYS);
     FAILS(ptrace(PTRACE_TRACEME, 0, 0, 0), ENOSYS);
-    FAILS(prlimit(1, RLIMIT_NOFILE, 0, &limit), ENOSYS);
+    FAILS(prlimit(1, RLIMIT_NOFILE, &limit, 0), ENOSYS);
+    FAILS(syscall(SYS_prlimit64, 0, RLIMIT_CORE, 1L << 32, 0), EPERM);
     FAILS(setrlimit(RLIMIT_CORE, &limit), EPERM);
     FAILS(memfd_create("m", 0), ENOSYS);
     FAILS(shmget(IPC_PRIVATE, 4096, 0600), ENOSYS);
@@ -154,9 +155,9 @@ int main(void)
     FAILS(fcntl(1, F_SETPIPE_SZ, 1 << 20), EPERM);
     FAILS(write(0, "x", 1), EPERM);
     FAILS(socketpair(AF_UNIX, SOCK_DGRAM, 0, pair), EACCES);
-    printf("%d\n", socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
+    printf("%d %d\n", socketpair(AF_UNIX, SOCK_STREAM, 0, pair), getrlimit(RLIMIT_CORE, &limit));
 }'
-    assert_json '.verdict == "ok" and .output == "0\n"'
+    assert_json '.verdict == "ok" and .output == "0 0\n"'
 }
 
 @test "nothing outlives the snippet, or a SentVibe that is killed" {

@@ -67,7 +67,7 @@ typedef struct {
     uint32_t action;
     struct {
         unsigned index;
-        uint32_t mask; /* of the argument's low half; 0 matches any call */
+        uint64_t mask; /* 0 matches any call. Of an int, the kernel reads only the low half */
         uint32_t value;
     } when;
 } rule;
@@ -79,6 +79,10 @@ typedef struct {
 #define HAS(index, bits)                                                                           \
     {                                                                                              \
         index, bits, bits                                                                          \
+    }
+#define IS_NULL(index)                                                                             \
+    {                                                                                              \
+        index, UINT64_MAX, 0                                                                       \
     }
 #define ALWAYS                                                                                     \
     {                                                                                              \
@@ -109,9 +113,11 @@ static const rule rules[] = {
     {"socket", REFUSE(EACCES), ALWAYS},
 
     /* The warden's limits are not the program's to set, nor is the one that stops core dumps. */
+    {"prlimit64", ALLOW, IS_NULL(2)},
     {"setrlimit", REFUSE(EPERM), IS(0, RLIMIT_CORE)},
     {"prlimit64", REFUSE(EPERM), IS(1, RLIMIT_CORE)},
     {"prlimit64", ALLOW, IS(0, 0)},
+    {"setpriority", REFUSE(EACCES), ALWAYS},
 
     {"ioctl", ALLOW, IS(1, FIONREAD)},
     {"ioctl", ALLOW, IS(1, FIONBIO)},
@@ -160,13 +166,20 @@ static void emit_rule(program *out, const rule *row)
     int number = seccomp_syscall_resolve_name(row->call);
     if (number < 0)
         return;
-    emit(out, BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)number, 0, row->when.mask ? 5 : 1);
     if (!row->when.mask) {
+        emit(out, BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)number, 0, 1);
         emit_return(out, row->action);
         return;
     }
-    emit_load(out, offsetof(struct seccomp_data, args) + row->when.index * sizeof(uint64_t));
-    emit(out, BPF_ALU | BPF_AND | BPF_K, row->when.mask, 0, 0);
+    size_t argument = offsetof(struct seccomp_data, args) + row->when.index * sizeof(uint64_t);
+    uint32_t high = (uint32_t)(row->when.mask >> 32);
+    emit(out, BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)number, 0, high ? 7 : 5);
+    if (high) {
+        emit_load(out, argument + sizeof(uint32_t));
+        emit(out, BPF_JMP | BPF_JSET | BPF_K, high, 4, 0);
+    }
+    emit_load(out, argument);
+    emit(out, BPF_ALU | BPF_AND | BPF_K, (uint32_t)row->when.mask, 0, 0);
     emit(out, BPF_JMP | BPF_JEQ | BPF_K, row->when.value, 0, 1);
     emit_return(out, row->action);
     emit_load(out, offsetof(struct seccomp_data, nr));

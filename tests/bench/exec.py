@@ -58,7 +58,10 @@ def main():
     args = parser.parse_args()
     rows = []
     with harness.workspace(args) as work:
-        os.environ["LC_ALL"] = "C.UTF-8"
+        # Settings such as NODE_EXTRA_CA_CERTS would slow the bare interpreter alone.
+        for name in set(os.environ) - {"PATH", "HOME", "SENTVIBE_STATE_DIR"}:
+            del os.environ[name]
+        os.environ["LANG"] = "C.UTF-8"
         for language, (name, code) in SNIPPETS.items():
             program, snippet = shutil.which(name), work / language
             if not program:

@@ -159,6 +159,8 @@ static void the_peak_is_the_programs_alone(SV_UNUSED void **state)
 
 static void a_runtime_shows_alone_by_the_name_given(SV_UNUSED void **state)
 {
+    static const char script[] = "cd $0; touch f links/tool/f opt/f opt/project/f home/f"
+                                 " home/cache/f; ls links/tool/; find home opt | sort";
     char top[] = "/var/tmp/sv-strict.XXXXXX";
     assert_non_null(mkdtemp(top));
     SV_AUTO_CLOSE int root = open(top, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -177,9 +179,7 @@ static void a_runtime_shows_alone_by_the_name_given(SV_UNUSED void **state)
     setenv("HOME", home, 1);
     assert_int_equal(chdir(project), 0);
     SV_AUTO(sv_strict_result) result = {0};
-    run((sv_strict_job){.argv = SHELL("cd $0; touch f links/tool/f opt/f opt/project/f home/f"
-                                      " home/cache/f; ls links/tool/; find home opt | sort",
-                                      top),
+    run((sv_strict_job){.argv = SHELL(script, top),
                         .show = LIST(tool, opt, home, "/no/such"),
                         .cache = cache},
         &result);
