@@ -213,6 +213,18 @@ static int mount_proc(const building *work, sv_error *err)
     return work->inside->uid == 0 ? protect_kernel_controls(work, err) : 0;
 }
 
+/* The kernel lets a nested jail mount a /proc only while one is mounted whole, and only read-only
+ * if that one is. A snippet's needs no more. */
+static int keep_whole_proc(const building *work, sv_error *err)
+{
+    if (work->inside->uid == 0 && !work->inside->spec->yard &&
+        (mkdir("/dev/.proc", 0555) < 0 ||
+         mount("proc", "/dev/.proc", "proc", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) <
+             0))
+        return sv_confine_refused(errno, "mount /proc", err);
+    return 0;
+}
+
 static int not_placed(const sv_layout_place *place, int errnum, sv_error *err)
 {
     sv_error_errno(err, errnum, "cannot mount over %s", place->path);
@@ -270,5 +282,7 @@ int sv_places_mount(const sv_inside *inside, sv_error *err)
         result = restrict_mount(root, AT_RECURSIVE, INERT | MOUNT_ATTR_RDONLY);
     if (result < 0)
         return sv_confine_refused(-result, "make the host read-only", err);
-    return mount_proc(&work, err) < 0 ? -1 : mount_layout(&work, err);
+    if (mount_proc(&work, err) < 0 || mount_layout(&work, err) < 0)
+        return -1;
+    return keep_whole_proc(&work, err);
 }

@@ -266,6 +266,14 @@ for i in range(400):
     assert_equal "$(cat f)" real
 }
 
+@test "a snippet's jail can be built inside, and finds no kernel control to write" {
+    run --separate-stderr jailed_sh 'echo "echo 1" | sentvibe exec --lang sh -
+        test ! -w /dev/.proc/sys/kernel/core_pattern
+        unshare -Urmpf --mount-proc test -w /proc/sys/kernel/core_pattern && exit 1; true'
+    assert_status 0
+    assert_equal "$output" 1
+}
+
 @test "inherited descriptors do not lead to the real tree" {
     echo real >f
     before=$(tree_checksum)
