@@ -88,6 +88,24 @@ static int open_session(sv_view *view, int fuse, sv_error *err)
     return sv_error_set(err, SV_EXIT_FAILED, "libfuse did not accept the view's mount");
 }
 
+static void *close_fd(void *fd)
+{
+    close((int)(intptr_t)fd);
+    return NULL;
+}
+
+/* The kernel takes some milliseconds over it, which can pass while the journal is sealed. */
+static void close_inotify(int *fd)
+{
+    pthread_t closer;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the thread's argument is the number. */
+    if (*fd >= 0 && pthread_create(&closer, NULL, close_fd, (void *)(intptr_t)*fd) == 0) {
+        pthread_detach(closer);
+        *fd = -1;
+    }
+    sv_fd_close(fd);
+}
+
 static void free_view(sv_view *view)
 {
     if (view->session)
@@ -99,7 +117,7 @@ static void free_view(sv_view *view)
     free(view->notices);
     sv_listing_forget(view, NULL);
     sv_fd_close(&view->wake_watcher);
-    sv_fd_close(&view->vnodes.inotify);
+    close_inotify(&view->vnodes.inotify);
     sv_vnodes_free(&view->vnodes);
     sv_table_free(&view->mappable);
     sv_table_free(&view->unwatched);

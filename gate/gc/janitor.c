@@ -60,6 +60,7 @@ void sv_gc_if_due(const sv_sandbox *sandbox)
 static void keep_watch(const sv_sandbox *sandbox)
 {
     poll(NULL, 0, PAUSE_MS);
+    setpriority(PRIO_PROCESS, 0, LOW_PRIORITY);
     SV_AUTO_FREE char *objects = sv_format("%s/" OBJECTS, sandbox->path);
     SV_AUTO_CLOSE int events = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
     if (inotify_add_watch(events, objects, IN_CREATE) < 0)
@@ -81,7 +82,6 @@ pid_t sv_janitor_start(const sv_sandbox *sandbox)
     if (pid != 0)
         return SV_MAX(pid, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setpriority(PRIO_PROCESS, 0, LOW_PRIORITY);
     sv_project project = *sandbox->project;
     sv_sandbox own = *sandbox;
     int kept[] = {project.fd, project.state_fd, own.fd};

@@ -15,6 +15,8 @@
 #define EVENTS (IN_CREATE | IN_DELETE | IN_MOVE | IN_CLOSE_WRITE | IN_ONLYDIR)
 /* One git command is a burst of events. A burst without end must not hold the view back. */
 #define QUIET_MS 2
+/* Spares a short run the cost of closing an inotify instance. The first pass catches up. */
+#define START_DELAY_MS 20
 #define MOST_READS 100
 /* The view's own git sends no event when it is done. A lock that outlasts these was left over. */
 #define FIRST_RETRY_MS 10
@@ -73,6 +75,7 @@ static bool is_served(const sv_sandbox *sandbox)
 
 static void follow(const sv_sandbox *sandbox)
 {
+    poll(NULL, 0, START_DELAY_MS);
     SV_AUTO(sv_git_views) views = {0};
     SV_AUTO_CLOSE int events = inotify_init1(IN_CLOEXEC);
     sv_git_views_open(&views, sandbox, NULL);

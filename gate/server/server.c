@@ -123,6 +123,19 @@ int sv_server_stop(sv_server *server, sv_error *err)
     return sv_server_wait(server, err);
 }
 
+int sv_server_dismiss(sv_server *server, pid_t *leaving, sv_error *err)
+{
+    *leaving = 0;
+    if (!server->pid)
+        return 0;
+    kill(server->pid, SIGTERM);
+    if (hear(server, err) < 0)
+        return -1;
+    *leaving = server->pid;
+    sv_server_abandon(server);
+    return 0;
+}
+
 void sv_server_abandon(sv_server *server)
 {
     if (!server->pid)

@@ -58,5 +58,8 @@ int sv_server_locate(sv_server *server, bool refresh, uint64_t *seq, sv_error *e
 int sv_server_wait(sv_server *server, sv_error *err);
 /* Sends SIGTERM and waits. Does nothing if there is no server. */
 int sv_server_stop(sv_server *server, sv_error *err);
+/* The same, but it returns as soon as the journal is unlocked. *leaving is then a process that the
+ * caller must reap, or 0. */
+int sv_server_dismiss(sv_server *server, pid_t *leaving, sv_error *err);
 /* Forgets the server, which goes on until its mount is gone. */
 void sv_server_abandon(sv_server *server);

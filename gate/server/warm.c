@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -52,16 +53,19 @@ static void walk_ahead(int root)
     sv_strings_free(&state.queue);
 }
 
-pid_t sv_warm_start(int view_root)
+pid_t sv_warm_start(int view_root, int delay_ms)
 {
     pid_t parent = getpid();
     pid_t pid = fork();
     if (pid != 0)
         return SV_MAX(pid, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
-    if (getppid() == parent && sv_process_detach(&view_root, 1) == 0)
+    if (getppid() == parent && sv_process_detach(&view_root, 1) == 0) {
+        poll(NULL, 0, delay_ms);
+        /* Only now, since on a busy machine it also makes the process slow to end. */
+        setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
         walk_ahead(view_root);
+    }
     _exit(0);
 }
 

@@ -42,7 +42,7 @@ static void start_walk(supervisor *self, int root)
     struct flock lock = {.l_type = F_WRLCK};
     self->walk_lock = sv_path_open(self->sandbox->fd, WALK_LOCK, O_RDWR | O_CREAT, 0600);
     if (self->walk_lock >= 0 && fcntl(self->walk_lock, F_SETLK, &lock) == 0)
-        self->warm = sv_warm_start(root);
+        self->warm = sv_warm_start(root, 0);
 }
 
 static void stop_walk(supervisor *self)

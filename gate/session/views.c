@@ -11,6 +11,10 @@
 #include "gate/git/dirs.h"
 #include "gate/server/warm.h"
 #include "lib/path.h"
+#include "lib/process.h"
+
+/* A command that is over by then would only have paid for the walk. */
+#define WALK_DELAY_MS 25
 
 int sv_views_open(sv_views *views, const sv_project *project, sv_error *err)
 {
@@ -120,7 +124,7 @@ int sv_views_serve(void *context, sv_error *err)
     if (view->holds_root && (view->root = fcntl(root, F_DUPFD_CLOEXEC, 0)) < 0)
         return sv_error_errno(err, errno, "cannot hold the view of %s", view->options.mountpoint);
     if (own && view->walks_ahead)
-        view->warm = sv_warm_start(root);
+        view->warm = sv_warm_start(root, WALK_DELAY_MS);
     return sv_fd_steal(&root);
 }
 
@@ -134,14 +138,21 @@ void sv_views_abandon(sv_views *views)
 int sv_views_stop(sv_views *views, sv_error *err)
 {
     int result = 0;
+    pid_t leaving[SV_VIEWS_MAX] = {0};
     for (size_t i = views->count; i-- > 0;) {
         sv_jailed_view *view = &views->items[i];
         sv_warm_stop(view->warm);
         view->warm = 0;
         sv_fd_close(&view->root);
-        if (sv_server_stop(&view->server, err) < 0)
+        if (sv_server_dismiss(&view->server, &leaving[i], err) < 0)
             result = sv_error_context(err, "the view of %s failed", view->options.mountpoint);
     }
+    /* Taking the mounts down and the servers' exits each wait for the kernel, so they overlap. */
+    if (views->count && views->items[0].yard)
+        sv_yard_free(views->items[0].yard);
+    for (size_t i = 0; i < views->count; i++)
+        if (leaving[i])
+            sv_process_wait(leaving[i]);
     return result;
 }
 

@@ -51,7 +51,7 @@ void sv_views_share(sv_views *views, const sv_sandbox *sandbox, sv_yard *yard);
 int sv_views_serve(void *context, sv_error *err);
 /* Lets the servers go on without this process, until their last mount is gone. */
 void sv_views_abandon(sv_views *views);
-/* Ends the servers. Fails if one was killed or could not seal its journal. */
+/* Ends the servers and frees the yard. Fails if one was killed or could not seal its journal. */
 int sv_views_stop(sv_views *views, sv_error *err);
 /* Stops them too, if need be. */
 void sv_views_free(sv_views *views);
