@@ -7,6 +7,7 @@ Serves while COMMAND runs, and exits as it does. SCRIPT is a JSON list of turns,
     {"run": "ls", ...}                   a call of exec_command; other keys are further arguments
     {"call": NAME, "arguments": {...}}   a call of any function
     {"say": "Done."}                     a message, which hands control back to the user
+    {"tokens": {...}}                    the answer to a login's refresh, which is asked for at /token
 
 The body of each request is appended to REQUESTS as one line of JSON. The call of turn N, counted
 from 0, has the id "call-N", by which a test finds its output there. A request that the script does
@@ -20,6 +21,7 @@ import sys
 import threading
 
 KEY = "dummy"
+RESPONSES = "/v1/responses"
 OFF_SCRIPT = 98
 
 
@@ -47,17 +49,23 @@ def make_stream(item):
     return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
 
 
+def make_answer(number, turn):
+    """The path at which the turn is due, and its content type and text."""
+    if "tokens" in turn:
+        return "/token", "application/json", json.dumps(turn["tokens"])
+    return RESPONSES, "text/event-stream", make_stream(make_item(number, turn))
+
+
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if self.path != "/v1/responses":
-            return self.refuse(f"a request for {self.path}")
-        if self.headers.get("Authorization") != f"Bearer {KEY}":
-            return self.refuse("a request without the key")
         print(json.dumps(json.loads(body)), file=self.server.requests, flush=True)
-        if not self.server.items:
-            return self.refuse("a request after the last turn")
-        self.answer(200, "text/event-stream", make_stream(self.server.items.pop(0)))
+        answers = self.server.answers
+        if not answers or answers[0][0] != self.path:
+            return self.refuse(f"a request for {self.path} with {len(answers)} turns left")
+        if self.path == RESPONSES and self.headers.get("Authorization") != f"Bearer {KEY}":
+            return self.refuse("a request without the key")
+        self.answer(200, *answers.pop(0)[1:])
 
     def refuse(self, fault):
         self.server.faults.append(fault)
@@ -79,12 +87,12 @@ def main(port, script, requests, *command):
     server = http.server.HTTPServer(("127.0.0.1", int(port)), Handler)
     server.faults = []
     with open(script, encoding="utf-8") as turns:
-        server.items = [make_item(number, turn) for number, turn in enumerate(json.load(turns))]
+        server.answers = [make_answer(number, turn) for number, turn in enumerate(json.load(turns))]
     with open(requests, "a", encoding="utf-8") as server.requests:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         status = subprocess.call(command)
-    if server.items:
-        server.faults.append(f"{len(server.items)} turns left when the command ended with {status}")
+    if server.answers:
+        server.faults.append(f"{len(server.answers)} turns left when the command ended with {status}")
     for fault in server.faults:
         print(f"codex-model.py: {fault}", file=sys.stderr)
     if server.faults:

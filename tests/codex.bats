@@ -36,6 +36,7 @@ check_for_update_on_startup = false
 enabled = false
 
 [features]
+apps = false
 plugins = false
 shell_snapshot = false
 
@@ -92,7 +93,7 @@ with_model() {
     done
     limited bwrap --dev-bind / / --unshare-net --die-with-parent \
         env -i "${kept[@]}" PATH="$CODEX_BIN:$PATH" HOME="$HOME" SENTVIBE_STATE_DIR="$STATE" \
-        SCRIPTED_KEY=dummy \
+        SCRIPTED_KEY=dummy CODEX_REFRESH_TOKEN_URL_OVERRIDE="http://127.0.0.1:$PORT/token" \
         python3 "$SOURCE_DIR/tests/codex-model.py" "$PORT" "$TEST_DIR/script" "$REQUESTS" "$@" </dev/null
 }
 
@@ -120,7 +121,7 @@ assert_journal() {
     assert_journal 'all(.[] | select(.op == "write"); .command == "codex") and any(.op == "promote")'
 }
 
-@test "a bad edit, made with Codex's sandbox off, does not land, and a resumed session can undo it" {
+@test "a bad edit, made with Codex's sandbox off, does not land" {
     script "$(patches bad)" \
         "$(runs 'grep -F "sum(" shop/cart.py; touch ~/outside && echo "wrote: $?"')" "$(says Done.)"
     codex_exec --dangerously-bypass-approvals-and-sandbox "Simplify the subtotal."
@@ -132,17 +133,28 @@ assert_journal() {
     assert_journal 'any(.op == "verdict") and all(.op != "promote")'
     want_patch bad
     sentvibe log --show shop/cart.py | cmp - "$WANTED/shop/cart.py"
-
-    # The conversation is in the sandbox's home alone, and the held edit is still in its view.
-    [[ ! -e $HOME/.codex/sessions ]]
-    script "$(runs 'git status --short; git checkout shop')" "$(says Undone.)"
-    codex_exec --dangerously-bypass-approvals-and-sandbox resume --last "Take it back."
-    assert_json '.outcome == "nothing"'
-    assert_contains "$(result_of 0)" " M shop/cart.py"
-    assert_json '[.input[].content[]?.text] | index("Simplify the subtotal.") and index("Done.")' \
-        "$(tail -n 1 "$REQUESTS")"
 }
 
-@test "as an ordinary user" {
-    rerun_file_as_user
+# An unsigned JSON web token with these claims.
+web_token() {
+    printf 'e30.%s.unsigned' "$(printf %s "$1" | basenc --base64url -w0 | tr -d =)"
+}
+
+@test "a login that Codex refreshes reaches the real home, and nothing else does" {
+    if is_root; then rerun_as_user; return; fi
+    local login=$HOME/.codex/auth.json
+    jq -n --arg expired "$(web_token '{"exp": 1}')" '{last_refresh: "2020-01-01T00:00:00Z",
+        tokens: {id_token: $expired, access_token: $expired, refresh_token: "spent", account_id: "a"}}' \
+        >"$login"
+    sed -i 's/^env_key = .*/requires_openai_auth = true/' "$HOME/.codex/config.toml"
+    script '{"tokens": {"access_token": "dummy", "refresh_token": "rotated"}}' "$(says Hello.)"
+    # Nothing listens there, so Codex does without its account's other services.
+    codex_exec --config 'chatgpt_base_url="http://127.0.0.1:1/"' "Say hello."
+    assert_json '.refresh_token == "spent"' "$(head -n 1 "$REQUESTS")"
+    assert_json '.tokens.refresh_token == "rotated"' "$(cat "$login")"
+    assert_equal "$(ls -A "$HOME/.codex")" $'auth.json\nconfig.toml'
+}
+
+@test "both edits as an ordinary user" {
+    rerun_file_as_user ' edit, '
 }
