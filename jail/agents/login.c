@@ -132,8 +132,10 @@ static void put(const cJSON *from, cJSON *document, const slot *at)
 static double read_stamp(const cJSON *login, const slot *at)
 {
     const cJSON *stamp = at->shape->stamp ? find(login, at->shape->stamp) : NULL;
-    if (!is_filled(stamp) || !cJSON_IsString(stamp))
-        return is_filled(stamp) ? stamp->valuedouble : 0;
+    if (!stamp || !is_filled(stamp))
+        return 0;
+    if (!cJSON_IsString(stamp))
+        return stamp->valuedouble;
     struct tm time = {0};
     struct tm zone = {0};
     char *rest = strptime(stamp->valuestring, "%Y-%m-%dT%H:%M:%S", &time);
