@@ -18,6 +18,7 @@
 #define OPEN_DIRECTORIES 8
 #define JAILS (SV_USE_RUN | SV_USE_EXEC)
 #define VIEWS (SV_USE_RUN | SV_USE_MOUNT)
+#define ALL (SV_USE_RUN | SV_USE_MOUNT | SV_USE_EXEC)
 
 typedef struct {
     const char *name;
@@ -53,8 +54,8 @@ static const trial trials[] = {
      .after = {"mount-namespace", "pid-namespace"}},
     {"pty", sv_probe_pty, "a jail gets its own terminals", .breaks = SV_USE_RUN,
      .after = {"mount-namespace"}},
-    {"openat2", sv_try_openat2, "refuses symlinks", .breaks = JAILS | VIEWS},
-    {"seccomp", sv_probe_seccomp, "the filter refuses a call", .breaks = JAILS | VIEWS},
+    {"openat2", sv_try_openat2, "refuses symlinks", .breaks = ALL},
+    {"seccomp", sv_probe_seccomp, "the filter refuses a call", .breaks = ALL},
     {"ptrace", sv_probe_ptrace, "a child can be traced", .breaks = SV_USE_EXEC,
      .after = {"user-namespace"}},
     {"landlock", sv_try_landlock, "a view's server writes only its journal", .after = {"seccomp"}},
