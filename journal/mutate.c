@@ -104,6 +104,17 @@ static int prepare_removal(sv_overlay *overlay, const char *path, const sv_found
     return sv_overlay_describe_base(overlay, path, &found->st, record, target);
 }
 
+/* A real file that appeared since the view made its own of that name shows once that is gone. */
+static int append_and_cover(sv_overlay *overlay, sv_record *record, const char *vacated)
+{
+    sv_found found;
+    int result = sv_overlay_append(overlay, record);
+    if (result == 0 && overlay->options.never_lands &&
+        sv_overlay_find(overlay, vacated, &found) == 0 && !found.node)
+        sv_overlay_remove(overlay, vacated, false);
+    return result;
+}
+
 int sv_overlay_remove(sv_overlay *overlay, const char *path, bool is_dir)
 {
     sv_record record = {.op = is_dir ? SV_OP_RMDIR : SV_OP_UNLINK};
@@ -116,7 +127,7 @@ int sv_overlay_remove(sv_overlay *overlay, const char *path, bool is_dir)
         result = prepare_removal(overlay, path, &found, &record, &target);
     if (result == 0)
         result = locate(overlay, path, &record.parent, &record.name);
-    return result < 0 ? result : sv_overlay_append(overlay, &record);
+    return result < 0 ? result : append_and_cover(overlay, &record, path);
 }
 
 /* Everything that can refuse a rename, before anything is pinned for it. Returns 1 if there is
@@ -160,7 +171,7 @@ int sv_overlay_rename(sv_overlay *overlay, const char *from, const char *to, uns
         result = locate(overlay, from, &record.parent, &record.name);
     if (result == 0)
         result = locate(overlay, to, &record.to_parent, &record.to_name);
-    return result < 0 ? result : sv_overlay_append(overlay, &record);
+    return result < 0 ? result : append_and_cover(overlay, &record, from);
 }
 
 int sv_overlay_truncate(sv_overlay *overlay, sv_node *node, uint64_t size)

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 
 #include "lib/path.h"
 #include "lib/text.h"
@@ -32,6 +33,18 @@ typedef enum {
     HIDDEN_ABOVE,
 } hiding;
 
+/* SQLite would replay such a log over the view's copy, and wipe out what was written there. */
+static bool is_foreign_log(const sv_overlay *overlay, const char *path)
+{
+    const char *dash = strrchr(path, '-');
+    if (!dash ||
+        (strcmp(dash, "-wal") != 0 && strcmp(dash, "-shm") != 0 && strcmp(dash, "-journal") != 0))
+        return false;
+    SV_AUTO_FREE char *database = sv_memdup(path, (size_t)(dash - path));
+    const sv_node *node = sv_tree_place(overlay->tree, database).node;
+    return node && S_ISREG(node->mode) && node->seq;
+}
+
 static hiding hiding_of(const sv_overlay *overlay, const char *path)
 {
     const sv_strings *hidden = overlay->options.hidden;
@@ -43,7 +56,7 @@ static hiding hiding_of(const sv_overlay *overlay, const char *path)
         if (rest)
             found = HIDDEN_ITSELF;
     }
-    return found;
+    return overlay->options.never_lands && is_foreign_log(overlay, path) ? HIDDEN_ITSELF : found;
 }
 
 static int stat_real(const sv_overlay *overlay, int dir, const char *rest, const char *path,
@@ -197,7 +210,7 @@ static void visit_real(void *context, const char *name, unsigned type)
     const sv_origin *origin = sv_tree_origin(overlay->tree, list->place.origin, name);
     if ((origin && origin->mode) || sv_tree_entry(overlay->tree, list->place.node, name))
         return;
-    if (overlay->options.hidden && type != DT_DIR) {
+    if ((overlay->options.hidden || overlay->options.never_lands) && type != DT_DIR) {
         struct stat st;
         SV_AUTO_FREE char *path = sv_path_join(list->path, name);
         if (hiding_of(overlay, path) != SHOWN && sv_overlay_stat_real(overlay, path, &st) < 0)

@@ -13,6 +13,9 @@
 typedef struct {
     bool keeps_bases; /* keep the contents of removed files, where a merge could need them */
     bool finds_links; /* pin all names of a hard-linked file together, which costs a walk */
+    /* Nothing here is ever promoted, so a real file need not come back into sight: not when what
+     * stood over it is removed, nor as the log of a database that the view has its own copy of. */
+    bool never_lands;
     const sv_strings *hidden; /* real paths that show as absent or empty; or NULL */
 } sv_overlay_options;
 

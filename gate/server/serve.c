@@ -92,6 +92,7 @@ static int load(server *self, int lock, sv_error *err)
                     (sv_overlay_options){
                         .keeps_bases = is_sandbox,
                         .finds_links = is_sandbox || has_rules(options->deny_read),
+                        .never_lands = options->kind == SV_SERVE_HOME,
                         .hidden = options->hidden,
                     });
     SV_AUTO_CLOSE int dir =
