@@ -109,6 +109,18 @@ is_unserved() {
     assert_equal "$(cat README.md)" $'# Notes\nOne.\nTwo.'
 }
 
+@test "a new run does not write into what is being submitted" {
+    configure '{"checks": {"unit": "sleep 0.5"}}'
+    start agent
+    ask agent 'echo "x = 1" >a.py'
+    quit agent
+    wait_until is_unserved
+    sentvibe run --no-gate -- touch later
+    assert_ends agent 0
+    run sentvibe log --json --op verdict --op create
+    assert_json '[.[].op] == ["create", "verdict", "create"]' "$(jq -s . <<<"$output")"
+}
+
 @test "nothing is promoted after a joined run was cut short" {
     echo "# Notes" >README.md
     git_init

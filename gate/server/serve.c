@@ -28,6 +28,7 @@ typedef struct {
     int listener;
     int signals;
     int proc;
+    int lock; /* the journal's */
     sv_journal *journal;
     sv_overlay overlay;
     sv_view *view;
@@ -201,8 +202,9 @@ static int finish(server *self, sv_error *err)
     /* A failure only leaves the journal as long as it was. */
     if (self->options.kind == SV_SERVE_HOME && result == 0)
         (void)sv_journal_compact(self->journal);
-    sv_overlay_free(&self->overlay);
-    sv_journal_free(&self->journal);
+    /* The exit is near, and freeing a large tree piece by piece takes half as long as loading it.
+     */
+    fcntl(self->lock, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
     return result;
 }
 
@@ -211,6 +213,7 @@ static int run(server *self, sv_error *err)
     int lock = leave_parent(self, err) < 0 ? -1 : claim(self, err);
     if (lock < 0)
         return -1;
+    self->lock = lock;
     report(self, 0, err);
     if (load(self, lock, err) < 0)
         return -1;
