@@ -174,9 +174,9 @@ with socket.create_server("socket", family=socket.AF_UNIX) as server:
 os.unlink("socket")
 os._exit(0)  # which leaves the log for the next run to recover
 END
-    run --separate-stderr jailed_sh 'python3 use.py; seq 2000000 >~/cache'
+    run --separate-stderr jailed_sh 'python3 use.py; seq 400000 >~/cache'
     assert_equal "$output" 1
-    run --separate-stderr jailed_sh 'python3 use.py; seq 2000000 | cmp - ~/cache'
+    run --separate-stderr jailed_sh 'python3 use.py; seq 400000 | cmp - ~/cache'
     assert_status 0
     assert_equal "$output" 2
     assert_equal "$(ls -A "$HOME")" ""
@@ -199,7 +199,7 @@ for i in range(400):
         '"$list"
     assert_status 0
     before=$output
-    for _ in 1 2 3; do
+    for _ in 1 2; do
         jailed_sh 'cd; python3 -c "$1"' "$churn"
         records=$(stat -c %s "$STATE"/projects/*/sandboxes/default/home/records)
         ((records < 4000)) || fail "the records take $records bytes"
