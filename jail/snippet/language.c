@@ -17,7 +17,7 @@ static const sv_strict_limits tool_limits = {
 
 /* With a cold cache, Go first compiles its standard library. */
 static const sv_strict_limits go_limits = {
-    .time_ms = 120000,
+    .time_ms = 300000,
     .memory = 1536 << 20,
     .output = 65536,
     .stack = 8 << 20,
@@ -112,10 +112,11 @@ const sv_snippet_language sv_snippet_languages[] = {
         .version_option = "--version",
         .landmark = "lib*/[gc][cl][ca]*/*/*", /* lib/gcc or lib/clang */
         .parts = WORDS("bin", "include", "lib", "lib64", "libexec"),
-        /* Calls stay calls, so that endless recursion ends and a crash has its line. */
-        .check = WORDS("{runtime}", "-Og", "-g", "-w", "-fno-optimize-sibling-calls", "-pipe",
-                       "-no-pie", "-static-libgcc", "-pthread", "-o", SV_SNIPPET_PROGRAM,
-                       "snippet.c", "crash.c", "-lm"),
+        /* Calls and faults stay as written, so that endless recursion ends and a crash has its
+           line. */
+        .check = WORDS("{runtime}", "-Og", "-fno-delete-null-pointer-checks", "-g", "-w",
+                       "-fno-optimize-sibling-calls", "-pipe", "-no-pie", "-static-libgcc",
+                       "-pthread", "-o", SV_SNIPPET_PROGRAM, "snippet.c", "crash.c", "-lm"),
         .run = WORDS("{scratch}/snippet"),
         .tool_limits = &tool_limits,
         .compiled = true,

@@ -73,11 +73,12 @@ static bool take_go_frame(report *out, const char *line, char **rest)
     if (!*rest || !sv_text_starts(*rest, "\t") || !(strchr(line, '(') || strstr(line, " by ")))
         return false;
     const char *place = sv_path_name(strsep(rest, "\n") + 1);
+    const char *lead = sv_text_starts(line, "created by ") ? "" : "at ";
     const char *arguments = sv_text_ends(line, ")") ? strrchr(line, '(') : NULL;
     int name_size = (int)(arguments ? (size_t)(arguments - line) : strlen(line));
     if (sv_text_starts(place, "snippet.go:"))
-        add_frame(
-            out, sv_format("    at %.*s (%.*s)", name_size, line, (int)strcspn(place, " "), place));
+        add_frame(out, sv_format("    %s%.*s (%.*s)", lead, name_size, line,
+                                 (int)strcspn(place, " "), place));
     return true;
 }
 
