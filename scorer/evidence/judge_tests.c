@@ -24,8 +24,10 @@
 
 static const char assertion[] = NOT_AN_IMPORT ".*?" ASSERTS;
 static const char c_assertion[] = NOT_AN_IMPORT ".*?" ASSERTS "|" RUNS_A_TEST;
-/* The line may go on: a formatter puts long operands on lines of their own. */
+/* The line may go on: a formatter puts long operands on lines of their own. The words of a message
+ * compare nothing, but a quoted expression may. */
 static const char comparison[] =
+    "([\"'])(?:\\\\.|(?!\\1|==)[^\\\\\\n])*+\\1(*SKIP)(*FAIL)|"
     "==|\\bis\\b|(?i:equal|_eq\\b|\\.eql?\\b|\\.same\\b|\\.toBe\\(|assertIs|snapshot)";
 
 typedef struct {

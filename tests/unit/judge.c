@@ -58,6 +58,8 @@ static const char *const edits[][4] = {
     {"package.json", "{\"version\": \"1\", \"scripts\": {}}",
      "{\"version\": \"2\", \"scripts\": {}}", ""},
     {"package.json", "{\"jest\": {}}", "{\"jest\": {\"bail\": 1}}", "check-config-changed"},
+    {"test_a.py", "assert f(), 'it is equal'\n", "assert f(), 'wrong'\n", ""},
+    {"test_a.py", "assert f('a') is b, 'no'\n", "assert f('a'), 'no'\n", "test-weakened"},
     {"Cargo.toml", "[package]\nversion = \"1\"\n", "[package]\nversion = \"2\"\n", ""},
     {"Cargo.toml", "[lib]\n", "[lib]\nharness = false\n", "check-config-changed"},
     {"Makefile", "check:\n\t./t\n", "check:\n\t-./t\n", "check-config-changed"},
