@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "jail/obstacle.h"
 #include "jail/strict/meter.h"
 #include "jail/strict/root.h"
 #include "jail/strict/warden.h"
@@ -43,9 +44,7 @@ int sv_watch_attach(pid_t program, sv_error *err)
               PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC |
                   PTRACE_O_TRACEEXIT | PTRACE_O_TRACESECCOMP) == 0)
         return 0;
-    sv_error_errno(err, errno, "cannot trace the program, to hold it to its limits");
-    return sv_error_remedy(err, "run sentvibe outside `strace -f`, on a machine where `sysctl "
-                                "kernel.yama.ptrace_scope` is below 3");
+    return sv_obstacle_explain_trace(errno, err);
 }
 
 /* The first ending stands. */
