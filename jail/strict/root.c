@@ -130,7 +130,6 @@ static int put_file(const sv_strict_file *file)
 
 int sv_root_enter(const sv_strict_job *job, const sv_layout *layout, sv_error *err)
 {
-    umask(022);
     /* Private, or what the host mounts later would arrive writable. */
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
         mount_tmpfs(STAGE, "mode=755") < 0 || chdir(STAGE) < 0)

@@ -24,8 +24,8 @@
 #define INTERRUPT_INTERVAL_MS 100
 /* How long after the time limit a silent warden is given up. */
 #define GRACE_MS 10000
-#define NAMESPACES                                                                                 \
-    (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS)
+/* The program's process makes the network and IPC namespaces. */
+#define NAMESPACES (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWUTS)
 
 typedef struct {
     sv_warden warden;

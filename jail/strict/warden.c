@@ -6,10 +6,12 @@
 #include <linux/capability.h>
 #include <linux/close_range.h>
 #include <linux/securebits.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -53,7 +55,7 @@ static void volunteer_for_oom(void)
         (void)sv_fd_write(fd, first, strlen(first));
 }
 
-static int build(sv_warden *warden, sv_error *err)
+static int settle(sv_warden *warden, sv_error *err)
 {
     if (leave_caller(warden, err) < 0 ||
         sv_confine_map_ids(&(sv_inside){.uid = warden->uid, .gid = warden->gid}, err) < 0)
@@ -61,7 +63,8 @@ static int build(sv_warden *warden, sv_error *err)
     volunteer_for_oom();
     if (sethostname(HOST_NAME, strlen(HOST_NAME)) < 0)
         return sv_confine_refused(errno, "name the jail", err);
-    return sv_root_enter(warden->job, warden->layout, err);
+    umask(022);
+    return 0;
 }
 
 static int take_streams(const sv_warden *warden, sv_error *err)
@@ -110,35 +113,48 @@ static int drop_privileges(sv_error *err)
     return 0;
 }
 
-static _Noreturn void execute(const sv_warden *warden, int traced)
+static int leave_network(sv_error *err)
+{
+    if (unshare(CLONE_NEWNET | CLONE_NEWIPC) == 0)
+        return 0;
+    sv_confine_refused(errno, "create a network namespace", err);
+    return sv_error_context(err, "cannot build the jail");
+}
+
+/* It confines itself while the warden mounts the root, since each takes about as long. */
+static _Noreturn void execute(const sv_warden *warden, int release)
 {
     const sv_strict_job *job = warden->job;
     sv_error err;
     eventfd_t word;
-    if (eventfd_read(traced, &word) < 0)
-        _exit(SV_EXIT_FAILED);
-    if (take_streams(warden, &err) < 0 || set_limits(&job->limits, &err) < 0 ||
-        drop_privileges(&err) < 0 || sv_filter_load(&err) < 0)
+    if (leave_network(&err) < 0 || take_streams(warden, &err) < 0 ||
+        set_limits(&job->limits, &err) < 0 || drop_privileges(&err) < 0 || sv_filter_load(&err) < 0)
         fail(warden, &err);
+    if (eventfd_read(release, &word) < 0)
+        _exit(SV_EXIT_FAILED);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    execve(job->argv[0], (char **)job->argv, (char **)job->env);
+    /* pivot_root has moved this process's root too. */
+    if (chdir(SV_STRICT_SCRATCH) == 0)
+        execve(job->argv[0], (char **)job->argv, (char **)job->env);
     sv_error_errno(&err, errno, "cannot execute %s in the jail", job->argv[0]);
     fail(warden, &err);
 }
 
 static pid_t start_program(const sv_warden *warden, sv_error *err)
 {
-    SV_AUTO_CLOSE int traced = eventfd(0, EFD_CLOEXEC);
-    pid_t program = traced < 0 ? -1 : fork();
+    SV_AUTO_CLOSE int release = eventfd(0, EFD_CLOEXEC);
+    pid_t program = release < 0 ? -1 : fork();
     if (program < 0)
         return sv_error_errno(err, errno, "cannot start the program");
     if (program == 0)
-        execute(warden, traced);
+        execute(warden, release);
+    if (sv_root_enter(warden->job, warden->layout, err) < 0)
+        return sv_error_context(err, "cannot build the jail");
     if (sv_watch_attach(program, err) < 0)
         return -1;
-    if (eventfd_write(traced, 1) < 0)
+    if (eventfd_write(release, 1) < 0)
         return sv_error_errno(err, errno, "cannot start the program");
     return program;
 }
@@ -155,7 +171,7 @@ static void send_collected(const sv_strict_job *job, int channel)
 _Noreturn void sv_warden_run(sv_warden *warden)
 {
     sv_warden_report report = {0};
-    if (build(warden, &report.error) < 0) {
+    if (settle(warden, &report.error) < 0) {
         sv_error_context(&report.error, "cannot build the jail");
         fail(warden, &report.error);
     }
