@@ -40,7 +40,7 @@ configure_user() {
 # Starts a Codex that runs each line given to `tell`.
 start_codex() {
     mkfifo "$TEST_DIR/in" "$TEST_DIR/out"
-    "$SENTVIBE" run --no-gate -- codex 'while read -r line; do eval "$line"; echo done; done' \
+    "$SENTVIBE" run --no-gate "$@" -- codex 'while read -r line; do eval "$line"; echo done; done' \
         <"$TEST_DIR/in" >"$TEST_DIR/out" 2>"$TEST_DIR/said" 3>&- &
     RUN=$!
     exec 7>"$TEST_DIR/in" 8<"$TEST_DIR/out"
@@ -225,6 +225,64 @@ server.accept()[0].send(b"answered")' "$HOME/socket" &
     echo '{"oauthAccount": {"accountUuid": "3"}}' >"$HOME/.claude.json"
     run jailed -- claude 'cat ~/.claude.json'
     assert_json '.oauthAccount.accountUuid == "3" and .mcpServers.x.command == "x"'
+}
+
+@test "a run that joined keeps its login when the first has gone" {
+    for signal in TERM KILL; do
+        login 1 >"$LOGIN"
+        mkfifo "$TEST_DIR/hold"
+        "$SENTVIBE" run --no-gate -- codex 'echo up; read -r _' <>"$TEST_DIR/hold" >"$TEST_DIR/up" 2>&1 3>&- &
+        first=$!
+        wait_until grep -qs up "$TEST_DIR/up"
+        start_codex
+        kill "-$signal" "$first"
+        wait "$first" || true
+        tell "echo '$(login 2)' >~/.codex/auth.json"
+        wait_until has_login 2
+        tell "echo '$(login 3)' >~/.codex/auth.json"
+        end_codex
+        run -1 jailed -- cat "$LOGIN"
+        assert_contains "$output" "No such file"
+        has_login 3
+        rm "$TEST_DIR/hold" "$TEST_DIR/up"
+    done
+}
+
+@test "a login among settings is its agent's alone, and a logout outside stands" {
+    own='{"oauthAccount": {"accountUuid": "1"}, "primaryApiKey": "k1", "mine": 1}'
+    echo "$own" >"$HOME/.claude.json"
+    jailed -- claude 'sed -i s/mine/ours/ ~/.claude.json'
+    run jailed -- cat "$HOME/.claude.json"
+    refute_contains "$output" k1
+    jailed -- claude 'grep -q k1 ~/.claude.json'
+    echo '{"mine": 1}' >"$HOME/.claude.json"
+    run jailed -- claude 'cat ~/.claude.json'
+    assert_json '. == {ours: 1}'
+    assert_equal "$(<"$HOME/.claude.json")" '{"mine": 1}'
+}
+
+@test "a login among settings follows a logout during the run, and cannot be planted" {
+    own='{"oauthAccount": {"accountUuid": "1"}, "primaryApiKey": "k1", "mine": 1}'
+    jailed -- sh -c 'echo "$1" >~/.claude.json' sh "$own"
+    jailed -- claude true
+    [[ ! -e $HOME/.claude.json ]]
+    echo "$own" >"$HOME/.claude.json"
+    start_codex --profile claude
+    echo '{"mine": 1}' >"$HOME/.claude.json"
+    tell 'while grep -q -e k1 -e oauth ~/.claude.json; do sleep 0.05; done'
+    end_codex
+    assert_equal "$(<"$HOME/.claude.json")" '{"mine": 1}'
+}
+
+@test "saving a login changes no other value, nor the file's owner" {
+    rest='"cut":"\ud83d","nul":"a\u0000b\\ud83d","id":12345678901234567891,"n":[0.30000000000000004,1.0,1e999]'
+    echo "{$rest}" >"$HOME/.claude.json"
+    if is_root; then chown 1234:1234 "$HOME/.claude.json"; fi
+    owner=$(stat -c %u:%g "$HOME/.claude.json")
+    jailed -- claude 'printf %s "$1" >~/.claude.json' '{"oauthAccount":{"accountUuid":"2"},"ours":"\udc00"}'
+    assert_equal "$(tr -d ' \t\n' <"$HOME/.claude.json")" "{$rest"',"oauthAccount":{"accountUuid":"2"}}'
+    assert_equal "$(stat -c %u:%g "$HOME/.claude.json")" "$owner"
+    jailed -- claude 'grep -q ours ~/.claude.json'
 }
 
 @test "variables move a login, even out of the home, but not into the real tree" {

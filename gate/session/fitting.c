@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "gate/session/party.h"
 #include "jail/environment.h"
 #include "lib/path.h"
 
@@ -200,7 +201,15 @@ static int begin(void *context, sv_error *err)
         mirror->view = view->root;
         mirror->marks = self->sandbox->fd;
     }
+    self->keeper.has_users = sv_party_has_guests;
     return sv_keeper_start(&self->keeper, err);
+}
+
+static const char *explain(int errnum)
+{
+    return errnum == EBADMSG  ? "that file is not a JSON object, and needs mending"
+           : errnum == EAGAIN ? "another program keeps rewriting that file"
+                              : strerror(errnum);
 }
 
 static void tell(sv_strings *notices, const sv_mirror *mirror)
@@ -217,7 +226,7 @@ static void tell(sv_strings *notices, const sv_mirror *mirror)
         sv_strings_take(notices,
                         sv_format("cannot save %s's login to %s: %s; the sandbox keeps it, and its "
                                   "next run of %s tries again",
-                                  title, mirror->path, strerror(mirror->news.errnum), title));
+                                  title, mirror->path, explain(mirror->news.errnum), title));
 }
 
 static void end(void *context)

@@ -180,6 +180,13 @@ bool sv_party_was_disturbed(const sv_party *party)
     return unaccounted != 0;
 }
 
+bool sv_party_has_guests(int sandbox)
+{
+    struct flock range = {.l_type = F_WRLCK, .l_start = DOOR_BYTE, .l_len = 1};
+    SV_AUTO_CLOSE int roster = sv_path_open(sandbox, ROSTER, O_RDONLY, 0);
+    return roster >= 0 && fcntl(roster, F_GETLK, &range) == 0 && range.l_type == F_RDLCK;
+}
+
 static off_t journal_size(const sv_party *party)
 {
     struct stat st;

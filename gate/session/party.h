@@ -35,6 +35,9 @@ bool sv_party_was_disturbed(const sv_party *party);
 /* After closing: remains the host until this process exits. */
 void sv_party_keep(sv_party *party);
 
+/* For a process that is not of the party, since asking would drop its locks. */
+bool sv_party_has_guests(int sandbox);
+
 /* A guest says that its command is about to start, and later how it ended. */
 int sv_party_arrive(sv_party *party, sv_error *err);
 void sv_party_leave(sv_party *party, bool succeeded);

@@ -13,6 +13,8 @@
 #define INTERVAL_MS 200
 /* When the run is killed, the kernel ends the jail a moment later. */
 #define GRACE_US 50000
+/* The next run waits for the views that the keeper holds. */
+#define LINGER_US 20000
 #define FINISH_LIMIT_SECONDS 30
 
 static int detach(sv_keeper *self)
@@ -33,6 +35,24 @@ static int detach(sv_keeper *self)
     return result;
 }
 
+static void update(sv_keeper *self)
+{
+    for (size_t i = 0; i < self->count; i++)
+        sv_mirror_update(&self->mirrors[i]);
+}
+
+static void report(const sv_keeper *self, bool lingers)
+{
+    (void)sv_fd_write(self->channel, &lingers, sizeof lingers);
+    for (size_t i = 0; i < self->count; i++)
+        (void)sv_fd_write(self->channel, &self->mirrors[i].news, sizeof(sv_mirror_news));
+}
+
+static bool is_needed(const sv_keeper *self)
+{
+    return self->has_users(self->mirrors[0].marks);
+}
+
 static _Noreturn void keep(sv_keeper *self)
 {
     sigset_t ignored;
@@ -43,16 +63,20 @@ static _Noreturn void keep(sv_keeper *self)
         _exit(1);
     struct pollfd wait = {.fd = self->channel, .events = POLLIN};
     while (poll(&wait, 1, INTERVAL_MS) <= 0)
-        for (size_t i = 0; i < self->count; i++)
-            sv_mirror_update(&self->mirrors[i]);
+        update(self);
     char asked;
     if (read(self->channel, &asked, 1) != 1)
         usleep(GRACE_US);
+    bool lingers = is_needed(self);
+    if (lingers)
+        report(self, true);
+    for (; lingers && is_needed(self); usleep(LINGER_US))
+        update(self);
     alarm(FINISH_LIMIT_SECONDS);
-    for (size_t i = 0; i < self->count; i++) {
+    for (size_t i = 0; i < self->count; i++)
         sv_mirror_finish(&self->mirrors[i]);
-        (void)sv_fd_write(self->channel, &self->mirrors[i].news, sizeof(sv_mirror_news));
-    }
+    if (!lingers)
+        report(self, false);
     _exit(0);
 }
 
@@ -83,6 +107,8 @@ void sv_keeper_stop(sv_keeper *keeper)
     if (!keeper->pid)
         return;
     send(keeper->channel, "", 1, MSG_NOSIGNAL);
+    bool lingers = false;
+    (void)sv_fd_read(keeper->channel, &lingers, sizeof lingers);
     for (size_t i = 0; i < keeper->count; i++) {
         sv_mirror *mirror = &keeper->mirrors[i];
         sv_mirror_news news;
@@ -92,7 +118,8 @@ void sv_keeper_stop(sv_keeper *keeper)
             sv_mirror_finish(mirror);
     }
     sv_fd_close(&keeper->channel);
-    sv_process_wait(keeper->pid);
+    if (!lingers)
+        sv_process_wait(keeper->pid);
     keeper->pid = 0;
 }
 

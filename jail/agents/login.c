@@ -3,6 +3,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "jail/agents/document.h"
 #include "lib/path.h"
 
 #define MAX_TEXT_SIZE 65536
@@ -62,7 +63,7 @@ static bool is_text(const cJSON *value)
 {
     const char *text = cJSON_GetStringValue(value);
     for (const char *at = text; at && *at; at++)
-        if ((unsigned char)*at < ' ' || at - text >= MAX_TEXT_SIZE)
+        if ((unsigned char)*at < ' ' || *at == SV_DOCUMENT_ESCAPE || at - text >= MAX_TEXT_SIZE)
             return false;
     return text && *text;
 }
@@ -123,9 +124,30 @@ static void put(const cJSON *from, cJSON *document, const slot *at)
     for (size_t i = 0; i < at->fields->count; i++) {
         const char *field = at->fields->items[i];
         SV_AUTO_FREE char *parent = sv_path_parent(field);
-        if (is_filled(find(from, field)))
-            set(make(to, parent), sv_path_name(field), cJSON_Duplicate(find(from, field), true));
+        const cJSON *value = find(from, field);
+        /* A number is spelt afresh, as cJSON reads some that other parsers reject. */
+        if (is_filled(value))
+            set(make(to, parent), sv_path_name(field),
+                cJSON_IsNumber(value) ? cJSON_CreateNumber(value->valuedouble)
+                                      : cJSON_Duplicate(value, true));
     }
+}
+
+static void delete_path(cJSON *json, const char *path)
+{
+    SV_AUTO_FREE char *parent = sv_path_parent(path);
+    cJSON_DeleteItemFromObjectCaseSensitive(find(json, parent), sv_path_name(path));
+}
+
+static void take_out(cJSON *document, const slot *at)
+{
+    if (at->member)
+        cJSON_DeleteItemFromObjectCaseSensitive(find(document, at->holder), at->member);
+    else if (*at->holder)
+        delete_path(document, at->holder);
+    else
+        for (size_t i = 0; i < at->fields->count; i++)
+            delete_path(document, at->fields->items[i]);
 }
 
 /* A number as it is, or RFC 3339 as seconds; 0 if there is none. */
@@ -166,6 +188,7 @@ static bool may_replace(const cJSON *copy, const cJSON *real, bool real_moved, c
 typedef struct {
     const cJSON *from;
     const cJSON *seen;
+    const cJSON *real; /* where `from` and `to` are both the copy */
     cJSON *to;
     sv_login_outcome outcome;
 } transfer;
@@ -198,6 +221,30 @@ static void carry_in(transfer *work, const slot *at)
     }
 }
 
+static bool holds_same(const cJSON *document, const cJSON *login, const slot *at)
+{
+    const char *secret = at->shape->secret;
+    return cJSON_Compare(find(login, secret), find(find_login(document, at), secret), true);
+}
+
+static void withdraw(transfer *work, const slot *at)
+{
+    const cJSON *real = find_login(work->real, at);
+    if (!is_login(real, at) &&
+        (may_add(real, at) || holds_same(work->seen, find_login(work->to, at), at))) {
+        take_out(work->to, at);
+        work->outcome.carried = true;
+    }
+}
+
+static void conceal(transfer *work, const slot *at)
+{
+    if (at->shape->kind == SV_LOGIN_FIXED && holds_same(work->real, find_login(work->to, at), at)) {
+        take_out(work->to, at);
+        work->outcome.carried = true;
+    }
+}
+
 static void list_fields(const sv_login_shape *shape, sv_strings *fields)
 {
     SV_AUTO_FREE char *all =
@@ -218,11 +265,12 @@ static void visit_logins(const sv_login_shape *shape, transfer *work,
     SV_AUTO_FREE char *holder = each ? sv_path_parent(shape->object) : sv_strdup(shape->object);
     slot at = {.shape = shape, .holder = holder, .fields = &fields};
     const cJSON *found = find(work->from, holder);
+    const cJSON *member = each && cJSON_IsObject(found) ? found->child : NULL;
     if (!each && is_login(found, &at))
         visit(work, &at);
-    const cJSON *member = each && cJSON_IsObject(found) ? found->child : NULL;
-    for (size_t count = 0; member && count < MAX_MEMBERS; member = member->next, count++) {
+    for (size_t count = 0; member && count < MAX_MEMBERS; count++) {
         at.member = member->string;
+        member = member->next; /* the visit may take it out */
         if (is_login(find_login(work->from, &at), &at))
             visit(work, &at);
     }
@@ -242,5 +290,22 @@ bool sv_login_carry_in(const sv_login_shape *shapes, const cJSON *real, cJSON *c
     transfer work = {.from = real, .to = copy};
     for (; shapes->object; shapes++)
         visit_logins(shapes, &work, carry_in);
+    return work.outcome.carried;
+}
+
+bool sv_login_withdraw(const sv_login_shape *shapes, const cJSON *real, const cJSON *seen,
+                       cJSON *copy)
+{
+    transfer work = {.from = copy, .seen = seen, .real = real, .to = copy};
+    for (; shapes->object; shapes++)
+        visit_logins(shapes, &work, withdraw);
+    return work.outcome.carried;
+}
+
+bool sv_login_conceal(const sv_login_shape *shapes, const cJSON *real, cJSON *copy)
+{
+    transfer work = {.from = copy, .real = real, .to = copy};
+    for (; shapes->object; shapes++)
+        visit_logins(shapes, &work, conceal);
     return work.outcome.carried;
 }

@@ -1,5 +1,5 @@
 /* Moving logins between two JSON documents: the real file's, and a copy that the jail can write.
- * Only the fields that a shape lists ever move, and none is ever removed or emptied. */
+ * Only the fields that a shape lists ever move, and the real file never loses one. */
 #pragma once
 
 #include "jail/agents/profile.h"
@@ -17,3 +17,10 @@ sv_login_outcome sv_login_carry_out(const sv_login_shape *shapes, const cJSON *c
                                     const cJSON *seen, cJSON *real);
 /* Updates `copy` with the logins in `real`. Returns whether it changed. */
 bool sv_login_carry_in(const sv_login_shape *shapes, const cJSON *real, cJSON *copy);
+
+/* For a copy that outlives the run, once all that may go out has gone. Both return whether it
+ * changed. The first takes out what `real` has lost since `seen` (which may be NULL), and what
+ * would pass for a first login. The second takes out the keys that `real` has too. */
+bool sv_login_withdraw(const sv_login_shape *shapes, const cJSON *real, const cJSON *seen,
+                       cJSON *copy);
+bool sv_login_conceal(const sv_login_shape *shapes, const cJSON *real, cJSON *copy);

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "jail/agents/document.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -13,6 +15,7 @@
 #define MAX_FILE_SIZE (64U << 20)
 #define LOCK_TRIES 200
 #define LOCK_PAUSE_US 5000
+#define FINISH_TRIES 5
 
 /* A file as it was read. */
 typedef struct {
@@ -55,10 +58,8 @@ static version read_version(int root, const char *path)
     version self = {.st = look(root, path)};
     self.result = sv_file_read(root, path, MAX_FILE_SIZE, &self.text);
     self.json = self.result == -ENOENT ? cJSON_CreateObject()
-                : self.result == 0     ? cJSON_ParseWithOpts(sv_buf_text(&self.text), NULL, true)
+                : self.result == 0     ? sv_document_parse(&self.text)
                                        : NULL;
-    if (!cJSON_IsObject(self.json))
-        sv_json_free(&self.json);
     return self;
 }
 
@@ -69,16 +70,40 @@ static int write_text(int root, const char *path, const sv_buf *text, sv_file_sa
     return result < 0 ? result : sv_file_replace(root, path, text->data, text->size, 0600, safety);
 }
 
-/* cJSON ends a string at a NUL, so such a file would lose the rest. */
 static int write_json(int root, const char *path, version *self, sv_file_safety safety)
 {
-    SV_AUTO_FREE char *text = cJSON_Print(self->json);
-    if (!text || strstr(sv_buf_text(&self->text), "\\u0000"))
-        return -EILSEQ;
+    SV_AUTO_FREE char *text = sv_document_print(self->json);
+    if (!text)
+        return -ENOMEM;
     sv_buf_free(&self->text);
     sv_buf_printf(&self->text, "%s\n", text);
     self->result = write_text(root, path, &self->text, safety);
     return self->result;
+}
+
+static int put_in_place(int dir, const char *draft, const char *name, struct stat old)
+{
+    /* Root may be using someone else's home. */
+    if (old.st_mode)
+        (void)!fchownat(dir, draft, old.st_uid, old.st_gid, AT_SYMLINK_NOFOLLOW);
+    if (!is_same(old, look(dir, name)))
+        return -EAGAIN;
+    return renameat(dir, draft, dir, name) < 0 ? -errno : sv_dir_sync(dir, "");
+}
+
+/* An agent outside does not take our lock, and reading, printing and syncing take long enough for
+ * it to save something. So the file is looked at again just before it is replaced. */
+static int write_real(int host, const char *path, version *real)
+{
+    SV_AUTO_FREE char *draft = sv_format("%s.%d.new", path, (int)getpid());
+    int result = write_json(host, draft, real, SV_FILE_DURABLE);
+    const char *name;
+    SV_AUTO_CLOSE int dir = sv_path_open_parent(host, path, &name);
+    if (result == 0)
+        result = dir < 0 ? dir : put_in_place(dir, sv_path_name(draft), name, real->st);
+    if (result < 0 && dir >= 0)
+        unlinkat(dir, sv_path_name(draft), 0);
+    return result;
 }
 
 static int remove_copy(const sv_mirror *self)
@@ -95,9 +120,10 @@ static sv_hash hash_version(const version *self)
 static int carry_in(const sv_mirror *self, const version *real, version *copy)
 {
     if (self->file->mixed && copy->result == 0 && copy->json) {
-        bool changed = sv_login_carry_in(self->file->shapes, real->json, copy->json);
-        int result = changed ? write_json(self->view, copy_path(self), copy, SV_FILE_ATOMIC) : 0;
-        return result == -EILSEQ ? 0 : result;
+        const sv_login_shape *shapes = self->file->shapes;
+        bool changed = real->json && sv_login_withdraw(shapes, real->json, self->seen, copy->json);
+        changed |= sv_login_carry_in(shapes, real->json, copy->json);
+        return changed ? write_json(self->view, copy_path(self), copy, SV_FILE_ATOMIC) : 0;
     }
     if (real->result < 0)
         return real->result == -ENOENT ? remove_copy(self) : 0;
@@ -145,7 +171,7 @@ static int carry_out(sv_mirror *self, int host, const version *copy, version *re
     self->news.declined |= outcome.declined && self->seen && !self->file->mixed;
     if (!outcome.carried)
         return 0;
-    int result = write_json(host, self->path + 1, real, SV_FILE_DURABLE);
+    int result = write_real(host, self->path + 1, real);
     self->news.carried |= result == 0;
     return result;
 }
@@ -248,6 +274,19 @@ int sv_mirror_begin(sv_mirror *mirror, sv_error *err)
                                 "mend it under --profile none, or use another sandbox with -s");
 }
 
+/* Other commands in the sandbox must not find the secret. The next run gets it from the real file.
+ */
+static void clear_copy(const sv_mirror *self)
+{
+    if (!self->file->mixed) {
+        (void)remove_copy(self);
+        return;
+    }
+    SV_AUTO(version) copy = read_version(self->view, copy_path(self));
+    if (sv_login_conceal(self->file->shapes, self->seen, copy.json))
+        (void)write_json(self->view, copy_path(self), &copy, SV_FILE_ATOMIC);
+}
+
 void sv_mirror_finish(sv_mirror *mirror)
 {
     SV_AUTO_CLOSE int host = open_host();
@@ -255,10 +294,11 @@ void sv_mirror_finish(sv_mirror *mirror)
     if (!mirror->file->shapes[0].object)
         return;
     update_logins(mirror, host);
+    for (int i = 1; i < FINISH_TRIES && mirror->news.errnum == EAGAIN; i++)
+        update_logins(mirror, host);
     if (mirror->news.errnum)
         return;
-    if (!mirror->file->mixed)
-        (void)remove_copy(mirror);
+    clear_copy(mirror);
     unlinkat(mirror->marks, mark, 0);
 }
 
