@@ -1,6 +1,7 @@
 #include "journal/overlay.h"
 
 #include <dirent.h>
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -33,6 +34,22 @@ typedef enum {
     HIDDEN_ABOVE,
 } hiding;
 
+/* By the first word of each kind, which encryption leaves alone. It is 0 while a log is unused. */
+static bool starts_as_log(const sv_overlay *overlay, const char *path)
+{
+    enum {
+        WAL = 0x377f0682,
+        INDEX = 3007000
+    };
+    const uint32_t rollback = 0xd9d505f9;
+    struct stat st;
+    uint32_t word = 0;
+    SV_AUTO_CLOSE int fd = sv_file_open(overlay->real, path, &st);
+    if (fd < 0 || sv_fd_read(fd, &word, sizeof word) < 0)
+        return fd != -EISDIR;
+    return !word || word == INDEX || (be32toh(word) & ~1U) == WAL || be32toh(word) == rollback;
+}
+
 /* SQLite would replay such a log over the view's copy, and wipe out what was written there. */
 static bool is_foreign_log(const sv_overlay *overlay, const char *path)
 {
@@ -42,7 +59,7 @@ static bool is_foreign_log(const sv_overlay *overlay, const char *path)
         return false;
     SV_AUTO_FREE char *database = sv_memdup(path, (size_t)(dash - path));
     const sv_node *node = sv_tree_place(overlay->tree, database).node;
-    return node && S_ISREG(node->mode) && node->seq;
+    return node && S_ISREG(node->mode) && node->seq && starts_as_log(overlay, path);
 }
 
 static hiding hiding_of(const sv_overlay *overlay, const char *path)

@@ -182,6 +182,20 @@ END
     assert_equal "$(ls -A "$HOME")" ""
 }
 
+@test "a changed file in the home hides the real one's database logs, and nothing named like them" {
+    python3 -c 'import os, sqlite3
+os.chdir(os.environ["HOME"])
+wal, old = sqlite3.connect("wal"), sqlite3.connect("old")
+wal.executescript("pragma journal_mode=wal; create table t (x)")
+old.executescript("pragma cache_size=1; create table t (x); begin; insert into t values (zeroblob(99999))")
+os._exit(0)'
+    echo text | tee ~/work >~/work-journal
+    run --separate-stderr jailed_sh 'cd; echo *-*; for f in wal old work; do echo >>$f; done'
+    assert_equal "$output" "old-journal wal-shm wal-wal work-journal"
+    run --separate-stderr jailed_sh 'cd; echo *-*'
+    assert_equal "$output" work-journal
+}
+
 @test "the home's journal stays short, and shows the same afterwards" {
     mkdir -p "$HOME"/{kept,moved/sub,remade,private}
     for file in kept/{edited,gone,same} moved/sub/f remade/old; do echo "$file" >"$HOME/$file"; done
