@@ -135,6 +135,16 @@ is_unserved() {
     assert_equal "$(cat README.md)" "# Notes"
 }
 
+@test "what a joined run wrote under --no-gate stays pending" {
+    echo "# Notes" >README.md
+    start agent
+    sentvibe run --no-gate -- sh -c 'echo "A draft." >>README.md'
+    quit agent
+    assert_ends agent 0
+    assert_contains "$output" "gave --no-gate"
+    assert_equal "$(cat README.md)" "# Notes"
+}
+
 @test "a joined run outlasts a first that is interrupted or killed" {
     for signal in TERM KILL; do
         start "agent$signal" --no-gate

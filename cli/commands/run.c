@@ -97,7 +97,7 @@ static void print_report(const sv_call *call, const sv_run_ending *ending,
     else if (verdict->scored && ending->exit_code)
         sv_say("the command exited with %d, so its change is only scored", ending->exit_code);
     else if (verdict->scored && ending->guest_failed)
-        sv_say("a run that joined this one failed, so the change is only scored");
+        sv_say("a run that joined this one failed or gave --no-gate, so the change is only scored");
     sv_verdict_print_report(stderr, verdict);
     sv_verdict_print_outcome(stderr, call, verdict);
 }
@@ -152,9 +152,10 @@ static int run(sv_call *call, sv_error *err)
         .allow_write = &allow_write,
         .listener = &call->gate.listener,
         .network_unsaid = !sv_option_given(call, "net"),
+        .ungated = sv_option_given(call, "no-gate"),
         .must_gate = sv_option_given(call, "gate-status"),
     };
-    bool gated = !sv_option_given(call, "no-gate");
+    bool gated = !options.ungated;
     if (!gated && sv_option_given(call, "gate-status"))
         return sv_usage_error(call, err, "with --no-gate there is no --gate-status to give");
     read_paths(call, "allow-write", &allow_write);

@@ -208,7 +208,7 @@ static int finish_as_guest(session *run, sv_run_ending *ending, sv_error *err)
     }
     if (sv_control_edit(run->sandbox, NULL, 0, err) < 0)
         return -1;
-    sv_party_leave(&run->party, !ending->exit_code && !ending->signal);
+    sv_party_leave(&run->party, !ending->exit_code && !ending->signal && !run->options->ungated);
     return 0;
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     const sv_strings *allow_write; /* existing paths, as the user typed them; or NULL */
     const sv_listener *listener;   /* told of joining and waiting; or NULL */
     bool network_unsaid;           /* a run that joins another then follows that one */
+    bool ungated;                  /* if it joins another, that one may not submit what it wrote */
     bool must_gate;                /* so it may not join another */
     bool widened; /* nor may it after --allow-read or --profile, which only the hooks can apply */
     const sv_run_hooks *hooks; /* or NULL */
@@ -31,7 +32,7 @@ typedef struct {
     int signal;        /* the signal that ended it or asked the run to end, or 0 */
     int exec_errno;    /* why the command could not be executed, or 0. Nothing has been printed */
     bool joined;       /* it joined another run, which alone may score and submit */
-    bool guest_failed; /* one that joined it failed or still runs, so nothing may be submitted */
+    bool guest_failed; /* one that joined failed, was ungated or still runs: submit nothing */
 } sv_run_ending;
 
 /* Runs the command on the caller's standard streams and returns once it and all its children are
