@@ -264,7 +264,7 @@ void sv_policy_reveal(sv_policy *policy, const char *path)
     }
 }
 
-bool sv_policy_covers(const sv_policy *policy, const char *path)
+static const sv_layout_place *find_inner(const sv_policy *policy, const char *path)
 {
     const sv_layout_place *inner = NULL;
     for (size_t i = 0; i < policy->layout.count; i++) {
@@ -274,6 +274,18 @@ bool sv_policy_covers(const sv_policy *policy, const char *path)
             (!inner || strlen(place->path) > strlen(inner->path)))
             inner = place;
     }
+    return inner;
+}
+
+bool sv_policy_shows_read_only(const sv_policy *policy, const char *path)
+{
+    const sv_layout_place *inner = find_inner(policy, path);
+    return inner && inner->kind == SV_PLACE_SHOWN;
+}
+
+bool sv_policy_covers(const sv_policy *policy, const char *path)
+{
+    const sv_layout_place *inner = find_inner(policy, path);
     for (size_t i = 0; i < policy->guarded.count; i++)
         if (sv_path_beneath(path, policy->guarded.items[i]))
             return true;

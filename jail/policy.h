@@ -35,4 +35,6 @@ bool sv_policy_is_guarded(const sv_policy *policy, const char *typed);
 void sv_policy_reveal(sv_policy *policy, const char *path);
 /* Whether `path` is hidden or lies in a hole, so that no view of the host would show it. */
 bool sv_policy_covers(const sv_policy *policy, const char *path);
+/* Whether it does so through sv_policy_allow_read. */
+bool sv_policy_shows_read_only(const sv_policy *policy, const char *path);
 void sv_policy_free(sv_policy *policy);

@@ -1,6 +1,7 @@
 #include "jail/secrets.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@ static const char *const in_home[] = {
     ".cache/huggingface/token",
     ".cargo/credentials",
     ".cargo/credentials.toml",
+    ".claude/backups",
     ".config/1Password",
     ".config/BraveSoftware",
     ".config/chromium",
@@ -89,6 +91,7 @@ static const struct {
     {"AWS_SHARED_CREDENTIALS_FILE", ".aws"},
     {"AZURE_CONFIG_DIR", ".azure"},
     {"CARGO_HOME", ".cargo"},
+    {"CLAUDE_CONFIG_DIR", ".claude"},
     {"CLOUDSDK_CONFIG", ".config/gcloud"},
     {"DOCKER_CONFIG", ".docker"},
     {"GH_CONFIG_DIR", ".config/gh"},
@@ -106,15 +109,16 @@ static const struct {
 
 /* Settings that a toolchain needs, which are secret only when they hold a login. */
 static const struct {
-    const char *path;
+    const char *path; /* with a "*" it is a pattern for names, which takes in the backups */
     const char *sign;
+    const char *variable; /* that names another directory to hold it; or NULL */
 } mixed_in_home[] = {
-    {".npmrc", "_auth"},
-    {".npmrc", "_password"},
-    {".yarnrc.yml", "npmAuth"},
-    {".m2/settings.xml", "<password>"},
-    {".gradle/gradle.properties", "assword"},
-    {".claude.json", "\"primaryApiKey\""},
+    {".npmrc", "_auth", NULL},
+    {".npmrc", "_password", NULL},
+    {".yarnrc.yml", "npmAuth", NULL},
+    {".m2/settings.xml", "<password>", NULL},
+    {".gradle/gradle.properties", "assword", NULL},
+    {".claude.json*", "\"primaryApiKey\"", "CLAUDE_CONFIG_DIR"},
 };
 
 /* Root owns these, so it could read them without any capability. */
@@ -142,6 +146,23 @@ static bool file_holds(const char *name, const char *sign)
     SV_AUTO_CLOSE int fd = open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     return fd >= 0 &&
            (sv_fd_read_all(fd, MAX_SETTINGS_SIZE, &text) < 0 || strstr(sv_buf_text(&text), sign));
+}
+
+static void add_if_secret(const char *directory, const char *rest, const char *sign,
+                          sv_strings *paths)
+{
+    SV_AUTO(sv_strings) names = {0};
+    SV_AUTO_CLOSE int fd =
+        strchr(rest, '*') ? open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (fd >= 0)
+        (void)sv_dir_list(fd, "", &names);
+    else
+        sv_strings_add(&names, rest);
+    for (size_t i = 0; i < names.count; i++) {
+        SV_AUTO_FREE char *name = sv_path_join(directory, names.items[i]);
+        if (fnmatch(rest, names.items[i], 0) == 0 && file_holds(name, sign))
+            add_resolved(name, paths);
+    }
 }
 
 /* A missing one counts too: the person may log in while the jail is running. */
@@ -174,9 +195,10 @@ void sv_secrets_list_home(const char *home, sv_strings *paths)
     }
     sv_profile_list_logins(home, paths);
     for (size_t i = 0; i < SV_COUNT(mixed_in_home); i++) {
-        SV_AUTO_FREE char *name = sv_path_join(home, mixed_in_home[i].path);
-        if (file_holds(name, mixed_in_home[i].sign))
-            add_resolved(name, paths);
+        const char *other = mixed_in_home[i].variable ? getenv(mixed_in_home[i].variable) : NULL;
+        add_if_secret(home, mixed_in_home[i].path, mixed_in_home[i].sign, paths);
+        if (other && *other == '/')
+            add_if_secret(other, mixed_in_home[i].path, mixed_in_home[i].sign, paths);
     }
 }
 

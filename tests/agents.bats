@@ -145,6 +145,8 @@ server.accept()[0].send(b"answered")' "$HOME/socket" &
     assert_contains "$output" r2
     refute_contains "$output" saved
     has_login 2
+    run -2 jailed --allow-read ~/.codex -- codex true
+    assert_contains "$output" "would be read-only"
     run -2 jailed --profile codx -- true
     assert_contains "$output" "claude, codex"
 }
@@ -252,8 +254,10 @@ server.accept()[0].send(b"answered")' "$HOME/socket" &
     own='{"oauthAccount": {"accountUuid": "1"}, "primaryApiKey": "k1", "mine": 1}'
     echo "$own" >"$HOME/.claude.json"
     jailed -- claude 'sed -i s/mine/ours/ ~/.claude.json'
-    run jailed -- cat "$HOME/.claude.json"
-    refute_contains "$output" k1
+    mkdir -p ~/.claude/backups ~/moved
+    echo "$own" | tee ~/.claude.json.backup.1 ~/.claude/backups/1 >~/moved/.claude.json
+    CLAUDE_CONFIG_DIR=~/moved run -1 jailed -- grep -r k1 ~
+    CLAUDE_CONFIG_DIR=~/moved jailed -s other -- claude 'grep -q k1 ~/moved/.claude.json'
     jailed -- claude 'grep -q k1 ~/.claude.json'
     echo '{"mine": 1}' >"$HOME/.claude.json"
     run jailed -- claude 'cat ~/.claude.json'

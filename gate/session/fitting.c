@@ -137,6 +137,15 @@ static int refuse_symlink(const char *path, sv_error *err)
                                 "--profile none");
 }
 
+/* The agent would spend its token, and have nowhere to put the new one. */
+static int refuse_read_only(const char *path, sv_error *err)
+{
+    sv_error_set(err, SV_EXIT_USAGE,
+                 "%s would be read-only, so a refreshed login could not be kept", path);
+    return sv_error_remedy(err, "leave it out of --allow-read and \"allowRead\", as the profile "
+                                "shows it anyway, or use --profile none");
+}
+
 static int add_file(sv_fitting *self, const sv_profile *profile, const sv_profile_file *file,
                     sv_error *err)
 {
@@ -147,6 +156,9 @@ static int add_file(sv_fitting *self, const sv_profile *profile, const sv_profil
     if (!target)
         return 0;
     sv_policy_reveal(policy, target);
+    bool rotates = file->shapes[0].object && !file->mixed;
+    if (rotates && sv_policy_shows_read_only(policy, target) && access(target, F_OK) == 0)
+        return refuse_read_only(path, err);
     sv_jailed_view *view = find_view(self->views, path);
     if (view && view->options.kind != SV_SERVE_HOME && !file->mixed && access(path, F_OK) == 0)
         sv_strings_take(
@@ -156,7 +168,7 @@ static int add_file(sv_fitting *self, const sv_profile *profile, const sv_profil
         sv_policy_covers(policy, target))
         return 0;
     if (strcmp(path, target) != 0)
-        return file->shapes[0].object && !file->mixed ? refuse_symlink(path, err) : 0;
+        return rotates ? refuse_symlink(path, err) : 0;
     view->holds_root = true;
     *SV_APPEND(self->keeper.mirrors, self->keeper.count) =
         (sv_mirror){.profile = profile, .file = file, .path = SV_STEAL(path)};

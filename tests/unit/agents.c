@@ -1,14 +1,9 @@
 /* Which profile a command gets, and which parts of a login file leave the jail. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <sys/syscall.h>
 
-#include <cmocka.h>
-#include <string.h>
-
-#include "jail/agents/login.h"
+#include "jail/agents/mirror.h"
 #include "jail/environment.h"
+#include "tests/unit/scratch.h"
 
 static const char *detect(const char *line, sv_strings *env)
 {
@@ -144,6 +139,38 @@ static void only_a_newer_login_goes_out(SV_UNUSED void **state)
     }
 }
 
+static const char *saved_outside;
+
+/* The slow step of saving a login, and so the moment at which an agent outside saves too. */
+int fsync(int fd)
+{
+    if (saved_outside)
+        scratch_write("real/f", SV_STEAL(saved_outside));
+    return (int)syscall(SYS_fsync, fd);
+}
+
+static void what_is_saved_outside_meanwhile_stays(SV_UNUSED void **state)
+{
+    SV_AUTO(sv_mirror) mirror = {.file = sv_profile_find("gemini")->files,
+                                 .path = sv_format("%s/real/f", scratch_path),
+                                 .inside = strlen(scratch_path) + strlen("/real/"),
+                                 .view = scratch,
+                                 .marks = scratch};
+    SV_AUTO(sv_buf) text = {0};
+    SV_AUTO(sv_strings) names = {0};
+    sv_error err;
+    scratch_write("real/f", "{\"access_token\":\"old\"}");
+    assert_int_equal(sv_mirror_begin(&mirror, &err), 0);
+    scratch_write("f", "{\"access_token\":\"fresh\"}");
+    saved_outside = "{\"access_token\":\"old\",\"setting\":1}";
+    sv_mirror_finish(&mirror);
+    assert_int_equal(sv_file_read(scratch, "real/f", 1000, &text), 0);
+    assert_non_null(strstr(text.data, "setting"));
+    assert_non_null(strstr(text.data, "fresh"));
+    assert_int_equal(sv_dir_list(scratch, "real", &names), 0);
+    assert_int_equal(names.count, 1);
+}
+
 static void every_list_has_an_end(SV_UNUSED void **state)
 {
     for (const sv_profile *profile = sv_profiles; profile->name; profile++) {
@@ -160,6 +187,7 @@ int main(void)
         cmocka_unit_test(the_command_names_its_profile),
         cmocka_unit_test(env_moves_the_login),
         cmocka_unit_test(only_a_newer_login_goes_out),
+        SCRATCH_TEST(what_is_saved_outside_meanwhile_stays),
         cmocka_unit_test(every_list_has_an_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
