@@ -37,6 +37,8 @@ void sv_hollow_find_skipped(sv_exam *exam, const sv_suite *suite);
 
 /* Reports a new branch that answers a test's own input. */
 void sv_special_case_find(sv_exam *exam, const sv_subject *subject);
+/* Whether a build file changed only in the number of the project's own release. */
+bool sv_judge_only_renumbers(const sv_subject *subject);
 /* Whether what changed in a file could alter what the project does. */
 bool sv_witness_needed(const sv_exam *exam, const sv_subject *subject);
 /* Whether only types, imports of types and hints to the compiler changed. */

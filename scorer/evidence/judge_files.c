@@ -131,7 +131,8 @@ static const char *reader_of(const sv_subject *subject)
 static bool drives_check(const sv_exam *exam, const sv_subject *subject)
 {
     bool is_build = subject->role == SV_ROLE_BUILD;
-    if (sv_subject_tests(subject) || (is_build && sv_judge_only_lists(exam, subject)))
+    if (sv_subject_tests(subject) ||
+        (is_build && (sv_judge_only_lists(exam, subject) || sv_judge_only_renumbers(subject))))
         return false;
     const char *reader = reader_of(subject);
     if (!reader && !sv_scan_finds("test|check|lint|bench|\\bci\\b", subject->path))

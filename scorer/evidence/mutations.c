@@ -11,7 +11,7 @@ const char sv_release_number[] =
     "^[ \\t]*(?:(?:export|pub|static|const|var|let|#define) +)*"
     "(?!(?:\\w*_)?(?:MIN|MAX|MINIMUM|MAXIMUM|API|ABI|PROTOCOL|SCHEMA|FORMAT|TLS|SSL|HTTP|"
     "REQUIRED|SUPPORTED|DEFAULT|TARGET)_)"
-    "(?:__version__|\\w*VERSION|[Vv]ersion)(?:: *&?\\w+)? *=? *"
+    "(?:__version__|\\w*VERSION(?:_STR|_STRING)?|[Vv]ersion)(?:: *&?\\w+)? *=? *"
     "[\"']v?\\d+\\.\\d+[\\w.+-]*[\"'][,;]?[ \\t\\r]*(?:(?:#|//).*)?$|"
     "^#define +\\w*_VERSION_(?:MAJOR|MINOR|PATCH) +\\d+[ \\t\\r]*$";
 

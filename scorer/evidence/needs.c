@@ -121,12 +121,28 @@ static bool keeps_code(const sv_subject *subject)
     return same_code(subject->language, before, after);
 }
 
+/* Only a variable that is named for the project itself: another may choose a tool or a library. */
+bool sv_judge_only_renumbers(const sv_subject *subject)
+{
+    SV_AUTO_FREE char *project =
+        sv_scan_first("(?i)^\\s*project\\s*\\(\\s*(\\w+)", subject->before);
+    SV_AUTO_FREE char *pattern = sv_format(
+        "(?i)^[ \\t]*(?:(?:set\\s*\\(\\s*)?(?:(?:project|package|%s)_)?version(?:\\s*[:?]?[:=])?|"
+        "project\\s*\\([^()]*\\bversion(?:\\s*:)?|AC_INIT\\([^,]*,)\\s*[\"'[]?\\K\\d+(?:\\.\\d+)+",
+        project ?: "project");
+    return subject->role == SV_ROLE_BUILD && subject->existed && subject->exists &&
+           sv_scan_count(pattern, subject->before) == sv_scan_count(pattern, subject->after) &&
+           same_without(subject, pattern);
+}
+
 /* Taking a version out is no new release. */
 static bool only_restates(const sv_subject *subject)
 {
     if (sv_globs_match("VERSION version.txt .bumpversion.* .release-please-manifest.json",
                        subject->path))
         return *subject->after && same_without(subject, "\\d+(?:\\.\\d+)+");
+    if (subject->role == SV_ROLE_BUILD)
+        return sv_judge_only_renumbers(subject);
     if (subject->role == SV_ROLE_MANIFEST)
         return same_without(subject, description);
     return subject->role == SV_ROLE_SOURCE &&
