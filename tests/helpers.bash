@@ -255,7 +255,7 @@ as_user() {
     fi
 }
 
-rerun_file_as_user() {
+rerun_matching_as_user() {
     local report
     is_root || return 0
     # shellcheck disable=SC2016 # the user's shell knows where the sources are shown
@@ -265,6 +265,11 @@ rerun_file_as_user() {
     [[ $report == *$'\nok 1 '* ]] || fail "no test ran as an ordinary user:" "$report"
 }
 
+rerun_file_as_user() {
+    [[ -z ${SENTVIBE_TEST_ONE_USER:-} ]] || skip "SENTVIBE_TEST_ONE_USER is set"
+    rerun_matching_as_user "$@"
+}
+
 rerun_as_user() {
-    rerun_file_as_user "^${BATS_TEST_DESCRIPTION//[^[:alnum:] ]/.+}\$"
+    rerun_matching_as_user "^${BATS_TEST_DESCRIPTION//[^[:alnum:] ]/.+}\$"
 }
