@@ -1,6 +1,7 @@
 #include "gate/server/control.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "gate/server/wire.h"
@@ -62,7 +63,9 @@ int sv_control_lock_journal(int parent, const char *name, sv_error *err)
         int lock = sv_journal_lock(parent, name, err);
         if (lock >= 0 || err->errnum != EBUSY || sv_time_monotonic_ms() > deadline)
             return lock;
-        SV_AUTO_CLOSE int socket = sv_wire_connect(parent);
+        /* The socket says nothing of a home's journal: it may be the new run's own. */
+        bool served = strcmp(name, SV_SANDBOX_JOURNAL) == 0;
+        SV_AUTO_CLOSE int socket = served ? sv_wire_connect(parent) : -1;
         if (socket >= 0)
             return -1;
         usleep(LOCK_POLL_US);
