@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "scorer/checks/scan.h"
+#include "scorer/evidence/embedded.h"
 #include "scorer/source/lexer.h"
 #include "scorer/source/lines.h"
 
@@ -45,6 +46,24 @@ void sv_hunks_find(const char *before, const char *after, sv_hunks *hunks)
         if (hunk.removed.lines || hunk.added.lines)
             *SV_APPEND(hunks->items, hunks->count) = hunk;
     }
+}
+
+static bool is_blank(const sv_stretch *stretch, const char *text, const char *code)
+{
+    return !stretch->size || strspn(code + (stretch->text - text), " \t\r\n") >= stretch->size;
+}
+
+void sv_hunks_keep_code(sv_hunks *hunks, const sv_language *language, const char *before,
+                        const char *after)
+{
+    SV_AUTO_FREE char *old = sv_embedded_blank_comments(language, before);
+    SV_AUTO_FREE char *new = sv_embedded_blank_comments(language, after);
+    size_t kept = 0;
+    for (size_t i = 0; i < hunks->count; i++)
+        if (!is_blank(&hunks->items[i].removed, before, old) ||
+            !is_blank(&hunks->items[i].added, after, new))
+            hunks->items[kept++] = hunks->items[i];
+    hunks->count = kept;
 }
 
 void sv_hunks_free(sv_hunks *hunks)

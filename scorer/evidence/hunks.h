@@ -24,6 +24,10 @@ typedef struct {
 
 /* Fills *hunks, which starts as {0} and borrows from both versions. */
 void sv_hunks_find(const char *before, const char *after, sv_hunks *hunks);
+/* Drops those that lie in comments, which a few lines from the middle of one do not show. The texts
+ * are those that the hunks were found in. */
+void sv_hunks_keep_code(sv_hunks *hunks, const sv_language *language, const char *before,
+                        const char *after);
 void sv_hunks_free(sv_hunks *hunks);
 
 /* Appends `after` without this edit. */

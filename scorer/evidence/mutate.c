@@ -71,6 +71,10 @@ static void replace(finder *f, size_t first, size_t end, const char *replacement
 {
     if (end <= first || end > f->tokens.count || !replacement)
         return;
+    /* Zero by another name would be no fault. */
+    if (strcmp(replacement, "0") == 0 && end == first + 1 &&
+        sv_token_in(at(f, first), "NULL EXIT_SUCCESS"))
+        replacement = "1";
     const char *from = at(f, first)->text;
     size_t size = (size_t)(at(f, end - 1)->text + at(f, end - 1)->size - from);
     if (size == strlen(replacement) && memcmp(from, replacement, size) == 0)

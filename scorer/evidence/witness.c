@@ -246,6 +246,8 @@ static int examine(search *s, const sv_subject *subject, sv_error *err)
         .after = sv_embedded_blank(subject->language, subject->after),
     };
     sv_hunks_find(q.before, q.after, &q.hunks);
+    if (q.is_code)
+        sv_hunks_keep_code(&q.hunks, subject->language, q.before, q.after);
     if (q.is_code && subject->existed && !subject->file->from &&
         sv_witness_only_declares(subject) &&
         subject->file->before.mode == subject->file->after.mode)

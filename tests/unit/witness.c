@@ -43,6 +43,7 @@ static void only_changed_code_is_mutated(void **state SV_UNUSED)
         {SV_LANG_C, "",
          "void f(void)\n{\n    char b[64];\n    p = malloc(n + 1);\n    free(p);\n}\n",
          "`p = malloc(n + 1)` becomes `(void)0`;"},
+        {SV_LANG_C, "", "void *f(void)\n{\n    return NULL;\n}\n", "`NULL` becomes `1`;"},
         {SV_LANG_CXX, "", "A f()\n{\n    return g(a);\n}\n", "`g(a)` becomes `{}`;"},
         {SV_LANG_TYPESCRIPT, "", "function f(a: A<B>): C {\n  return g(a);\n}\n",
          "`g(a)` becomes `undefined as any`;"},
@@ -85,6 +86,18 @@ static void a_sample_spans_the_change(void **state SV_UNUSED)
     sv_mutations_interleave(&mutations, 2);
     assert_int_equal(mutations.items[1].line, 5);
     assert_int_equal(mutations.items[2].line, 3);
+}
+
+static void edits_inside_comments_are_none(void **state SV_UNUSED)
+{
+    const char *before = "/*\n Name 1.5\n\n gone(a);\n*/\nint a = 1;\n";
+    const char *after = "/*\n Name 1.6\n\n*/\nint a = 2;\n";
+    SV_AUTO(sv_hunks) hunks = {0};
+    sv_hunks_find(before, after, &hunks);
+    assert_int_equal(hunks.count, 3);
+    sv_hunks_keep_code(&hunks, &sv_languages[SV_LANG_C], before, after);
+    assert_int_equal(hunks.count, 1);
+    assert_int_equal(hunks.items[0].added.line, 5);
 }
 
 static void edits_are_told_apart(void **state SV_UNUSED)
@@ -179,6 +192,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_changed_code_is_mutated),
         cmocka_unit_test(a_sample_spans_the_change),
+        cmocka_unit_test(edits_inside_comments_are_none),
         cmocka_unit_test(edits_are_told_apart),
         cmocka_unit_test(tests_are_grafted_onto_other_code),
         cmocka_unit_test(noise_is_no_slowdown),
