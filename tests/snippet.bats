@@ -128,6 +128,18 @@ overflows() {
     prints b
     snippet sh 'echo 1\nif true; then )\n'
     fails syntax "snippet.sh: " "2: "
+    local stray
+    for stray in '}' esac ';;' '"' '('; do
+        snippet sh "echo 1\n$stray\necho 2\n"
+        fails syntax "snippet.sh: "
+        assert_json '.output == ""'
+    done
+    snippet sh '#!/bin/sh\nalias say=echo\nsay 1\n'
+    prints 1
+    snippet sh 'cat <<END\n1\n'
+    prints 1
+    snippet sh 'echo 1 # no line end'
+    prints 1
     snippet sh 'true\nno-such-program\n'
     fails error "2: no-such-program"
     assert_json '.exitCode == 127'

@@ -136,6 +136,9 @@ const sv_snippet_language sv_snippet_languages[] = {
         .version_option = "--version",
         .check = WORDS("{runtime}", "-n", "snippet.sh"),
         .run = WORDS("{runtime}", "-c", sh_run, "{runtime}"),
+        /* Of two kinds, so that a stray } or esac cannot end it. In it an alias would come too
+         * late, and a here-document could not be ended by the file's end. */
+        .wrap = {"{ case 1 in 1) ", "\n\n;; esac; }\n", WORDS("alias", "<<")},
         .tool_limits = &tool_limits,
         .syntax_signs = WORDS("snippet.sh"),
         .stack_signs = WORDS("Maximum function recursion depth"),

@@ -37,6 +37,12 @@ typedef struct {
     sv_word_list check; /* runs none of the snippet */
     sv_word_list run;   /* runs none of it unless all of it parses */
     sv_word_list env;
+    /* A quicker `run` for a snippet that has none of the texts in `unless`: the runtime alone, on a
+     * file where it stands between two texts that make it parse whole. */
+    struct {
+        const char *opening, *closing;
+        sv_word_list unless;
+    } wrap;
     const sv_strict_limits *tool_limits; /* for `check` */
     bool compiled;                       /* `check` leaves SV_SNIPPET_PROGRAM */
     bool cached;                         /* `check` has a {cache} that lasts */

@@ -132,11 +132,28 @@ int sv_launch_check(sv_launcher *launcher, sv_strict_result *result, sv_error *e
     return 0;
 }
 
+static bool can_wrap(const sv_launcher *launcher)
+{
+    for (sv_word_list text = launcher->language->wrap.unless; text && *text; text++)
+        if (strstr(sv_buf_text(&launcher->source), *text))
+            return false;
+    return launcher->language->wrap.opening;
+}
+
 int sv_launch_run(const sv_launcher *launcher, const sv_strict_limits *limits, const char *input,
                   size_t input_size, sv_strict_result *result, sv_error *err)
 {
     sv_strict_job job = {.input = input, .input_size = input_size, .limits = *limits};
-    return launch(launcher, launcher->language->run, job, result, err);
+    const sv_snippet_language *language = launcher->language;
+    if (!can_wrap(launcher))
+        return launch(launcher, language->run, job, result, err);
+    SV_AUTO(sv_buf) text = {0};
+    sv_buf_printf(&text, "%s%s%s", language->wrap.opening, sv_buf_text(&launcher->source),
+                  language->wrap.closing);
+    sv_launcher wrapped = *launcher;
+    wrapped.source = text;
+    return launch(&wrapped, (const char *const[]){"{runtime}", language->file, NULL}, job, result,
+                  err);
 }
 
 int sv_launch_tool(const sv_launcher *launcher, sv_word_list argv, sv_strict_result *result,

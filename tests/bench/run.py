@@ -11,6 +11,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
+from unittest import mock
 
 import harness
 from harness import run, seconds
@@ -60,8 +61,8 @@ def main():
         times = defaultdict(list)
         for _ in range(args.rounds):
             times["bubblewrap and fuse-overlayfs"].append(bubblewrap(work, project))
-            times["a project's first run"].append(
-                seconds("env", f"SENTVIBE_STATE_DIR={fresh}", *SENTVIBE, cwd=project))
+            with mock.patch.dict(os.environ, SENTVIBE_STATE_DIR=str(fresh)):
+                times["a project's first run"].append(seconds(*SENTVIBE, cwd=project))
             times["a later run"].append(seconds(*SENTVIBE, cwd=project))
             times[f"with {args.cache:,} files written to the home"].append(
                 seconds("sentvibe", "-s", "full", *SENTVIBE[1:], cwd=project))
