@@ -116,7 +116,9 @@ assert_journal() {
     assert_same_tree "$WANTED" "$PROJECT"
     assert_contains "$(result_of 1)" "return max(subtotal(items) - coupon, 0)"
     # Our jail lets the home be written, so this refusal is from the sandbox within it.
-    assert_contains "$(result_of 1)" $'Read-only file system\nnested: 1'
+    # Codex reads the two streams apart, so their order varies.
+    assert_contains "$(result_of 1)" "Read-only file system"
+    assert_contains "$(result_of 1)" "nested: 1"
     assert_journal '[.[] | select(.op == "write").path] | unique == ["shop/cart.py", "tests/test_cart.py"]'
     assert_journal 'all(.[] | select(.op == "write"); .command == "codex") and any(.op == "promote")'
 }
