@@ -164,6 +164,17 @@ static int conclude(const confinement *run, sv_strict_result *result, sv_error *
     return 0;
 }
 
+/* The warden has reaped all else before it reports, and its own exit only waits for the kernel to
+ * take the mounts down. The next call reaps it. */
+static void see_off(confinement *run)
+{
+    static pid_t leaving;
+    if (leaving)
+        sv_process_wait(leaving);
+    leaving = run->pid;
+    run->pid = 0;
+}
+
 int sv_strict_run(const sv_strict_job *job, sv_strict_result *result, sv_error *err)
 {
     *result = (sv_strict_result){0};
@@ -174,7 +185,8 @@ int sv_strict_run(const sv_strict_job *job, sv_strict_result *result, sv_error *
         .result = result,
     };
     if (sv_root_plan(job, &layout, err) < 0 || open_descriptors(&run, err) < 0 ||
-        start_warden(&run, err) < 0 || follow(&run, err) < 0)
+        start_warden(&run, err) < 0 || follow(&run, err) < 0 || conclude(&run, result, err) < 0)
         return -1;
-    return conclude(&run, result, err);
+    see_off(&run);
+    return 0;
 }
