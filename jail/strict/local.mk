@@ -9,3 +9,6 @@ libsentvibe_a_SOURCES += \
 
 check_PROGRAMS += tests/unit/strict
 TESTS += tests/unit/strict
+
+# For tests/bench/exec.py, which makes it.
+EXTRA_PROGRAMS = tests/bench/filter

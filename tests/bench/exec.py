@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
 """What `sentvibe exec` costs over the bare interpreter, beside bubblewrap with the same isolation.
 
-Bubblewrap gets the same namespaces and mounts. It is spared a filter and any limits.
+Bubblewrap gets the same namespaces, mounts and system-call filter. It is spared any limits.
 """
 
 import os
 import random
 import shutil
 import statistics
+import subprocess
 import sys
 import time
 
@@ -27,6 +28,7 @@ PAUSE = 0.03
 def bubblewrap(program, snippet):
     command = ["bwrap", "--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc",
                "--unshare-uts", "--die-with-parent", "--new-session", "--cap-drop", "ALL",
+               "--seccomp", "0",
                "--clearenv", "--setenv", "LANG", "C.UTF-8", "--proc", "/proc", "--tmpfs", "/tmp"]
     for path in filter(os.path.exists, SHOWN):
         link = os.path.islink(path)
@@ -39,16 +41,24 @@ def bubblewrap(program, snippet):
                       program, "/tmp/snippet"]
 
 
+def milliseconds(command, work):
+    """Every command gets the filter as its standard input. Only bubblewrap reads it."""
+    with open(work / "filter", "rb") as bpf:
+        start = time.perf_counter()
+        done = subprocess.run([*map(str, command)], cwd=work, stdin=bpf, stdout=subprocess.PIPE)
+        elapsed = time.perf_counter() - start
+    if done.stdout != b"1\n":
+        sys.exit(f"{command} did not print 1")
+    return elapsed * 1000
+
+
 def measure(commands, rounds, work):
     """Milliseconds for each command in each round, which takes them in an order of its own."""
-    for command in commands:
-        if harness.run(*command, cwd=work) != b"1\n":
-            sys.exit(f"{command} did not print 1")
     times = [[] for _ in commands]
     for _ in range(rounds):
         for i in random.sample(range(len(commands)), len(commands)):
             time.sleep(PAUSE)
-            times[i].append(harness.seconds(*commands[i], cwd=work) * 1000)
+            times[i].append(milliseconds(commands[i], work))
     return times
 
 
@@ -57,7 +67,10 @@ def main():
     parser.set_defaults(rounds=100)
     args = parser.parse_args()
     rows = []
+    harness.run("make", "-C", args.build, "tests/bench/filter")
+    bpf = harness.run(args.build.resolve() / "tests/bench/filter")
     with harness.workspace(args) as work:
+        (work / "filter").write_bytes(bpf)
         # Settings such as NODE_EXTRA_CA_CERTS would slow the bare interpreter alone.
         for name in set(os.environ) - {"PATH", "HOME", "SENTVIBE_STATE_DIR"}:
             del os.environ[name]
