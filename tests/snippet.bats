@@ -129,7 +129,7 @@ overflows() {
     snippet sh 'echo 1\nif true; then )\n'
     fails syntax "snippet.sh: " "2: "
     local stray
-    for stray in '}' esac ';;' '"' '('; do
+    for stray in '}' 'esac' ';;' '"' '('; do
         snippet sh "echo 1\n$stray\necho 2\n"
         fails syntax "snippet.sh: "
         assert_json '.output == ""'
