@@ -10,6 +10,7 @@ libsentvibe_a_SOURCES += \
 	jail/jail.c jail/jail.h \
 	jail/job.c jail/job.h \
 	jail/layout.c jail/layout.h \
+	jail/links.c jail/links.h \
 	jail/message.c \
 	jail/places.c \
 	jail/policy.c jail/policy.h \

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "jail/links.h"
 #include "jail/secrets.h"
 #include "lib/path.h"
 #include "lib/user.h"
@@ -229,6 +230,14 @@ static int allow(sv_policy *policy, const char *typed, sv_layout_kind kind, sv_e
         sv_error_set(err, SV_EXIT_USAGE, "%s has other hard links, which may be in the project",
                      typed);
         return sv_error_remedy(err, "replace it with a copy of itself");
+    }
+    SV_AUTO_FREE char *shared =
+        kind == SV_PLACE_WRITE ? sv_links_find_shared(path, &policy->guarded) : NULL;
+    if (shared) {
+        sv_error_set(err, SV_EXIT_USAGE,
+                     "allowing writes to %s would expose %s, which has a hard link there", typed,
+                     shared);
+        return sv_error_remedy(err, "install with copies instead of links, or leave that path out");
     }
     sv_layout_add(&policy->layout, kind, path, path);
     sv_layout_show(&policy->layout, typed);

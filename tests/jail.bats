@@ -309,6 +309,19 @@ for i in range(400):
     assert_contains "$output" "would expose"
 }
 
+@test "allow-write refuses a directory that shares a hard link with the project" {
+    mkdir -p sub ../store/deep
+    echo real | tee sub/f >../store/own
+    ln sub/f twin
+    ln ../store/own ../store/deep/own
+    jailed --allow-write ../store -- true
+    ln sub/f ../store/deep/f
+    run jailed --allow-write ../store -- sh -c 'echo changed >../store/deep/f'
+    assert_status 2
+    assert_contains "$output" "hard link"
+    assert_equal "$(cat sub/f)" real
+}
+
 @test "allow-write writes through, but never to the project or the state" {
     mkdir "$TEST_DIR/out" "$HOME/cache" sub
     touch "$HOME/login" f
