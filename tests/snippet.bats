@@ -293,5 +293,5 @@ python_is() {
 }
 
 @test "as an ordinary user" {
-    rerun_file_as_user '^(go has|javascript has|a virtual|validate runs)'
+    rerun_file_as_user
 }
