@@ -72,13 +72,6 @@ void sv_hunks_free(sv_hunks *hunks)
     *hunks = (sv_hunks){0};
 }
 
-void sv_hunk_revert(const sv_hunk *hunk, const char *after, sv_buf *out)
-{
-    sv_buf_add(out, after, (size_t)(hunk->added.text - after));
-    sv_buf_add(out, hunk->removed.text, hunk->removed.size);
-    sv_buf_add_text(out, hunk->added.text + hunk->added.size);
-}
-
 static const char deciding[] =
     "== != === !== < <= > >= + - * / // % += -= *= /= << >> & | ^ && || "
     "and or ++ -- break continue min max any all -eq -ne eq ne lt le gt ge";
@@ -142,25 +135,102 @@ static void read_stretch(const sv_stretch *stretch, const sv_language *language,
 
 static const char imports[] = "import from use using require include";
 
-bool sv_hunk_is_tweak(const sv_hunk *hunk, const sv_language *language)
-{
-    SV_AUTO(sv_tokens) removed = {0};
-    SV_AUTO(sv_tokens) added = {0};
-    read_stretch(&hunk->removed, language, &removed);
-    read_stretch(&hunk->added, language, &added);
-    if (removed.count < 1 || added.count < 1 || sv_token_in(added.items, imports) ||
-        (added.count == 1 && added.items->kind == SV_TOKEN_STRING))
-        return false;
+/* Where the two sides of a hunk differ. */
+typedef struct {
+    sv_tokens removed;
+    sv_tokens added;
+    sv_tokens old; /* these two are parts of the others */
+    sv_tokens new;
+} edit;
 
-    sv_tokens old = removed;
-    sv_tokens new = added;
-    trim_common(&old, &new);
-    if (old.count == 0 || new.count == 0)
-        return is_operand(&old) || is_operand(&new);
-    if (new.count == 1 && is_constant(new.items))
+static void edit_free(edit *e)
+{
+    sv_tokens_free(&e->removed);
+    sv_tokens_free(&e->added);
+}
+
+static edit edit_read(const sv_hunk *hunk, const sv_language *language)
+{
+    edit e = {0};
+    read_stretch(&hunk->removed, language, &e.removed);
+    read_stretch(&hunk->added, language, &e.added);
+    e.old = e.removed;
+    e.new = e.added;
+    trim_common(&e.old, &e.new);
+    return e;
+}
+
+static bool has_new_name(const sv_tokens *part, const char *before)
+{
+    for (size_t i = 0; i < part->count; i++)
+        if (part->items[i].kind == SV_TOKEN_NAME &&
+            !memmem(before, strlen(before), part->items[i].text, part->items[i].size))
+            return true;
+    return false;
+}
+
+bool sv_hunk_is_tweak(const sv_hunk *hunk, const sv_language *language, const char *before)
+{
+    SV_AUTO(edit) e = edit_read(hunk, language);
+    if (e.removed.count < 1 || e.added.count < 1 || sv_token_in(e.added.items, imports) ||
+        (e.added.count == 1 && e.added.items->kind == SV_TOKEN_STRING))
+        return false;
+    if (e.old.count == 0 || e.new.count == 0)
+        return is_operand(&e.old) || (is_operand(&e.new) && !has_new_name(&e.new, before));
+    if (e.new.count == 1 && is_constant(e.new.items))
         return true;
-    return (old.count == 1 && new.count == 1 && is_other_token(old.items, new.items)) ||
-           is_swap(&old, &new);
+    return (e.old.count == 1 && e.new.count == 1 && is_other_token(e.old.items, e.new.items)) ||
+           is_swap(&e.old, &e.new);
+}
+
+static bool same_tokens(const sv_tokens *a, const sv_tokens *b)
+{
+    for (size_t i = 0; i < a->count && a->count == b->count; i++)
+        if (!sv_token_equal(&a->items[i], &b->items[i]))
+            return false;
+    return a->count == b->count;
+}
+
+/* The function whose argument the edit is, or NULL. */
+static const sv_token *callee(const edit *e)
+{
+    size_t index = (size_t)(e->new.items - e->added.items);
+    if (index >= e->added.count)
+        return NULL;
+    for (int depth = e->new.items->depth; index-- > 1;)
+        if (e->added.items[index].depth < depth)
+            return sv_token_is(&e->added.items[index], "(") &&
+                           e->added.items[index - 1].kind == SV_TOKEN_NAME
+                       ? &e->added.items[index - 1]
+                       : NULL;
+    return NULL;
+}
+
+bool sv_hunks_alike(const sv_hunk *a, const sv_hunk *b, const sv_language *language)
+{
+    SV_AUTO(edit) one = edit_read(a, language);
+    SV_AUTO(edit) other = edit_read(b, language);
+    if (!one.added.count || !other.added.count || !same_tokens(&one.old, &other.old) ||
+        !same_tokens(&one.new, &other.new))
+        return false;
+    return same_tokens(&one.added, &other.added) ||
+           (callee(&one) && callee(&other) && sv_token_equal(callee(&one), callee(&other)));
+}
+
+void sv_hunks_revert(const sv_hunks *hunks, size_t index, const sv_language *language,
+                     const char *found_in, const char *after, sv_buf *out)
+{
+    size_t copied = 0;
+    for (size_t i = index; i < hunks->count; i++) {
+        const sv_hunk *hunk = &hunks->items[i];
+        if (i > index && !sv_hunks_alike(&hunks->items[index], hunk, language))
+            continue;
+        size_t offset = (size_t)(hunk->added.text - found_in);
+        sv_buf_add(out, after + copied, offset - copied);
+        sv_buf_add(out, hunk->removed.text, hunk->removed.size);
+        copied = offset + hunk->added.size;
+    }
+    sv_buf_add_text(out, after + copied);
 }
 
 static bool has_code(const sv_stretch *stretch, const sv_language *language)

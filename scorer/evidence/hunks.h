@@ -30,11 +30,16 @@ void sv_hunks_keep_code(sv_hunks *hunks, const sv_language *language, const char
                         const char *after);
 void sv_hunks_free(sv_hunks *hunks);
 
-/* Appends `after` without this edit. */
-void sv_hunk_revert(const sv_hunk *hunk, const char *after, sv_buf *out);
 /* Whether the edit has the shape of a mutation: another operator or constant, an operand more or
- * less, two operands swapped. Unlike a refactoring, it is made to change what the code does. */
-bool sv_hunk_is_tweak(const sv_hunk *hunk, const sv_language *language);
+ * less, two operands swapped. Unlike a refactoring, it is made to change what the code does. An
+ * operand with a name that `before` lacks is new code instead. */
+bool sv_hunk_is_tweak(const sv_hunk *hunk, const sv_language *language, const char *before);
+/* Whether both make one edit, to equal lines or to the arguments of one function. */
+bool sv_hunks_alike(const sv_hunk *a, const sv_hunk *b, const sv_language *language);
+/* Appends `after` without the edit at `index` and the later ones that are alike. The hunks point
+ * into `found_in`, which is `after` or a copy of it with parts blanked. */
+void sv_hunks_revert(const sv_hunks *hunks, size_t index, const sv_language *language,
+                     const char *found_in, const char *after, sv_buf *out);
 /* The line where statements were taken out, with nothing put in nearby and without their turning
  * up again in `moved_to`; or 0. There is nothing to mutate there. */
 int sv_hunks_bare_removal(const sv_hunks *hunks, const sv_language *language, const char *moved_to);

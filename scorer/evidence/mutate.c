@@ -362,6 +362,19 @@ static bool changed(const finder *f, const sv_lines *added, size_t first, size_t
     return sv_lines_touch(added, at(f, first)->line, at(f, last)->line);
 }
 
+/* The first statement of a method that words an error, or an object for a debugger. */
+static bool only_words(const finder *f, size_t first)
+{
+    size_t head = first;
+    while (head > 0 && !at(f, --head)->starts_line)
+        continue;
+    const char *from = at(f, head)->text;
+    SV_AUTO_FREE char *line = sv_memdup(from, SV_MIN((size_t)(at(f, first)->text - from), 200U));
+    return sv_scan_finds("\\A(?:func \\([^)]*\\) Error\\(\\) string \\{|"
+                         "def __repr__\\(self\\)[^:]*:)\\s*\\z",
+                         line);
+}
+
 static void mutate_range(finder *f, const sv_lines *added, size_t first, size_t end)
 {
     const sv_token *token = at(f, first);
@@ -373,6 +386,7 @@ static void mutate_range(finder *f, const sv_lines *added, size_t first, size_t 
     }
     bool docstring = token->kind == SV_TOKEN_STRING && end == first + 1 && is_python(f);
     if (docstring || sv_token_in(token, "import from use package") ||
+        (sv_token_is(token, "return") && only_words(f, first)) ||
         (token->text[0] == '#' && !sv_token_is(at(f, first + 1), "define")))
         return;
 

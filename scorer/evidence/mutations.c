@@ -26,7 +26,7 @@ bool sv_mutations_spare(const char *statement)
         "debug|"
         "info|warn|error|eprintln|debug_assert\\w*|unreachable)!|debug\\(|perror\\(|fprintf\\("
         "stderr|"
-        "(?:static_)?assert\\b|free\\(|\\(void\\) ?\\w+;|if TYPE_CHECKING|if __name__ ==|"
+        "(?:static_)?assert\\b|(?:\\w+_)?free\\(|\\(void\\) ?\\w+;|if TYPE_CHECKING|if __name__ ==|"
         "return (?:.*, )?(?:err\\s*$|errors\\.New\\(|fmt\\.Errorf\\())",
         statement);
 }

@@ -128,7 +128,8 @@ bool sv_judge_only_renumbers(const sv_subject *subject)
         sv_scan_first("(?i)^\\s*project\\s*\\(\\s*(\\w+)", subject->before);
     SV_AUTO_FREE char *pattern = sv_format(
         "(?i)^[ \\t]*(?:(?:set\\s*\\(\\s*)?(?:(?:project|package|%s)_)?version(?:\\s*[:?]?[:=])?|"
-        "project\\s*\\([^()]*\\bversion(?:\\s*:)?|AC_INIT\\([^,]*,)\\s*[\"'[]?\\K\\d+(?:\\.\\d+)+",
+        "project\\s*\\([^()]*\\bversion(?:\\s*:)?|AC_INIT\\([^,]*,)\\s*[\"'[]?\\K\\d+(?:\\.\\d+)+"
+        "(?:[\"',)]*[ \\t]*(?:#[^\\\\\\n]*)?$)?",
         project ?: "project");
     return subject->role == SV_ROLE_BUILD && subject->existed && subject->exists &&
            sv_scan_count(pattern, subject->before) == sv_scan_count(pattern, subject->after) &&

@@ -103,6 +103,14 @@ static int revert(inquiry *q, sv_error *err)
     return probe(q, &old, SV_PROBE_REVERT, &q->reverted, err);
 }
 
+static bool repeats_earlier(const inquiry *q, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (sv_hunks_alike(&q->hunks.items[i], &q->hunks.items[index], q->subject->language))
+            return true;
+    return false;
+}
+
 /* The old form of a tweak is the best mutant that there could be, and a witness for one edit is
  * none for the next. With `known`, the tests are known to pass without the change. */
 static int try_tweaks(inquiry *q, bool known, sv_error *err)
@@ -111,14 +119,14 @@ static int try_tweaks(inquiry *q, bool known, sv_error *err)
     for (size_t i = 0; i < q->hunks.count && tried < TWEAKS_PER_FILE && !q->objected; i++) {
         sv_hunk hunk = q->hunks.items[i];
         SV_AUTO_FREE char *line = sv_memdup(hunk.added.text, hunk.added.size);
-        if (!sv_hunk_is_tweak(&hunk, q->subject->language) || sv_mutations_spare(line))
+        if (!sv_hunk_is_tweak(&hunk, q->subject->language, q->before) || sv_mutations_spare(line) ||
+            repeats_earlier(q, i))
             continue;
         tried++;
         sv_reaction seen = q->reverted;
         if (q->hunks.count > 1 || (!known && seen == SV_PROBE_UNNOTICED)) {
             SV_AUTO(sv_buf) text = {0};
-            hunk.added.text = q->subject->after + (hunk.added.text - q->after);
-            sv_hunk_revert(&hunk, q->subject->after, &text);
+            sv_hunks_revert(&q->hunks, i, q->subject->language, q->after, q->subject->after, &text);
             sv_exam_announce(q->search->prober.exam, "the tests without the edit at %s:%d",
                              q->subject->path, hunk.added.line);
             if (probe_text(q, &text, &seen, err) < 0)

@@ -53,6 +53,14 @@ static void only_changed_code_is_mutated(void **state SV_UNUSED)
          "true { return *new(string) }; return`;"},
         {SV_LANG_GO, "", "func f() (int, error) {\n\tif err != nil {\n\t\treturn 0, err\n\t}\n}\n",
          "`!=` becomes `==`;"},
+        {SV_LANG_GO, "", "func (e *E) Error() string {\n\treturn g(e.a + 1)\n}\n", ""},
+        {SV_LANG_GO, "", "func (e *E) Name() string {\n\treturn g(e.a)\n}\n",
+         "`return` becomes `if true { return *new(string) }; return`;"},
+        {SV_LANG_PYTHON, "",
+         "def __repr__(self) -> str:\n    return g(a)\ndef f():\n    return h(a)\n",
+         "`h(a)` becomes `None`;"},
+        {SV_LANG_C, "", "void f(void)\n{\n    pool_free(p);\n    carefree(p);\n}\n",
+         "`carefree(p)` becomes `(void)0`;"},
         {SV_LANG_RUST, "", "fn f(a: A) -> B {\n    let b = g(a);\n    b.h()\n}\n",
          "`let` becomes `assert!(false); let`;`b.h()` becomes `Default::default()`;"},
         {SV_LANG_SHELL, "",
@@ -100,6 +108,18 @@ static void edits_inside_comments_are_none(void **state SV_UNUSED)
     assert_int_equal(hunks.items[0].added.line, 5);
 }
 
+static void one_edit_in_several_places_is_put_back_whole(void **state SV_UNUSED)
+{
+    const char *before = "a = f(x, 10)\n#\nb = g(y, 10)\n#\nc = f(z, 10)\n#\nd = f(x, 9)\n";
+    const char *after = "a = f(x, 0)\n#\nb = g(y, 0)\n#\nc = f(z, 0)\n#\nd = f(x, 0)\n";
+    SV_AUTO(sv_hunks) hunks = {0};
+    SV_AUTO(sv_buf) text = {0};
+    sv_hunks_find(before, after, &hunks);
+    sv_hunks_revert(&hunks, 0, &sv_languages[SV_LANG_PYTHON], after, after, &text);
+    assert_string_equal(sv_buf_text(&text),
+                        "a = f(x, 10)\n#\nb = g(y, 0)\n#\nc = f(z, 10)\n#\nd = f(x, 0)\n");
+}
+
 static void edits_are_told_apart(void **state SV_UNUSED)
 {
     static const char *const cases[][3] = {
@@ -107,6 +127,8 @@ static void edits_are_told_apart(void **state SV_UNUSED)
         {"f(a, 2)\n", "f(a, 3)\n", "tweak"},
         {"f(a, b)\n", "f(b, a)\n", "tweak"},
         {"if a and b(c):\n", "if a:\n", "tweak"},
+        {"g(c)\nif a:\n", "g(c)\nif a and c:\n", "tweak"},
+        {"g(c)\nif a:\n", "g(c)\nif a and ready(c):\n", "other"},
         {"return f(a)\n", "return None\n", "tweak"},
         {"f('a')\n", "f('b')\n", "tweak"},
         {"f('a')\n", "f(\"a\")\n", "other"},
@@ -121,13 +143,13 @@ static void edits_are_told_apart(void **state SV_UNUSED)
     for (size_t i = 0; i < SV_COUNT(cases); i++) {
         SV_AUTO(sv_hunks) hunks = {0};
         sv_hunks_find(cases[i][0], cases[i][1], &hunks);
-        const char *kind = sv_hunk_is_tweak(hunks.items, python)               ? "tweak"
+        const char *kind = sv_hunk_is_tweak(hunks.items, python, cases[i][0])  ? "tweak"
                            : sv_hunks_bare_removal(&hunks, python, "moved(b)") ? "removal"
                                                                                : "other";
         if (strcmp(kind, cases[i][2]) != 0)
             fail_msg("%s: %s", cases[i][1], kind);
         SV_AUTO(sv_buf) old = {0};
-        sv_hunk_revert(hunks.items, cases[i][1], &old);
+        sv_hunks_revert(&hunks, 0, python, cases[i][1], cases[i][1], &old);
         if (hunks.count == 1)
             assert_string_equal(sv_buf_text(&old), cases[i][0]);
     }
@@ -194,6 +216,7 @@ int main(void)
         cmocka_unit_test(a_sample_spans_the_change),
         cmocka_unit_test(edits_inside_comments_are_none),
         cmocka_unit_test(edits_are_told_apart),
+        cmocka_unit_test(one_edit_in_several_places_is_put_back_whole),
         cmocka_unit_test(tests_are_grafted_onto_other_code),
         cmocka_unit_test(noise_is_no_slowdown),
     };
