@@ -42,7 +42,16 @@ include gate/git/local.mk
 include gate/past/local.mk
 include gate/doctor/local.mk
 include gate/calibrate/local.mk
+include gate/watch/local.mk
+include gate/history/local.mk
+include gate/reviewer/local.mk
+include gate/guide/local.mk
 include journal/bundle/local.mk
+include cli/approval/local.mk
+include cli/inside/local.mk
+include cli/mcp/local.mk
+include cli/http/local.mk
+include cli/page/local.mk
 include tests/local.mk
 
 install-data-local:

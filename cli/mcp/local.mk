@@ -1,0 +1,1 @@
+# The sources and tests of this folder.
