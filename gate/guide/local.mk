@@ -1,2 +1,2 @@
 # The sources and tests of this folder.
-libgate_a_SOURCES += gate/guide/guide.h
+libsentvibe_a_SOURCES += gate/guide/guide.h
