@@ -27,6 +27,11 @@ typedef struct {
     const char *candidate;   /* NULL, or the hash that it must have: 8 or more of its digits */
     bool no_network;         /* not even for the setup check */
     bool rehearsal;          /* nothing will land by the score: see sv_score_input */
+    bool standing;           /* the standing gate asks, as history will say */
+    /* The change waits for a person, and its paths cap at 94 until one approves or discards them.
+     */
+    bool ask_review;
+    const char *ask_reason; /* why, for that person; NULL stands for the intent */
 } sv_request;
 
 typedef struct {
