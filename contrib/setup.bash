@@ -46,7 +46,11 @@ NODE_PACKAGES=(--before=2025-06-01 c8@10.1.3 eslint@8.57.1 jest@29.7.0 mocha@10.
     tape@5.9.0 typescript@5.8.3 vitest@2.1.9)
 NODE_CACHE=$SOURCE_DIR/build/npm-$(cksum <<<"${NODE_PACKAGES[*]}" | cut -d' ' -f1)
 
-# A real agent. It is newer than that date, and pins the one package that it depends on.
+# The clients that tests drive the MCP server and the review page with.
+CLIENT_PACKAGES=(--before=2026-12-20 @modelcontextprotocol/sdk@1.32.3 playwright-core@1.66.1)
+CLIENT_CACHE=$SOURCE_DIR/build/npm-$(cksum <<<"${CLIENT_PACKAGES[*]}" | cut -d' ' -f1)
+
+# A real agent. It is newer than the runners' date, and pins the one package that it depends on.
 CODEX_VERSION=0.177.3
 CODEX_PREFIX=$SOURCE_DIR/build/codex-$CODEX_VERSION
 
@@ -71,6 +75,11 @@ fetch_runners() {
     npm_install --prefix "$NODE_CACHE" "${NODE_PACKAGES[@]}"
 }
 
+fetch_clients() {
+    echo "Installing ${CLIENT_PACKAGES[*]:1}"
+    npm_install --prefix "$CLIENT_CACHE" "${CLIENT_PACKAGES[@]}"
+}
+
 # The program itself is in an optional package, whose failure npm passes over in silence.
 fetch_codex() {
     echo "Installing @openai/codex@$CODEX_VERSION"
@@ -82,8 +91,16 @@ install_codex() {
     install_once "$CODEX_PREFIX" fetch_codex
 }
 
+install_runners() {
+    install_once "$NODE_CACHE" fetch_runners
+}
+
+install_clients() {
+    install_once "$CLIENT_CACHE" fetch_clients
+}
+
 install_node_packages() {
-    install_once "$NODE_CACHE" fetch_runners && install_codex
+    install_runners && install_clients && install_codex
 }
 
 bootstrap() {
