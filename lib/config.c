@@ -8,7 +8,6 @@
 #include "lib/settings.h"
 
 #define MAX_RULES 512
-#define MAX_TIMEOUT_SECONDS 86400
 #define DEFAULT_BUDGET_MIB 256
 #define MAX_BUDGET_MIB (1 << 24)
 
@@ -21,36 +20,21 @@ const char *const sv_check_names[SV_CHECK_KINDS] = {
 #define MOVE_IT "move it to your own ~/.config/sentvibe/config.json"
 
 static const sv_settings_stray strays[] = {
-    {"reviewer", USER_ONLY, "remove it from this file"},
-    {"onVerdict", USER_ONLY, "remove it from this file"},
+    {"reviewer", USER_ONLY, "remove it from this file; if you wrote it, " MOVE_IT},
+    {"onVerdict", USER_ONLY, "remove it from this file; if you wrote it, " MOVE_IT},
     {"allowWrite", USER_ONLY, "remove it from this file; if you wrote it, " MOVE_IT},
     {"allowRead", USER_ONLY, "remove it from this file; if you wrote it, " MOVE_IT},
     {0},
 };
 
-static int read_number(sv_settings *in, const cJSON *value, int least, int most, int *field)
-{
-    if (!cJSON_IsNumber(value) || value->valuedouble != value->valueint ||
-        value->valueint < least || value->valueint > most)
-        return sv_settings_fault(in, value, "\"%s\" must be a whole number from %d to %d",
-                                 value->string, least, most);
-    *field = value->valueint;
-    return 0;
-}
-
 static int read_threshold(sv_settings *in, const cJSON *value, void *field)
 {
-    return read_number(in, value, SV_THRESHOLD_MIN, 100, field);
-}
-
-static int read_timeout(sv_settings *in, const cJSON *value, void *field)
-{
-    return read_number(in, value, 1, MAX_TIMEOUT_SECONDS, field);
+    return sv_settings_read_number(in, value, SV_THRESHOLD_MIN, 100, field);
 }
 
 static int read_budget(sv_settings *in, const cJSON *value, void *field)
 {
-    return read_number(in, value, 0, MAX_BUDGET_MIB, field);
+    return sv_settings_read_number(in, value, 0, MAX_BUDGET_MIB, field);
 }
 
 static int read_bool(sv_settings *in, const cJSON *value, void *field)
@@ -62,23 +46,9 @@ static int read_bool(sv_settings *in, const cJSON *value, void *field)
     return 0;
 }
 
-static bool is_text(const cJSON *value)
-{
-    return cJSON_IsString(value) && value->valuestring[strspn(value->valuestring, " \t\r\n")];
-}
-
-static int read_command(sv_settings *in, const cJSON *value, void *field)
-{
-    if (!is_text(value) && !cJSON_IsNull(value))
-        return sv_settings_fault(in, value, "\"%s\" must be a shell command, or null for none",
-                                 value->string);
-    *(char **)field = sv_strdup(value->valuestring);
-    return 0;
-}
-
 static int read_regex(sv_settings *in, const cJSON *value, void *field)
 {
-    if (!is_text(value))
+    if (!sv_settings_is_text(value))
         return sv_settings_fault(in, value, "\"%s\" must be a regular expression, in quotes",
                                  value->string);
     int code;
@@ -100,7 +70,7 @@ static int read_patterns(sv_settings *in, const cJSON *value, void *field)
 {
     bool valid = cJSON_IsArray(value);
     for (const cJSON *item = value->child; valid && item; item = item->next) {
-        valid = is_text(item);
+        valid = sv_settings_is_text(item);
         if (valid)
             sv_patterns_add(field, item->valuestring);
     }
@@ -113,14 +83,14 @@ static int read_patterns(sv_settings *in, const cJSON *value, void *field)
 static int read_check(sv_settings *in, const cJSON *value, void *field)
 {
     static const sv_settings_key rows[] = {
-        {"command", read_command, offsetof(sv_check_config, command)},
-        {"timeoutSeconds", read_timeout, offsetof(sv_check_config, timeout_seconds)},
+        {"command", sv_settings_read_command, offsetof(sv_check_config, command)},
+        {"timeoutSeconds", sv_settings_read_timeout, offsetof(sv_check_config, timeout_seconds)},
         {"passPattern", read_regex, offsetof(sv_check_config, pass_pattern)},
     };
     sv_check_config *check = field;
     check->named = true;
     if (!cJSON_IsObject(value))
-        return read_command(in, value, &check->command);
+        return sv_settings_read_command(in, value, &check->command);
     if (sv_settings_read_object(in, value, rows, SV_COUNT(rows), check) < 0)
         return -1;
     if (!cJSON_GetObjectItemCaseSensitive(value, "command"))

@@ -7,6 +7,8 @@
 
 #include "lib/text.h"
 
+#define MAX_TIMEOUT_SECONDS 86400
+
 int sv_settings_line(const sv_settings *in, const cJSON *member)
 {
     return sv_json_line(in->text.data, in->text.size, in->root, member);
@@ -22,6 +24,35 @@ int sv_settings_fault(sv_settings *in, const cJSON *member, const char *format, 
     sv_error_set(in->err, SV_EXIT_USAGE, "%s:%d: %s", in->name, sv_settings_line(in, member),
                  cause);
     return sv_error_remedy(in->err, "correct the file; sentvibe(1) lists the keys");
+}
+
+int sv_settings_read_number(sv_settings *in, const cJSON *value, int least, int most, int *field)
+{
+    if (!cJSON_IsNumber(value) || value->valuedouble != value->valueint ||
+        value->valueint < least || value->valueint > most)
+        return sv_settings_fault(in, value, "\"%s\" must be a whole number from %d to %d",
+                                 value->string, least, most);
+    *field = value->valueint;
+    return 0;
+}
+
+int sv_settings_read_timeout(sv_settings *in, const cJSON *value, void *field)
+{
+    return sv_settings_read_number(in, value, 1, MAX_TIMEOUT_SECONDS, field);
+}
+
+bool sv_settings_is_text(const cJSON *value)
+{
+    return cJSON_IsString(value) && value->valuestring[strspn(value->valuestring, " \t\r\n")];
+}
+
+int sv_settings_read_command(sv_settings *in, const cJSON *value, void *field)
+{
+    if (!sv_settings_is_text(value) && !cJSON_IsNull(value))
+        return sv_settings_fault(in, value, "\"%s\" must be a shell command, or null for none",
+                                 value->string);
+    *(char **)field = sv_strdup(value->valuestring);
+    return 0;
 }
 
 static int unknown_key(sv_settings *in, const cJSON *member, const sv_settings_key *keys,

@@ -33,6 +33,14 @@ int sv_settings_read(sv_settings *in, int outcome, const sv_settings_key *keys, 
                      void *target);
 int sv_settings_read_object(sv_settings *in, const cJSON *object, const sv_settings_key *keys,
                             size_t count, void *target);
+
+/* Whether it is a string that is not blank. */
+bool sv_settings_is_text(const cJSON *value);
+int sv_settings_read_number(sv_settings *in, const cJSON *value, int least, int most, int *field);
+/* For tables of keys: seconds into an int, and a shell command or null into a char *. */
+int sv_settings_read_timeout(sv_settings *in, const cJSON *value, void *field);
+int sv_settings_read_command(sv_settings *in, const cJSON *value, void *field);
+
 int sv_settings_line(const sv_settings *in, const cJSON *member);
 /* Returns -1. */
 int sv_settings_fault(sv_settings *in, const cJSON *member, const char *format, ...)

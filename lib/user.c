@@ -10,22 +10,16 @@
 #include "lib/path.h"
 #include "lib/settings.h"
 
+#define REVIEWER_SECONDS 120
+#define ON_VERDICT_SECONDS 30
+
 /* Accepting these in silence would let a person believe that they are in force. */
-#define NOT_YET "has no effect in this version", "remove it"
 #define PER_PROJECT "is set for each project", "move it to the project's .sentvibe/config.json"
 
 static const sv_settings_stray strays[] = {
-    {"reviewer", NOT_YET},
-    {"onVerdict", NOT_YET},
-    {"threshold", PER_PROJECT},
-    {"autoPromote", PER_PROJECT},
-    {"checks", PER_PROJECT},
-    {"alwaysReview", PER_PROJECT},
-    {"denyWrite", PER_PROJECT},
-    {"denyRead", PER_PROJECT},
-    {"rules", PER_PROJECT},
-    {"historyBudgetMiB", PER_PROJECT},
-    {0},
+    {"threshold", PER_PROJECT},    {"autoPromote", PER_PROJECT},      {"checks", PER_PROJECT},
+    {"alwaysReview", PER_PROJECT}, {"denyWrite", PER_PROJECT},        {"denyRead", PER_PROJECT},
+    {"rules", PER_PROJECT},        {"historyBudgetMiB", PER_PROJECT}, {0},
 };
 
 char *sv_user_expand(const char *typed)
@@ -79,9 +73,27 @@ static int read_paths(sv_settings *in, const cJSON *value, void *field)
     return 0;
 }
 
+static int read_hook(sv_settings *in, const cJSON *value, void *field)
+{
+    static const sv_settings_key rows[] = {
+        {"command", sv_settings_read_command, offsetof(sv_hook, command)},
+        {"timeoutSeconds", sv_settings_read_timeout, offsetof(sv_hook, timeout_seconds)},
+    };
+    sv_hook *hook = field;
+    if (!cJSON_IsObject(value))
+        return sv_settings_read_command(in, value, &hook->command);
+    if (sv_settings_read_object(in, value, rows, SV_COUNT(rows), hook) < 0)
+        return -1;
+    if (!cJSON_GetObjectItemCaseSensitive(value, "command"))
+        return sv_settings_fault(in, value, "\"%s\" needs a \"command\"", value->string);
+    return 0;
+}
+
 static const sv_settings_key keys[] = {
     {"allowWrite", read_paths, offsetof(sv_user_config, allow_write)},
     {"allowRead", read_paths, offsetof(sv_user_config, allow_read)},
+    {"reviewer", read_hook, offsetof(sv_user_config, reviewer)},
+    {"onVerdict", read_hook, offsetof(sv_user_config, on_verdict)},
 };
 
 /* A HOME left over from another user has a file that is out of reach, which only grants less. */
@@ -95,7 +107,10 @@ static int read_file(const char *path, sv_buf *text)
 
 int sv_user_config_load(sv_user_config *config, sv_error *err)
 {
-    *config = (sv_user_config){0};
+    *config = (sv_user_config){
+        .reviewer.timeout_seconds = REVIEWER_SECONDS,
+        .on_verdict.timeout_seconds = ON_VERDICT_SECONDS,
+    };
     SV_AUTO_FREE char *path = sv_user_config_path();
     SV_AUTO(sv_settings) in = {.name = path, .strays = strays, .err = err};
     int outcome = path ? read_file(path, &in.text) : -ENOENT;
@@ -108,5 +123,7 @@ void sv_user_config_free(sv_user_config *config)
     sv_strings_free(&config->allow_read.paths);
     free(config->allow_write.origin);
     free(config->allow_read.origin);
+    free(config->reviewer.command);
+    free(config->on_verdict.command);
     *config = (sv_user_config){0};
 }

@@ -2,7 +2,7 @@
  * them. Unlike a project's, these may run through symlinks. */
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/hook.h"
 
 typedef struct {
     sv_strings paths; /* absolute, with ~ expanded; they need not exist */
@@ -12,6 +12,8 @@ typedef struct {
 typedef struct {
     sv_user_paths allow_write;
     sv_user_paths allow_read;
+    sv_hook reviewer;
+    sv_hook on_verdict;
 } sv_user_config;
 
 /* As sv_config_load. */

@@ -97,7 +97,7 @@ has_ended() {
 {"allowWrit": []}|did you mean "allowWrite"
 {"allowRead": "~/x"}|must be a list
 {"allowRead": ["cache"]}|must start with / or ~/
-{"onVerdict": "true"}|no effect in this version
+{"onVerdict": 3}|must be a shell command
 {"denyRead": []}|set for each project
 {"allowWrite": ["~"]}|would expose
 {"allowRead": ["~/link"]}|would expose

@@ -1,1 +1,3 @@
-# The sources and tests of this folder.
+libsentvibe_a_SOURCES += \
+	gate/reviewer/reviewer.h \
+	lib/hook.c lib/hook.h
