@@ -97,15 +97,22 @@ int sv_gate_review(const sv_gate *gate, const sv_request *request, sv_verdict *v
     return begin(gate, request, SV_REUSE_ANY, verdict, err);
 }
 
+static int admit(const sv_request *request, const sv_verdict *verdict, sv_error *err)
+{
+    return request->admit ? request->admit(request->context, verdict, err) : 0;
+}
+
 /* Leaves the outcome as it is if the real tree has moved on since the verdict. */
-static int promote_if_bound(const sv_gate *gate, sv_verdict *verdict, sv_error *err)
+static int promote_if_bound(const sv_gate *gate, const sv_request *request, sv_verdict *verdict,
+                            sv_error *err)
 {
     SV_AUTO_PROMOTION sv_promotion *promotion = NULL;
     bool bound = false;
     if (sv_land_lock(gate, &promotion, err) < 0)
         return -1;
     if (sv_judge_still_bound(verdict, &bound, err) < 0 ||
-        (bound && sv_land_verdict(gate, promotion, verdict, NULL, err) < 0))
+        (bound && (admit(request, verdict, err) < 0 ||
+                   sv_land_verdict(gate, promotion, verdict, NULL, err) < 0)))
         return err->status == SV_EXIT_CONFLICT ? 0 : -1;
     if (bound)
         verdict->outcome = SV_OUTCOME_PROMOTED;
@@ -115,12 +122,16 @@ static int promote_if_bound(const sv_gate *gate, sv_verdict *verdict, sv_error *
 int sv_gate_submit(const sv_gate *gate, const sv_request *request, sv_verdict *verdict,
                    sv_error *err)
 {
-    if (sv_gate_score(gate, request, verdict, err) < 0)
+    if (begin(gate, request, SV_REUSE_IF_CHECKS_PASSED, verdict, err) < 0 ||
+        admit(request, verdict, err) < 0)
         return -1;
     for (int rescores = 0; verdict->outcome == SV_OUTCOME_PASSED; rescores++) {
-        if (!verdict->auto_promote)
+        char *objection = request->objection ? request->objection(request->context) : NULL;
+        if (objection)
+            hold(verdict, objection);
+        else if (!verdict->auto_promote)
             hold(verdict, sv_strdup("autoPromote is off, so every change waits for a person"));
-        else if (promote_if_bound(gate, verdict, err) < 0)
+        else if (promote_if_bound(gate, request, verdict, err) < 0)
             return -1;
         if (verdict->outcome != SV_OUTCOME_PASSED)
             break;
@@ -129,7 +140,8 @@ int sv_gate_submit(const sv_gate *gate, const sv_request *request, sv_verdict *v
             break;
         }
         sv_listener_notice(&gate->listener, "the real tree changed meanwhile; scoring again");
-        if (judge(gate, request, SV_REUSE_IF_CHECKS_PASSED, verdict, err) < 0)
+        if (judge(gate, request, SV_REUSE_IF_CHECKS_PASSED, verdict, err) < 0 ||
+            admit(request, verdict, err) < 0)
             return -1;
     }
     return 0;

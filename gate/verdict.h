@@ -21,6 +21,8 @@ typedef enum {
     SV_OUTCOME_PROMOTED,
 } sv_outcome;
 
+typedef struct sv_verdict sv_verdict;
+
 typedef struct {
     const char *intent;      /* as the agent stated it, or NULL */
     const sv_strings *paths; /* as for sv_candidate_cut */
@@ -32,9 +34,18 @@ typedef struct {
      */
     bool ask_review;
     const char *ask_reason; /* why, for that person; NULL stands for the intent */
+
+    /* Two hooks of sv_gate_submit; either may be NULL. The first sees each verdict before anything
+     * is made of it, and again last thing before a promotion. If it fails, so does the submission,
+     * which then is none: nothing is promoted, and nobody is told. */
+    int (*admit)(void *context, const sv_verdict *verdict, sv_error *err);
+    /* Asked just before each promotion by the score. It returns NULL, or a reason to hold the
+     * change instead, which the verdict takes over. */
+    char *(*objection)(void *context);
+    void *context;
 } sv_request;
 
-typedef struct {
+struct sv_verdict {
     sv_outcome outcome;
     sv_candidate candidate;
     bool scored; /* false when there was nothing, or a conflict; then the report is empty */
@@ -50,7 +61,7 @@ typedef struct {
     sv_hash base;
     sv_hash policy;
     sv_hash surroundings;
-} sv_verdict;
+};
 
 /* Each fills a verdict that can be freed after either outcome, as a zeroed one can. A candidate
  * other than request->candidate is SV_EXIT_NO. */
