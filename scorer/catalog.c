@@ -6,13 +6,12 @@
 #include "scorer/checks/catalog.h"
 #include "scorer/evidence/catalog.h"
 #include "scorer/memory/catalog.h"
+#include "scorer/reviewer/catalog.h"
 #include "scorer/rules/catalog.h"
 
 static const sv_catalog *const catalogs[] = {
-    &sv_rules_catalog,
-    &sv_evidence_catalog,
-    &sv_checks_catalog,
-    &sv_memory_catalog,
+    &sv_rules_catalog,  &sv_evidence_catalog, &sv_checks_catalog,
+    &sv_memory_catalog, &sv_reviewer_catalog,
 };
 
 const sv_rule *sv_catalog_at(size_t index)

@@ -6,9 +6,9 @@
 
 #include "gate/verdict.h"
 
-/* Adds to a verdict's policy which reviewer the user has, if any. A faulty configuration is
+/* Mixes into a verdict's policy hash which reviewer the user has, if any. A faulty configuration is
  * SV_EXIT_USAGE. */
-int sv_reviewer_bind(sv_hasher *policy, sv_error *err);
+int sv_reviewer_bind(sv_hash *policy, sv_error *err);
 
 /* Adds the reviewer's findings to a verdict's finished report, and finishes it again. Does nothing
  * without a reviewer. A reviewer that fails is a finding, and no error. */

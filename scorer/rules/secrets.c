@@ -1,8 +1,9 @@
 /* Credentials in a form that nothing else has. A finding never quotes one. */
+#include "scorer/rules/secrets.h"
+
 #include <string.h>
 
 #include "scorer/rules/study.h"
-#include "scorer/source/regex.h"
 
 #define MIN_VARIETY 10
 #define MAX_PLACEHOLDER 120
@@ -133,4 +134,61 @@ void sv_study_check_secrets(const sv_study *study)
         for (size_t i = 0; i < study->count; i++)
             search(study, &study->specimens[i], form, &regex, &old);
     }
+}
+
+/* Too unsure to block a change, but not worth sending anywhere. */
+#define ASSIGNED_PASSWORD                                                                          \
+    "(?i)(?:password|passwd|secret|api_?key|secret_?key|(?:auth|access)_?token)[\"']?"             \
+    "[ \\t]*+(?::[ \\t]*+\\w++[ \\t]*+=|:?[:=])[ \\t]*+[\"'`]([^\"'`\\s{}<$]{8,}+)[\"'`]"
+#define BASE64 "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
+#define MAX_KEY_SIZE 16384
+#define MIN_KEY_LINE 20
+
+/* The pattern takes only a key's first lines, and the rest may be quoted in any language's way. */
+static void mask_rest_of_key(char *text, size_t size)
+{
+    size = SV_MIN(size, MAX_KEY_SIZE);
+    const char *end = memmem(text, size, "-----END", strlen("-----END"));
+    size = end ? (size_t)(end - text) : size;
+    for (size_t at = 0, run; at < size; at += run + 1) {
+        for (run = 0; at + run < size && text[at + run] && strchr(BASE64, text[at + run]);)
+            run++;
+        if (run >= MIN_KEY_LINE || (end && run > 1 && size - at < 2 * (size_t)MIN_KEY_LINE))
+            memset(text + at, '*', run);
+    }
+}
+
+static void mask_form(sv_regex *regex, bool is_key, char *text, size_t size)
+{
+    finder f = {.data = text, .size = size};
+    for (char *secret; (secret = next_secret(&f, regex)); free(secret)) {
+        if (is_placeholder(secret))
+            continue;
+        if (is_key)
+            mask_rest_of_key(text + f.at, size - f.at);
+        for (size_t at = f.at, left = strlen(secret); left;)
+            if ((unsigned char)text[--at] > ' ') {
+                text[at] = '*';
+                left--;
+            }
+    }
+}
+
+void sv_masker_apply(sv_masker *masker, char *text, size_t size)
+{
+    if (!masker->regexes) {
+        masker->regexes = sv_alloc((SV_COUNT(forms) + 1) * sizeof *masker->regexes);
+        for (size_t form = 0; form < SV_COUNT(forms); form++)
+            sv_regex_compile_builtin(forms[form].pattern, &masker->regexes[form]);
+        sv_regex_compile_builtin(ASSIGNED_PASSWORD, &masker->regexes[SV_COUNT(forms)]);
+    }
+    for (size_t form = 0; form <= SV_COUNT(forms); form++)
+        mask_form(&masker->regexes[form], form == PRIVATE_KEY, text, size);
+}
+
+void sv_masker_free(sv_masker *masker)
+{
+    for (size_t form = 0; masker->regexes && form <= SV_COUNT(forms); form++)
+        sv_regex_free(&masker->regexes[form]);
+    free(SV_STEAL(masker->regexes));
 }
