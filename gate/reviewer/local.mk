@@ -5,3 +5,7 @@ libsentvibe_a_SOURCES += \
 	lib/hook.c lib/hook.h \
 	scorer/reviewer/catalog.c scorer/reviewer/catalog.h \
 	scorer/rules/secrets.h
+
+check_PROGRAMS += tests/unit/reviewer
+TESTS += tests/unit/reviewer
+tests_unit_reviewer_SOURCES = tests/unit/reviewer.c tests/unit/scratch.h
