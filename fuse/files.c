@@ -115,6 +115,7 @@ static void on_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_
     sv_vnode *vnode = sv_view_vnode(view, entry.ino);
     bool writes = (file->flags & O_ACCMODE) != O_RDONLY;
     sv_resolve_open(view, vnode, writes);
+    vnode->opened_seq = 0; /* making it was the first change */
     vnode->readable = true;
     choose_caching(view, vnode, file);
     if (fuse_reply_create(req, &entry, file) < 0)

@@ -62,6 +62,7 @@ struct sv_view {
 
     sv_vnodes vnodes;
     sv_table mappable; /* vnodes that are open for writing */
+    int bell;          /* to close when one leaves that table; or -1 */
     sv_retry retries[16];
     size_t next_retry;
     sv_listing listings[8];
@@ -136,9 +137,9 @@ void sv_notify_send(sv_view *view);
 
 /* watch.c */
 
-int sv_watch_start(sv_view *view, sv_error *err);
+int sv_watcher_start(sv_view *view, sv_error *err);
 /* Called without the lock. */
-void sv_watch_stop(sv_view *view);
+void sv_watcher_stop(sv_view *view);
 /* Watches the real directory at path. Returns whether that is another than before. */
 bool sv_watch_directory(sv_view *view, sv_vnode *dir, const char *path);
 /* Watches anew a directory that the agent moved, and all beneath it. */

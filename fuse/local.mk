@@ -9,6 +9,7 @@ libsentvibe_a_SOURCES += \
 	fuse/names.c \
 	fuse/notify.c \
 	fuse/resolve.c \
+	fuse/unfinished.h \
 	fuse/view.c fuse/view.h \
 	fuse/vnode.c fuse/vnode.h \
 	fuse/watch.c

@@ -314,8 +314,11 @@ int sv_resolve_open(sv_view *view, sv_vnode *vnode, bool writes)
     if (result < 0)
         return result;
     vnode->opens++;
-    if (writes && vnode->writers++ == 0)
+    if (writes && vnode->writers++ == 0) {
         set_member(&view->mappable, vnode, true);
+        vnode->opened_seq = sv_journal_seq(view->overlay->journal);
+        vnode->opened_ms = sv_time_monotonic_ms();
+    }
     if (!vnode->node && vnode->names && vnode->names->parent->watch == SV_WATCH_FAILED) {
         if (!view->unwatched.count)
             sv_watch_wake(view);
@@ -328,8 +331,10 @@ int sv_resolve_open(sv_view *view, sv_vnode *vnode, bool writes)
 
 void sv_resolve_close(sv_view *view, sv_vnode *vnode, bool writes)
 {
-    if (writes && --vnode->writers == 0)
+    if (writes && --vnode->writers == 0) {
         set_member(&view->mappable, vnode, false);
+        sv_fd_close(&view->bell);
+    }
     if (--vnode->opens)
         return;
     if (view->unwatched.count)

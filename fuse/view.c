@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "fuse/internal.h"
+#include "lib/text.h"
 
 /* From this protocol on, a direct write drops the pages that it overwrites from the cache. */
 #define COHERENT_DIRECT_WRITES 39
@@ -116,6 +117,7 @@ static void free_view(sv_view *view)
         free(view->notices[i].name);
     free(view->notices);
     sv_listing_forget(view, NULL);
+    sv_fd_close(&view->bell);
     sv_fd_close(&view->wake_watcher);
     close_inotify(&view->vnodes.inotify);
     sv_vnodes_free(&view->vnodes);
@@ -137,6 +139,7 @@ int sv_view_start(sv_overlay *overlay, const sv_view_options *options, int fuse,
         .options = *options,
         .uid = geteuid(),
         .gid = getegid(),
+        .bell = -1,
         .wake_watcher = -1,
     };
     sv_vnodes_init(&view->vnodes, overlay->tree);
@@ -144,12 +147,12 @@ int sv_view_start(sv_overlay *overlay, const sv_view_options *options, int fuse,
         (sv_overlay_hooks){sv_resolve_pinned, sv_watch_edited, open_for_writing, name_actor, view};
     sv_journal_set_yield(overlay->journal,
                          (sv_journal_yield){sv_loop_step_aside, sv_loop_step_back, view});
-    if (open_session(view, fuse, err) < 0 || sv_watch_start(view, err) < 0) {
+    if (open_session(view, fuse, err) < 0 || sv_watcher_start(view, err) < 0) {
         free_view(view);
         return -1;
     }
     if (sv_loop_start(view, err) < 0) {
-        sv_watch_stop(view);
+        sv_watcher_stop(view);
         free_view(view);
         return -1;
     }
@@ -172,6 +175,22 @@ void sv_view_flush(sv_view *view)
         sv_notify_contents(view, vnode);
     pthread_mutex_unlock(&view->lock);
     sv_notify_send(view);
+}
+
+void sv_view_list_unfinished(sv_view *view, int bell, sv_unfinished *files)
+{
+    int64_t now = sv_time_monotonic_ms();
+    pthread_mutex_lock(&view->lock);
+    const sv_vnode *vnode;
+    for (size_t at = 0; (vnode = sv_table_next(&view->mappable, &at));)
+        if (vnode->node && vnode->node->seq > vnode->opened_seq)
+            *SV_APPEND(files->items, files->count) =
+                (sv_unfinished_file){vnode->node->id, now - vnode->opened_ms};
+    if (bell >= 0) {
+        sv_fd_close(&view->bell);
+        view->bell = bell;
+    }
+    pthread_mutex_unlock(&view->lock);
 }
 
 int sv_view_edit(sv_view *view, const sv_edit *edits, size_t count, sv_error *err)
@@ -208,7 +227,7 @@ void sv_view_stop(sv_view *view)
 {
     sv_view_flush(view);
     /* The watcher can be waiting for a request to finish, so it has to stop first. */
-    sv_watch_stop(view);
+    sv_watcher_stop(view);
     sv_loop_stop(view);
     free_view(view);
 }

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "fuse/unfinished.h"
 #include "journal/edit.h"
 #include "journal/overlay.h"
 #include "lib/pattern.h"
@@ -32,6 +33,9 @@ int sv_view_ended_fd(const sv_view *view);
 
 /* Has the kernel write out every store through a shared mapping, and waits for that. */
 void sv_view_flush(sv_view *view);
+/* Appends the files that are in mid-write. Unless `bell` is -1, the view takes that descriptor in
+ * place of an earlier one, and closes it when a file next loses its last writer. */
+void sv_view_list_unfinished(sv_view *view, int bell, sv_unfinished *files);
 /* Applies the edits and, unless they are just a `run` note, seals a journal that syncs. When it
  * returns, the view shows them. */
 int sv_view_edit(sv_view *view, const sv_edit *edits, size_t count, sv_error *err);

@@ -31,12 +31,14 @@ enum {
 struct sv_vnode {
     sv_vname *names;
     sv_vname *children;
-    sv_node *node;     /* NULL for a real file, and for every directory */
-    uint64_t lookups;  /* the kernel's references */
-    uint64_t identity; /* of a real file: its device and inode */
-    uint64_t stamp;    /* and the version of it that the kernel has */
-    uint64_t ino;      /* as shown */
-    uint32_t mode;     /* as last shown */
+    sv_node *node;       /* NULL for a real file, and for every directory */
+    uint64_t lookups;    /* the kernel's references */
+    uint64_t identity;   /* of a real file: its device and inode */
+    uint64_t stamp;      /* and the version of it that the kernel has */
+    uint64_t ino;        /* as shown */
+    uint64_t opened_seq; /* while it has writers: the journal's position as the first came */
+    int64_t opened_ms;   /* and the monotonic time */
+    uint32_t mode;       /* as last shown */
     uint32_t gid;
     uint32_t opens;
     uint32_t writers;

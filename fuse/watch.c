@@ -235,7 +235,7 @@ void sv_watch_wake(const sv_view *view)
     eventfd_write(view->wake_watcher, 1);
 }
 
-int sv_watch_start(sv_view *view, sv_error *err)
+int sv_watcher_start(sv_view *view, sv_error *err)
 {
     /* Without inotify every watch fails, and the view falls back on short timeouts. */
     if (view->options.watches)
@@ -246,7 +246,7 @@ int sv_watch_start(sv_view *view, sv_error *err)
     return result ? sv_error_errno(err, result, "cannot start watching the real tree") : 0;
 }
 
-void sv_watch_stop(sv_view *view)
+void sv_watcher_stop(sv_view *view)
 {
     pthread_mutex_lock(&view->lock);
     view->watcher_stops = true;

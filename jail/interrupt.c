@@ -4,10 +4,41 @@
 
 static const int numbers[SV_INTERRUPTS] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t pending;
+static bool shielded;
 
 static void note(int number)
 {
     pending = number;
+}
+
+static void mask(int how)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < SV_INTERRUPTS; i++)
+        sigaddset(&set, numbers[i]);
+    sigprocmask(how, &set, NULL);
+    shielded = how == SIG_BLOCK;
+}
+
+bool sv_interrupt_shield(void)
+{
+    sigset_t waiting;
+    mask(SIG_BLOCK);
+    sigpending(&waiting);
+    for (size_t i = 0; i < SV_INTERRUPTS; i++) {
+        struct sigaction action;
+        if (sigismember(&waiting, numbers[i]) && sigaction(numbers[i], NULL, &action) == 0 &&
+            action.sa_handler != SIG_IGN)
+            return false;
+    }
+    return true;
+}
+
+void sv_interrupt_unshield(void)
+{
+    if (shielded)
+        mask(SIG_UNBLOCK);
 }
 
 sv_deferral sv_interrupt_defer(void)
@@ -18,6 +49,7 @@ sv_deferral sv_interrupt_defer(void)
         if (sigaction(numbers[i], NULL, &deferral.before[i]) == 0 &&
             deferral.before[i].sa_handler != SIG_IGN)
             sigaction(numbers[i], &action, NULL);
+    sv_interrupt_unshield();
     return deferral;
 }
 

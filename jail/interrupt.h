@@ -16,5 +16,10 @@ typedef struct {
 
 sv_deferral sv_interrupt_defer(void);
 bool sv_interrupt_pending(void);
+/* Blocks the signals until the next deferral begins, for work that nothing may cut short. Returns
+ * false if one has come since they were last blocked. */
+bool sv_interrupt_shield(void);
+/* Ends that, if it is in force. */
+void sv_interrupt_unshield(void);
 /* Ends the deferral, and raises the signal if one came. */
 void sv_deferral_free(sv_deferral *deferral);

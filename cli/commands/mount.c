@@ -2,6 +2,7 @@
 #include "cli/arguments.h"
 #include "cli/call.h"
 #include "cli/output.h"
+#include "cli/standing.h"
 #include "scorer/catalog.h"
 
 static char *join_mount_options(const sv_call *call)
@@ -24,7 +25,8 @@ static int announce(const sv_call *call, sv_error *err)
         sv_pending_describe_view(&view, json);
         sv_print_json(json);
     } else if (view.pid) {
-        sv_say("sandbox %s is mounted at %s", call->sandbox.name, view.mountpoint);
+        sv_say("sandbox %s is mounted at %s%s", call->sandbox.name, view.mountpoint,
+               sv_option_given(call, "gate") ? ", and a gate is standing" : "");
     }
     return SV_EXIT_YES;
 }
@@ -39,6 +41,11 @@ static int mount_view(sv_call *call, sv_error *err)
         .options = joined,
         .foreground = sv_option_given(call, "foreground"),
     };
+    sv_watch_voice voice = sv_standing_gate_voice(call);
+    sv_watch_options gate = {.with = "mount", .voice = options.foreground ? &voice : NULL};
+    if (sv_standing_gate_idle(call, &gate.idle_ms, err) < 0)
+        return -1;
+    options.gate = gate.idle_ms ? &gate : NULL;
     if (sv_config_load(call->project.fd, &config, err) < 0 || sv_catalog_check(&config, err) < 0 ||
         sv_call_prepare_view(call, err) < 0 ||
         sv_session_mount(&call->sandbox, &config, &options, err) < 0)
@@ -48,6 +55,8 @@ static int mount_view(sv_call *call, sv_error *err)
 
 static const sv_option options[] = {
     {"foreground", 'f', NULL, "stay until the view is unmounted, or Ctrl-C"},
+    {"gate", 0, NULL, "keep a gate standing until the view is unmounted"},
+    {"idle", 0, "SECONDS", "the quiet that it waits for; 5 unless given"},
     {"options", 'o', "OPTS", "mount options, such as allow_other"},
     {0},
 };
@@ -55,7 +64,7 @@ static const sv_option options[] = {
 const sv_command sv_command_mount = {
     .name = "mount",
     .summary = "show the project with a sandbox's changes at another path",
-    .usage = "[-f] [-o OPTS] DIR",
+    .usage = "[-f] [--gate [--idle SECONDS]] [-o OPTS] DIR",
     .description = "Mount the sandbox's view at DIR, outside the project, and return when it is "
                    "ready. Only what goes through DIR is guarded: unlike `run`, this does not stop "
                    "a program from opening the real tree by its own path.",

@@ -13,21 +13,32 @@
 #define LOCK_PATIENCE_MS 60000
 #define LOCK_POLL_US 2000
 
+static int unreachable_server(int result, sv_error *err)
+{
+    if (result == -ENOENT || result == -ECONNREFUSED || result == -ECONNRESET)
+        return 0;
+    return sv_error_errno(err, result, "cannot reach the view's server");
+}
+
 /* Returns 1 with a server's reply, or 0 if there is no server. */
+static int ask_on(int socket, sv_wire_kind kind, const sv_edit *edits, size_t count,
+                  sv_wire_reply *reply, sv_error *err)
+{
+    int result = socket < 0 ? socket : sv_wire_send_request(socket, kind, edits, count);
+    if (result == 0)
+        result = sv_wire_receive(socket, reply, sizeof *reply);
+    if (result < 0)
+        return unreachable_server(result, err);
+    if (reply->result < 0)
+        *err = reply->error;
+    return reply->result < 0 ? -1 : 1;
+}
+
 static int ask(int dir, sv_wire_kind kind, const sv_edit *edits, size_t count, sv_wire_reply *reply,
                sv_error *err)
 {
     SV_AUTO_CLOSE int socket = sv_wire_connect(dir);
-    int result = socket < 0 ? socket : sv_wire_send_request(socket, kind, edits, count);
-    if (result == 0)
-        result = sv_wire_receive(socket, reply, sizeof *reply);
-    if (result == -ENOENT || result == -ECONNREFUSED || result == -ECONNRESET)
-        return 0;
-    if (result < 0)
-        return sv_error_errno(err, result, "cannot reach the view's server");
-    if (reply->result < 0)
-        *err = reply->error;
-    return reply->result < 0 ? -1 : 1;
+    return ask_on(socket, kind, edits, count, reply, err);
 }
 
 int sv_control_query(const sv_sandbox *sandbox, sv_control_status *status, sv_error *err)
@@ -46,11 +57,38 @@ void sv_control_status_free(sv_control_status *status)
     *status = (sv_control_status){0};
 }
 
+int sv_control_flush(const sv_sandbox *sandbox, sv_error *err)
+{
+    sv_wire_reply reply = {0};
+    return ask(sandbox->fd, SV_WIRE_FLUSH, NULL, 0, &reply, err) < 0 ? -1 : 0;
+}
+
+int sv_control_unfinished(const sv_sandbox *sandbox, sv_unfinished *files, int *bell, sv_error *err)
+{
+    sv_wire_reply reply = {0};
+    sv_wire_kind kind = bell ? SV_WIRE_UNFINISHED_BELL : SV_WIRE_UNFINISHED;
+    SV_AUTO_CLOSE int socket = sv_wire_connect(sandbox->fd);
+    int served = ask_on(socket, kind, NULL, 0, &reply, err);
+    if (served <= 0)
+        return served;
+    uint64_t count = 0;
+    int result = sv_wire_receive(socket, &count, sizeof count);
+    for (uint64_t i = 0; result == 0 && i < count; i++)
+        result =
+            sv_wire_receive(socket, SV_APPEND(files->items, files->count), sizeof *files->items);
+    if (result < 0) {
+        sv_unfinished_free(files);
+        return unreachable_server(result, err);
+    }
+    if (bell && count)
+        *bell = sv_fd_steal(&socket);
+    return 0;
+}
+
 int sv_control_snapshot(const sv_sandbox *sandbox, sv_journal_observer observer, void *context,
                         sv_journal **journal, sv_error *err)
 {
-    sv_wire_reply reply = {0};
-    if (ask(sandbox->fd, SV_WIRE_FLUSH, NULL, 0, &reply, err) < 0)
+    if (sv_control_flush(sandbox, err) < 0)
         return -1;
     return sv_journal_read(sandbox->fd, SV_SANDBOX_JOURNAL, SV_JOURNAL_END, observer, context,
                            journal, err);

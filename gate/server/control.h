@@ -7,6 +7,7 @@
 
 #include <sys/types.h>
 
+#include "fuse/unfinished.h"
 #include "journal/edit.h"
 #include "lib/sandbox.h"
 
@@ -23,6 +24,15 @@ void sv_control_status_free(sv_control_status *status);
  * NULL. */
 int sv_control_snapshot(const sv_sandbox *sandbox, sv_journal_observer observer, void *context,
                         sv_journal **journal, sv_error *err);
+
+/* Has stores through shared mappings written to the journal. */
+int sv_control_flush(const sv_sandbox *sandbox, sv_error *err);
+
+/* Appends the files that are in mid-write; with no server there are none. If there are some and
+ * `bell` is not NULL, *bell gets a descriptor that becomes readable once any file has lost its last
+ * writer, or the server has gone. A server keeps only the latest bell. */
+int sv_control_unfinished(const sv_sandbox *sandbox, sv_unfinished *files, int *bell,
+                          sv_error *err);
 
 /* Applies the edits, shows them in the view, and makes the journal durable and sealed. With no
  * edits it only seals. */

@@ -131,6 +131,15 @@ static int start_view(server *self, int fuse, sv_error *err)
     return sv_view_start(&self->overlay, &view, fuse, &self->view, err);
 }
 
+static void send_unfinished(server *self, int client, bool rings)
+{
+    SV_AUTO(sv_unfinished) files = {0};
+    sv_view_list_unfinished(self->view, rings ? fcntl(client, F_DUPFD_CLOEXEC, 0) : -1, &files);
+    uint64_t count = files.count;
+    if (sv_wire_send(client, &count, sizeof count) == 0)
+        sv_wire_send(client, files.items, files.count * sizeof *files.items);
+}
+
 static void answer(server *self)
 {
     SV_AUTO_CLOSE int client = accept4(self->listener, NULL, NULL, SOCK_CLOEXEC);
@@ -141,6 +150,7 @@ static void answer(server *self)
     }
     const struct timeval patience = {CLIENT_PATIENCE_SECONDS, 0};
     setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    setsockopt(client, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
     SV_AUTO(sv_wire_request) request = {0};
     sv_wire_reply reply = {.pid = getpid(), .jailed = self->options.jailed};
     snprintf(reply.mountpoint, sizeof reply.mountpoint, "%s",
@@ -155,6 +165,8 @@ static void answer(server *self)
         reply.result = sv_view_edit(self->view, request.edits, request.count, &reply.error);
     }
     sv_wire_send(client, &reply, sizeof reply);
+    if (request.kind == SV_WIRE_UNFINISHED || request.kind == SV_WIRE_UNFINISHED_BELL)
+        send_unfinished(self, client, request.kind == SV_WIRE_UNFINISHED_BELL);
 }
 
 /* Returns false once the parent is gone. */

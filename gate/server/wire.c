@@ -135,7 +135,7 @@ int sv_wire_receive_request(int socket, sv_wire_request *request)
     int result = sv_wire_receive(socket, &head, sizeof head);
     if (result < 0)
         return result;
-    if (head.version != WIRE_VERSION || head.kind > SV_WIRE_REFRESH || head.size > LARGEST_REQUEST)
+    if (head.version != WIRE_VERSION || head.kind >= SV_WIRE_KINDS || head.size > LARGEST_REQUEST)
         return -EPROTO;
     request->kind = head.kind;
     request->bytes = sv_alloc(head.size);

@@ -12,6 +12,11 @@ typedef enum {
     SV_WIRE_FLUSH,
     SV_WIRE_EDIT,
     SV_WIRE_REFRESH, /* only from the parent of a throwaway view's server */
+    /* The reply is followed by a 64-bit count, and so many sv_unfinished_file. */
+    SV_WIRE_UNFINISHED,
+    /* The same, and the connection stays open until a file loses its last writer. */
+    SV_WIRE_UNFINISHED_BELL,
+    SV_WIRE_KINDS,
 } sv_wire_kind;
 
 typedef struct {

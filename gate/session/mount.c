@@ -10,6 +10,7 @@
 #include "gate/server/control.h"
 #include "gate/session/mountpoint.h"
 #include "gate/session/supervisor.h"
+#include "gate/watch/post.h"
 #include "jail/aliases.h"
 #include "lib/path.h"
 
@@ -102,6 +103,25 @@ int sv_session_mount(const sv_sandbox *sandbox, const sv_config *config,
     return sv_supervisor_run(sandbox, config, point, options, err);
 }
 
+/* A pidfd of the gate that ends with the sandbox's mount, or -1. */
+static int open_own_gate(const sv_sandbox *sandbox)
+{
+    SV_AUTO(sv_post) post = {0};
+    sv_post_read(sandbox, &post);
+    bool own = post.pid > 0 && post.with && strcmp(post.with, "mount") == 0;
+    return own ? (int)syscall(SYS_pidfd_open, post.pid, 0) : -1;
+}
+
+/* Does nothing for -1, or for a process that has gone. */
+static int end_and_wait(int pidfd, const char *what, sv_error *err)
+{
+    struct pollfd ended = {.fd = pidfd, .events = POLLIN};
+    if (pidfd >= 0 && syscall(SYS_pidfd_send_signal, pidfd, SIGTERM, NULL, 0) == 0 &&
+        TEMP_FAILURE_RETRY(poll(&ended, 1, -1)) < 0)
+        return sv_error_errno(err, errno, "cannot wait for the view's %s", what);
+    return 0;
+}
+
 /* The server would not notice by itself while another mount namespace has a copy of the mount. It
  * seals the journal before it exits, and its lock goes with it. */
 static int unmount_and_wait(const sv_sandbox *sandbox, const char *point, sv_error *err)
@@ -110,13 +130,11 @@ static int unmount_and_wait(const sv_sandbox *sandbox, const char *point, sv_err
     if (sv_control_query(sandbox, &status, err) < 0)
         return -1;
     SV_AUTO_CLOSE int server = (int)syscall(SYS_pidfd_open, status.pid, 0);
+    SV_AUTO_CLOSE int gate = open_own_gate(sandbox);
     sv_supervisor_quiet(sandbox);
-    if (sv_mountpoint_detach(point, SV_DETACH_IF_IDLE, err) < 0)
+    if (sv_mountpoint_detach(point, SV_DETACH_IF_IDLE, err) < 0 ||
+        end_and_wait(gate, "gate", err) < 0 || end_and_wait(server, "server", err) < 0)
         return -1;
-    struct pollfd ended = {.fd = server, .events = POLLIN};
-    if (server >= 0 && syscall(SYS_pidfd_send_signal, server, SIGTERM, NULL, 0) == 0 &&
-        TEMP_FAILURE_RETRY(poll(&ended, 1, -1)) < 0)
-        return sv_error_errno(err, errno, "cannot wait for the view's server");
     /* A server in the background has no one to tell that it could not seal. */
     if (sv_journal_is_finished(sandbox->fd, SV_SANDBOX_JOURNAL) ||
         sv_control_edit(sandbox, NULL, 0, err) == 0)

@@ -1,6 +1,7 @@
 /* A sandbox's view at a mount point of the user's choice, outside any jail. */
 #pragma once
 
+#include "gate/watch/watch.h"
 #include "lib/config.h"
 #include "lib/sandbox.h"
 
@@ -8,6 +9,7 @@ typedef struct {
     const char *directory; /* as the user typed it */
     const char *options;   /* from -o, separated by commas; or NULL */
     bool foreground;
+    const sv_watch_options *gate; /* of a gate that stands for as long as the mount; or NULL */
 } sv_mount_options;
 
 /* Mounts the view under a supervisor, which unmounts it on SIGTERM, SIGINT or SIGHUP. In the
@@ -19,8 +21,9 @@ int sv_session_mount(const sv_sandbox *sandbox, const sv_config *config,
                      const sv_mount_options *options, sv_error *err);
 
 /* Unmounts the view at `directory`, whichever sandbox it shows, or with a NULL directory the view
- * of `sandbox`; only then is `sandbox` needed. Returns once the journal is sealed and unlocked. A
- * busy mount, or none, is SV_EXIT_NO. A mount whose server was killed is cleared. */
+ * of `sandbox`; only then is `sandbox` needed. Returns once the journal is sealed and unlocked, and
+ * the mount's own gate has ended. A busy mount, or none, is SV_EXIT_NO. A mount whose server was
+ * killed is cleared. */
 int sv_session_unmount(const sv_sandbox *sandbox, const char *directory, sv_error *err);
 
 /* Clears the mounts that a killed server of this sandbox left. Mount and run do so themselves. */

@@ -30,6 +30,8 @@ typedef struct {
     const sv_config *config;
     const char *point;
     const char *options;
+    const sv_watch_options *gate;
+    sv_watch watch;
     sv_server server;
     pid_t warm;
     pid_t follower;
@@ -103,6 +105,8 @@ static int serve(supervisor *self, int fuse, sv_error *err)
     if (root < 0 || fstat(root, &st) < 0)
         return sv_error_errno(err, errno, "the view at %s does not answer", self->point);
     note_start(self);
+    if (self->gate && sv_watch_start(self->sandbox, self->gate, &self->watch, err) < 0)
+        return -1;
     start_walk(self, root);
     self->follower = sv_git_follow_start(self->sandbox);
     return 0;
@@ -154,6 +158,7 @@ static int supervise(supervisor *self, sv_error *err)
         told_to_end = number == SIGTERM || number == SIGINT || number == SIGHUP;
     }
     stop_walk(self);
+    sv_watch_stop(&self->watch);
     sv_git_follow_stop(&self->follower);
     int result =
         told_to_end ? sv_server_stop(&self->server, err) : sv_server_wait(&self->server, err);
@@ -215,6 +220,7 @@ int sv_supervisor_run(const sv_sandbox *sandbox, const sv_config *config, const 
         .config = config,
         .point = point,
         .options = options->options,
+        .gate = options->gate,
         .walk_lock = -1,
     };
     if (!options->foreground)

@@ -85,13 +85,10 @@ static void tell_user(const sv_gate *gate, const sv_verdict *verdict, const char
 void sv_notify_verdict(const sv_gate *gate, const sv_request *request, const sv_verdict *verdict,
                        bool submitted)
 {
-    SV_AUTO(sv_post) post = {0};
     if (request->rehearsal || verdict->outcome == SV_OUTCOME_NOTHING)
         return;
-    sv_post_read(gate->sandbox, &post);
-    bool standing = post.pid && post.pid == getppid();
-    if (submitted && !standing)
+    if (submitted && !request->standing)
         tell_standing_gate(gate->sandbox, verdict);
     if (!getenv(TELLING))
-        tell_user(gate, verdict, standing ? "gate" : submitted ? "submit" : "score");
+        tell_user(gate, verdict, request->standing ? "gate" : submitted ? "submit" : "score");
 }

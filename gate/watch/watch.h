@@ -19,6 +19,7 @@ typedef struct {
     void (*verdict)(void *context, const sv_verdict *verdict);
     /* Why nothing can be submitted for now. The gate goes on, and does not repeat itself. */
     void (*trouble)(void *context, const sv_error *err);
+    void *context; /* for those two */
 } sv_watch_voice;
 
 typedef struct {
