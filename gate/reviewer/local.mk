@@ -9,3 +9,5 @@ libsentvibe_a_SOURCES += \
 check_PROGRAMS += tests/unit/reviewer
 TESTS += tests/unit/reviewer
 tests_unit_reviewer_SOURCES = tests/unit/reviewer.c tests/unit/scratch.h
+
+dist_pkgdata_SCRIPTS = contrib/reviewer-openai
