@@ -14,6 +14,7 @@ const sv_command *const sv_commands[] = {
     &sv_command_diff,
     &sv_command_score,
     &sv_command_submit,
+    &sv_command_gate,
     &sv_command_promote,
     &sv_command_resolve,
     &sv_command_reject,
