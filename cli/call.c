@@ -11,6 +11,8 @@
 
 int sv_call_open_project(sv_call *call, sv_error *err)
 {
+    if (call->project.path)
+        return 0;
     return sv_project_open(sv_option_value(call, "directory"), &call->project, err);
 }
 
@@ -26,6 +28,18 @@ void sv_call_free(sv_call *call)
     sv_project_free(&call->project);
     sv_strings_free(&call->operands);
     free(call->options);
+}
+
+int sv_call_conclude(const sv_call *call, int status, sv_error *err)
+{
+    if (status >= 0 && sv_output_flush(err) == 0)
+        return status;
+    sv_say_error(err);
+    if (call->json)
+        sv_print_error_json(err);
+    (void)fflush(stdout);
+    /* A failure must never read as a yes. */
+    return err->status == SV_EXIT_YES ? SV_EXIT_FAILED : (int)err->status;
 }
 
 int sv_call_project_paths(const sv_call *call, sv_strings *paths, sv_error *err)

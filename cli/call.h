@@ -4,10 +4,13 @@
 #include "cli/command.h"
 #include "gate/pending.h"
 
+/* Does nothing if it is open already. */
 int sv_call_open_project(sv_call *call, sv_error *err);
 /* Also readies call->gate. */
 int sv_call_open_sandbox(sv_call *call, const char *name, sv_sandbox_use use, sv_error *err);
 void sv_call_free(sv_call *call);
+/* Turns what a command returned into the exit status, and reports any error. */
+int sv_call_conclude(const sv_call *call, int status, sv_error *err);
 
 /* Appends the operands as paths relative to the project. */
 int sv_call_project_paths(const sv_call *call, sv_strings *paths, sv_error *err);

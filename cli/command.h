@@ -54,6 +54,8 @@ struct sv_call {
     sv_project project;
     sv_sandbox sandbox;
     sv_gate gate;
+    /* NULL, unless it came from inside a run: then it must show nothing that this hides. */
+    struct sv_veil *veil;
 };
 
 extern const sv_command *const sv_commands[]; /* ends in NULL */

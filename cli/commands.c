@@ -5,6 +5,7 @@
 #include "cli/arguments.h"
 #include "cli/call.h"
 #include "cli/help.h"
+#include "cli/inside/client.h"
 #include "cli/output.h"
 #include "lib/text.h"
 
@@ -45,6 +46,7 @@ const sv_option sv_global_options[] = {
     {"directory", 'C', "DIR", "start from DIR, not from the working directory"},
     {"sandbox", 's', "NAME", "use the sandbox NAME, not `default`"},
     {"json", 0, NULL, "print one JSON document on standard output"},
+    {"progress", 0, NULL, "tell each step, also where there is no terminal"},
     {"help", 'h', NULL, "show the help"},
     {"version", 0, NULL, "show the version"},
     {0},
@@ -119,6 +121,9 @@ static int dispatch(sv_call *call, char **argv, sv_error *err)
         sv_help_print(stderr, NULL);
         return SV_EXIT_USAGE;
     }
+    if (sv_client_is_needed(call))
+        return sv_client_call(call, err);
+    sv_output_tell_steps(sv_option_given(call, "progress"));
     if (sv_arguments_check(call, err) < 0 || open_needs(call, err) < 0)
         return -1;
     return call->command->run(call, err);
@@ -130,11 +135,5 @@ int sv_command_main(const sv_command *command, char **argv)
     sv_error err = {0};
     sv_output_start();
     int status = dispatch(&call, argv[0] ? argv + 1 : argv, &err);
-    if (status >= 0 && sv_output_flush(&err) == 0)
-        return status;
-    sv_say_error(&err);
-    if (call.json)
-        sv_print_error_json(&err);
-    /* A failure must never read as a yes. */
-    return err.status == SV_EXIT_YES ? SV_EXIT_FAILED : (int)err.status;
+    return sv_call_conclude(&call, status, &err);
 }

@@ -23,6 +23,7 @@ static bool capable_terminal[STDERR_FILENO + 1];
 static bool colour_wanted;
 static bool utf8_locale;
 static bool json_printed;
+static bool steps_wanted;
 
 static const char *setting(const char *name)
 {
@@ -30,20 +31,40 @@ static const char *setting(const char *name)
     return value && *value ? value : NULL;
 }
 
-void sv_output_start(void)
+sv_output_taste sv_output_read_taste(void)
 {
     const char *term = setting("TERM");
+    const char *locale = setting("LC_ALL") ?: setting("LC_CTYPE") ?: setting("LANG");
+    return (sv_output_taste){
+        .capable = term && strcmp(term, "dumb") != 0,
+        .utf8 = locale && (strcasestr(locale, "utf-8") || strcasestr(locale, "utf8")),
+        .colour = !setting("NO_COLOR"),
+    };
+}
+
+void sv_output_adopt(sv_output_taste taste)
+{
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        /* Read-only, so that writing to it still fails. */
+        terminal[fd] = isatty(fd);
+        capable_terminal[fd] = terminal[fd] && taste.capable;
+    }
+    utf8_locale = taste.utf8;
+    colour_wanted = taste.colour;
+}
+
+void sv_output_start(void)
+{
+    /* Read-only, so that writing to it still fails. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != fd)
             exit(SV_EXIT_FAILED);
-        terminal[fd] = isatty(fd);
-        capable_terminal[fd] = terminal[fd] && term && strcmp(term, "dumb") != 0;
-    }
-    const char *locale = setting("LC_ALL") ?: setting("LC_CTYPE") ?: setting("LANG");
-    utf8_locale = locale && (strcasestr(locale, "utf-8") || strcasestr(locale, "utf8"));
-    colour_wanted = !setting("NO_COLOR");
+    sv_output_adopt(sv_output_read_taste());
     setvbuf(stderr, NULL, _IOLBF, 0);
+}
+
+void sv_output_tell_steps(bool wanted)
+{
+    steps_wanted = wanted;
 }
 
 int sv_output_flush(sv_error *err)
@@ -217,6 +238,8 @@ void sv_print_error_json(const sv_error *err)
 
 static void show_step(const char *step, bool timed)
 {
+    if (steps_wanted && !capable_terminal[STDERR_FILENO])
+        sv_say("%s", step);
     if (!capable_terminal[STDERR_FILENO])
         return;
     SV_AUTO_FREE char *safe = sv_output_escape(stderr, step, strlen(step));

@@ -20,6 +20,19 @@ typedef enum {
 
 /* Call it first. Closed standard streams are filled, so that no journal is opened as one. */
 void sv_output_start(void);
+/* What the environment says of the terminal. */
+typedef struct {
+    bool capable;
+    bool utf8;
+    bool colour;
+} sv_output_taste;
+
+sv_output_taste sv_output_read_taste(void);
+/* For a process that prints for another, once its standard streams have been replaced. */
+void sv_output_adopt(sv_output_taste taste);
+/* Has each step told as a message where no progress line can be drawn. */
+void sv_output_tell_steps(bool wanted);
+
 /* Fails if anything for standard output was lost. */
 int sv_output_flush(sv_error *err);
 /* Whether `out` is a terminal that can be expected to draw block characters. */

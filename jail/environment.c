@@ -49,6 +49,13 @@ void sv_environment_inherit(sv_strings *env, const char *home, const char *direc
         set(env, "TMPDIR", "/tmp");
 }
 
+void sv_environment_prefer(sv_strings *env, const char *directory)
+{
+    SV_AUTO_FREE char *path =
+        sv_format("%s:%s", directory, sv_environment_get(env->items, "PATH") ?: DEFAULT_PATH);
+    set(env, "PATH", path);
+}
+
 /* A relative entry would let the code under test supply the program that judges it. */
 static void set_path(sv_strings *env)
 {

@@ -2,17 +2,21 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <net/if.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "jail/inside.h"
 #include "lib/file.h"
+#include "lib/path.h"
 
 #define CHANNEL_FD SV_STREAMS
 #define MAX_COMMAND (64U << 20)
@@ -71,6 +75,22 @@ static int raise_loopback(const sv_inside *inside, sv_error *err)
     SV_AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
         return sv_confine_refused(errno, "bring up the loopback interface", err);
+    return 0;
+}
+
+static int open_door(const sv_inside *inside, sv_error *err)
+{
+    const char *path = inside->spec->door;
+    if (!path)
+        return 0;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    (void)snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
+    SV_AUTO_FREE char *directory = sv_path_parent(path);
+    SV_AUTO_CLOSE int door = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (door < 0 || (mkdir(directory, 0755) < 0 && errno != EEXIST) ||
+        bind(door, (struct sockaddr *)&address, sizeof address) < 0 || listen(door, SOMAXCONN) < 0)
+        return sv_error_errno(err, errno, "cannot listen at %s", path);
+    tell(inside, &(sv_message){.kind = SV_MESSAGE_DOOR, .fd_count = 1, .fds = {door}});
     return 0;
 }
 
@@ -148,6 +168,7 @@ static int build(sv_inside *inside, sv_error *err)
         sv_confine_map_ids(inside, err) < 0 || /* the caller stays who they are */
         sv_places_mount(inside, err) < 0 ||    /* a read-only host, then the layout */
         raise_loopback(inside, err) < 0 ||     /* all the network there is, if none was asked for */
+        open_door(inside, err) < 0 ||          /* the one way to ask the caller for anything */
         enter_directory(inside, err) < 0 ||    /* no working directory leads out */
         open_streams(inside, &master, err) < 0) /* nor does the terminal */
         return -1;

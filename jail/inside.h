@@ -10,6 +10,7 @@
 typedef enum {
     SV_MESSAGE_FAILED,      /* `error` */
     SV_MESSAGE_VIEW,        /* asks for that of the place `number`; the answer has its mount */
+    SV_MESSAGE_DOOR,        /* with the listening socket */
     SV_MESSAGE_BUILT,       /* with the pty's master, if there is one */
     SV_MESSAGE_RELEASE,     /* goes inwards. With a file: `number` arguments, then
                              * the environment, each with its NUL */

@@ -56,8 +56,11 @@ static int start_init(const sv_jail_spec *spec, const int streams[SV_STREAMS], s
         *err = forked.error;
         return -1;
     }
-    *jail = (sv_jail){
-        .init = forked.number, .channel = sv_fd_steal(&outer), .terminal = -1, .yard = spec->yard};
+    *jail = (sv_jail){.init = forked.number,
+                      .channel = sv_fd_steal(&outer),
+                      .terminal = -1,
+                      .door = -1,
+                      .yard = spec->yard};
     return 0;
 }
 
@@ -70,6 +73,10 @@ static int serve_views(const sv_jail_spec *spec, sv_jail *jail, sv_error *err)
         if (message.kind == SV_MESSAGE_BUILT) {
             jail->terminal = message.fd_count ? sv_fd_steal(&message.fds[0]) : -1;
             return 0;
+        }
+        if (message.kind == SV_MESSAGE_DOOR) {
+            jail->door = sv_fd_steal(&message.fds[0]);
+            continue;
         }
         message.fds[0] = spec->serve(spec->layout->places[message.number].view, err);
         if (message.fds[0] < 0)
@@ -158,6 +165,7 @@ void sv_jail_free(sv_jail *jail)
     kill(jail->init, SIGKILL);
     sv_fd_close(&jail->channel);
     sv_fd_close(&jail->terminal);
+    sv_fd_close(&jail->door);
     if (jail->yard && jail->empty)
         sv_yard_see_off(jail->yard, jail->init);
     else

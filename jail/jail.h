@@ -34,6 +34,11 @@ typedef struct {
     int (*serve)(void *view, sv_error *err);    /* returns a place's view, as sv_yard_copy does */
     int (*ready)(void *context, sv_error *err); /* just before the command starts; or NULL */
     void *context;
+    /* A path in scratch space at which to make a listening SOCK_SEQPACKET socket, or NULL. It has
+     * no name outside this jail. */
+    const char *door;
+    /* sv_relay_run lends it that socket, once, when the first client is waiting. */
+    void (*knocked)(void *context, int socket);
 } sv_jail_spec;
 
 typedef struct {
@@ -47,6 +52,7 @@ typedef struct {
     pid_t init;   /* 0 when there is none. It passes signals on to the command's process group */
     int channel;  /* readable when sv_jail_hear has news */
     int terminal; /* the master of the jail's pty, or -1 */
+    int door;     /* the socket that the spec asked for, or -1 */
     sv_yard *yard;
     bool empty;
     sv_jail_ending ending;

@@ -123,6 +123,12 @@ void sv_layout_settle(sv_layout *layout)
     *layout = kept;
 }
 
+bool sv_layout_is_private(const sv_layout *layout, const char *path)
+{
+    const sv_layout_place *holder = find_holder(layout, path);
+    return holder && holder->kind == SV_PLACE_SCRATCH;
+}
+
 void sv_layout_free(sv_layout *layout)
 {
     for (size_t i = 0; i < layout->count; i++)

@@ -42,4 +42,6 @@ void sv_layout_show(sv_layout *layout, const char *name);
 sv_layout sv_layout_copy(const sv_layout *layout);
 /* Orders the places and drops those that would have no effect. */
 void sv_layout_settle(sv_layout *layout);
+/* Once settled: whether `path` lies in scratch space, which no other jail shares. */
+bool sv_layout_is_private(const sv_layout *layout, const char *path);
 void sv_layout_free(sv_layout *layout);

@@ -11,6 +11,7 @@
 #define FOREGROUND_CHECK_MS 200
 
 typedef struct {
+    const sv_jail_spec *spec;
     sv_jail jail;
     sv_streams streams;
     sv_terminal terminal;
@@ -87,24 +88,33 @@ static void hang_up(relay *run)
     run->interrupted = SIGHUP;
 }
 
+static void answer_door(relay *run)
+{
+    run->spec->knocked(run->spec->context, run->jail.door);
+    sv_fd_close(&run->jail.door);
+}
+
 static int follow(relay *run, sv_error *err)
 {
     for (;;) {
         bool foreground = sv_terminal_in_foreground(&run->terminal);
         if (!run->terminal.debt->raw)
             sv_terminal_take(&run->terminal);
-        struct pollfd waits[3 + SV_FLOWS] = {
+        struct pollfd waits[4 + SV_FLOWS] = {
             {.fd = run->signals, .events = POLLIN},
             {.fd = run->jail.channel, .events = POLLIN},
             {.fd = run->terminal.fd},
+            {.fd = run->jail.door, .events = POLLIN},
         };
-        sv_streams_prepare(&run->streams, foreground, waits + 3);
+        sv_streams_prepare(&run->streams, foreground, waits + 4);
         int ready = poll(waits, SV_COUNT(waits), foreground ? -1 : FOREGROUND_CHECK_MS);
         if (ready < 0 && errno != EINTR)
             return sv_error_errno(err, errno, "cannot wait for the command");
-        sv_streams_move(&run->streams, waits + 3);
+        sv_streams_move(&run->streams, waits + 4);
         if (waits[2].revents)
             hang_up(run);
+        if (waits[3].revents)
+            answer_door(run);
         if (waits[0].revents)
             handle_signals(run);
         int state = waits[1].revents ? sv_jail_hear(&run->jail, err) : SV_JAIL_RUNNING;
@@ -139,6 +149,7 @@ static int attend(relay *run, sv_error *err)
 int sv_relay_run(const sv_jail_spec *spec, sv_jail_ending *ending, sv_error *err)
 {
     SV_AUTO_FREE relay *run = sv_alloc(sizeof *run);
+    run->spec = spec;
     int result = sv_streams_open(&run->streams, err);
     if (result == 0)
         result = sv_jail_build(spec, run->streams.inner, &run->jail, err);

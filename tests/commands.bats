@@ -50,15 +50,6 @@ pending_paths() {
     assert_status 1
 }
 
-@test "commands say that they cannot work from inside run" {
-    cp "$SENTVIBE" "$PROJECT/program"
-    for command in status "promote --yes" "memory add anything"; do
-        run sentvibe run --no-gate -- env ASAN_OPTIONS=detect_leaks=0 sh -c "./program $command"
-        assert_status 2
-        assert_contains "$output" "outside \`sentvibe run\`"
-    done
-}
-
 @test "status and list describe the sandbox" {
     echo '*.log' >.gitignore
     for name in changed gone old script; do seq -f "$name %g" 20 >"$name"; done

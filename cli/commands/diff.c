@@ -5,6 +5,7 @@
 #include "cli/changes.h"
 #include "cli/output.h"
 #include "gate/diff.h"
+#include "gate/session/veil.h"
 
 typedef struct {
     size_t files;
@@ -59,12 +60,27 @@ static int print_json(const sv_candidate *candidate, bool stat_only, sv_error *e
     return 0;
 }
 
+static int leave_out_hidden(sv_veil *veil, sv_candidate *candidate, sv_error *err)
+{
+    if (sv_veil_load(veil, err) < 0)
+        return -1;
+    for (size_t i = 0; i < candidate->count; i++) {
+        sv_candidate_entry *entry = &candidate->entries[i];
+        if (entry->implied || !sv_veil_hides_entry(veil, entry))
+            continue;
+        entry->implied = true;
+        sv_say("the patch leaves out %s, which denyRead hides", entry->path);
+    }
+    return 0;
+}
+
 static int diff(sv_call *call, sv_error *err)
 {
     SV_AUTO(sv_pending) pending = {0};
     const sv_candidate *candidate = &pending.candidate;
     bool stat_only = sv_option_given(call, "stat");
-    if (sv_call_read_pending(call, &pending, err) < 0)
+    if (sv_call_read_pending(call, &pending, err) < 0 ||
+        (call->veil && leave_out_hidden(call->veil, &pending.candidate, err) < 0))
         return -1;
     if (candidate->conflicts)
         sv_say("%zu path%s also changed in the real tree; applying this would undo that",

@@ -9,6 +9,7 @@
 #include "cli/records.h"
 #include "gate/past/query.h"
 #include "gate/past/range.h"
+#include "gate/session/veil.h"
 #include "lib/text.h"
 
 #define FOLLOW_INTERVAL_MS 100
@@ -112,6 +113,18 @@ static void print_contents(const sv_buf *bytes)
     }
 }
 
+static int load_veil(const sv_call *call, const sv_past *past, sv_error *err)
+{
+    if (!call->veil)
+        return 0;
+    return sv_veil_load(call->veil, err) < 0 ? -1 : sv_veil_load_past(call->veil, past, err);
+}
+
+static bool is_hidden(const sv_call *call, const sv_past *past, const char *path)
+{
+    return call->veil && path && sv_veil_hides_past(call->veil, past, path);
+}
+
 static int show_file(sv_call *call, sv_error *err)
 {
     SV_AUTO(sv_past) past = {0};
@@ -121,8 +134,11 @@ static int show_file(sv_call *call, sv_error *err)
     uint64_t seq = SV_JOURNAL_END;
     if (sv_option_number(call, "at", &seq, err) < 0 ||
         sv_project_resolve(&call->project, sv_option_value(call, "show"), &path, err) < 0 ||
-        sv_past_find(&call->sandbox, path, seq, &past, &file, err) < 0)
+        sv_past_find(&call->sandbox, path, seq, &past, &file, err) < 0 ||
+        load_veil(call, &past, err) < 0)
         return -1;
+    if (is_hidden(call, &past, path))
+        return sv_error_set(err, SV_EXIT_NO, "denyRead hides %s from inside a run", path);
     int result = sv_version_read(past.journal, &file->version, &bytes);
     if (result < 0)
         return sv_error_errno(err, result, "cannot read %s from the journal", path);
@@ -172,6 +188,19 @@ static int print_range(const sv_call *call, const sv_range *range, sv_error *err
     return 0;
 }
 
+static void leave_out_hidden(const sv_call *call, sv_range *range)
+{
+    for (size_t i = 0; i < range->count; i++) {
+        sv_candidate_entry *entry = &range->entries[i];
+        if (entry->implied || !(is_hidden(call, &range->past, entry->path) ||
+                                is_hidden(call, &range->past, entry->from)))
+            continue;
+        entry->implied = true;
+        *SV_APPEND(range->gaps, range->gap_count) =
+            (sv_range_gap){entry->path, range->past.positions[0], "hidden by denyRead"};
+    }
+}
+
 static int show_range(sv_call *call, sv_error *err)
 {
     SV_AUTO(sv_patterns) patterns = {0};
@@ -184,7 +213,10 @@ static int show_range(sv_call *call, sv_error *err)
                               text);
     read_patterns(call, &patterns);
     if (sv_range_read(&call->sandbox, from, to, &patterns, &range, err) < 0 ||
-        print_range(call, &range, err) < 0)
+        load_veil(call, &range.past, err) < 0)
+        return -1;
+    leave_out_hidden(call, &range);
+    if (print_range(call, &range, err) < 0)
         return -1;
     for (size_t i = 0; i < range.gap_count; i++)
         sv_say("the patch leaves out %s: its contents at position %ju were %s", range.gaps[i].path,

@@ -5,6 +5,7 @@
 #include "cli/call.h"
 #include "cli/output.h"
 #include "gate/repository.h"
+#include "gate/session/veil.h"
 #include "lib/text.h"
 #include "scorer/memory/search.h"
 
@@ -138,12 +139,38 @@ static void print_hit(const sv_hit *hit)
     print_names("symbols", work->symbols);
 }
 
+static bool touches_hidden(const sv_veil *veil, const sv_work *work)
+{
+    SV_AUTO_FREE char *paths = sv_strdup(work->paths);
+    for (char *rest = paths; rest;) {
+        const char *path = strsep(&rest, "\n");
+        if (*path && sv_veil_hides_name(veil, path))
+            return true;
+    }
+    return false;
+}
+
+/* Such work would tell a hidden file's symbols, and by being found would confirm a guessed line. */
+static int leave_out_hidden(sv_veil *veil, sv_search *search, sv_error *err)
+{
+    size_t kept = 0;
+    if (sv_veil_load(veil, err) < 0)
+        return -1;
+    for (size_t i = 0; i < search->total; i++)
+        if (search->hits[i].decision || !touches_hidden(veil, search->hits[i].work))
+            search->hits[kept++] = search->hits[i];
+    search->total = kept;
+    search->count = SV_MIN(kept, SV_SEARCH_MAX_HITS);
+    return 0;
+}
+
 static int search_memory(const sv_call *call, const char *query, sv_error *err)
 {
     const sv_project *project = &call->project;
     SV_AUTO(sv_search) search = {0};
     if (sv_git_start(err) < 0 ||
-        sv_search_run(project->fd, project->path, project->state_fd, query, &search, err) < 0)
+        sv_search_run(project->fd, project->path, project->state_fd, query, &search, err) < 0 ||
+        (call->veil && leave_out_hidden(call->veil, &search, err) < 0))
         return -1;
     if (call->json) {
         cJSON *json = cJSON_CreateObject();

@@ -5,6 +5,7 @@
 
 #include "cli/arguments.h"
 #include "cli/call.h"
+#include "cli/inside/desk.h"
 #include "cli/output.h"
 #include "cli/report.h"
 #include "gate/session/fitting.h"
@@ -49,9 +50,15 @@ static int run_fitted(sv_call *call, const sv_config *config, sv_run_options opt
     SV_AUTO(sv_fitting) fitting = {.sandbox = &call->sandbox};
     SV_AUTO(sv_strings) profiles = {0};
     sv_run_hooks hooks = sv_fitting_hooks(&fitting);
+    sv_desk desk = {.sandbox = &call->sandbox,
+                    .config = config,
+                    .intent = options.intent,
+                    .ungated = options.ungated};
+    sv_run_service service = sv_desk_service(&desk);
     read_paths(call, "allow-read", &fitting.allow_read);
     sv_option_values(call, "profile", &profiles);
     options.hooks = &hooks;
+    options.service = &service;
     options.widened = fitting.allow_read.count || profiles.count;
     if (sv_fitting_open(&fitting, options.argv, &profiles, err) < 0 ||
         sv_call_prepare_view(call, err) < 0)

@@ -7,6 +7,7 @@ libsentvibe_a_SOURCES += \
 	gate/session/standing.c gate/session/standing.h \
 	gate/session/supervisor.c gate/session/supervisor.h \
 	gate/session/terms.c gate/session/terms.h \
+	gate/session/veil.c gate/session/veil.h \
 	gate/session/views.c gate/session/views.h \
 	gate/session/workspace.c gate/session/workspace.h
 

@@ -168,16 +168,27 @@ bool sv_party_close(sv_party *party, int *signal)
     return shut_door(party);
 }
 
-bool sv_party_was_disturbed(const sv_party *party)
+static bool lacks_leavings(int roster)
 {
     SV_AUTO(sv_buf) marks = {0};
-    if (lseek(party->roster, sizeof(invitation), SEEK_SET) < 0 ||
-        sv_fd_read_all(party->roster, MAX_TERMS, &marks) < 0)
+    if (lseek(roster, sizeof(invitation), SEEK_SET) < 0 ||
+        sv_fd_read_all(roster, MAX_TERMS, &marks) < 0)
         return true;
     long unaccounted = 0;
     for (size_t i = 0; i < marks.size; i++)
         unaccounted += marks.data[i] == CAME ? 1 : -1;
     return unaccounted != 0;
+}
+
+bool sv_party_was_disturbed(const sv_party *party)
+{
+    return lacks_leavings(party->roster);
+}
+
+bool sv_party_is_unsettled(int sandbox)
+{
+    SV_AUTO_CLOSE int roster = sv_path_open(sandbox, ROSTER, O_RDONLY, 0);
+    return roster < 0 || lacks_leavings(roster);
 }
 
 bool sv_party_has_guests(int sandbox)

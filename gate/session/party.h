@@ -37,6 +37,8 @@ void sv_party_keep(sv_party *party);
 
 /* For a process that is not of the party, since asking would drop its locks. */
 bool sv_party_has_guests(int sandbox);
+/* Likewise: whether a guest has come and has not left in good order, or not yet. */
+bool sv_party_is_unsettled(int sandbox);
 
 /* A guest says that its command is about to start, and later how it ended. */
 int sv_party_arrive(sv_party *party, sv_error *err);

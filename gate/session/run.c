@@ -25,6 +25,7 @@ typedef struct {
     sv_party party;
     sv_strings terms; /* a host's own */
     sv_strings env;
+    const sv_strings *left_out; /* of the project's view */
 } session;
 
 static void session_free(session *run)
@@ -77,6 +78,31 @@ static int begin(void *context, sv_error *err)
     return sv_party_open(&run->party, &run->yard, &run->terms, err);
 }
 
+static void open_service(void *context, int socket)
+{
+    const session *run = context;
+    const sv_run_service *service = run->options->service;
+    sv_run_door door = {socket, run->network, run->party.host != 0, run->left_out};
+    service->open(service->context, &door);
+}
+
+static void offer_program(sv_layout *layout)
+{
+    SV_AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    if (self)
+        sv_layout_add(layout, SV_PLACE_READ, SV_RUN_PROGRAM, self);
+}
+
+/* Where the host's /run shows, a socket there would be open to other jails, so there is none. */
+static const char *find_door(const sv_views *views, session *run)
+{
+    if (!run->options->service || !sv_layout_is_private(&views->policy.layout, SV_RUN_SOCKET))
+        return NULL;
+    sv_environment_prefer(&run->env, SV_RUN_PROGRAMS);
+    run->left_out = views->items[0].options.hidden;
+    return SV_RUN_SOCKET;
+}
+
 static int add_repository(sv_views *views, session *run, sv_error *err)
 {
     const sv_sandbox *sandbox = run->sandbox;
@@ -104,6 +130,8 @@ static int lay_out(sv_views *views, session *run, const sv_config *config, sv_er
         if (sv_policy_allow_write(&views->policy, allowed->items[i], err) < 0)
             return -1;
     sv_layout_show(&views->policy.layout, run->options->argv[0]);
+    if (run->options->service)
+        offer_program(&views->policy.layout);
 
     SV_AUTO_FREE char *source = sv_sandbox_mount_source(sandbox);
     sv_server_options *project =
@@ -234,6 +262,7 @@ int sv_session_run(const sv_sandbox *sandbox, const sv_config *config,
     if ((run.party.host ? start_as_guest : start_as_host)(&views, &run, err) < 0)
         return -1;
 
+    const char *door = find_door(&views, &run);
     sv_jail_spec spec = {
         .layout = &views.policy.layout,
         .argv = options->argv,
@@ -243,9 +272,14 @@ int sv_session_run(const sv_sandbox *sandbox, const sv_config *config,
         .serve = sv_views_serve,
         .ready = begin,
         .context = &run,
+        .door = door,
+        .knocked = open_service,
     };
     sv_jail_ending end;
-    if (sv_relay_run(&spec, &end, err) < 0)
+    int result = sv_relay_run(&spec, &end, err);
+    if (options->service)
+        options->service->close(options->service->context);
+    if (result < 0)
         return give_up(&views, &run);
     *ending = (sv_run_ending){
         .exit_code = end.exit_code, .signal = end.signal, .exec_errno = end.exec_errno};

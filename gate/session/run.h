@@ -6,6 +6,26 @@
 #include "lib/config.h"
 #include "lib/sandbox.h"
 
+/* Where a jailed command finds its run and this program, whatever its environment. */
+#define SV_RUN_SOCKET "/run/sentvibe/socket"
+#define SV_RUN_PROGRAMS "/run/sentvibe/bin"
+#define SV_RUN_PROGRAM SV_RUN_PROGRAMS "/sentvibe"
+
+/* The socket in a run's jail, and the terms on which its clients are to be served. */
+typedef struct {
+    int socket; /* listening, and lent for the call */
+    bool network;
+    bool joined;
+    const sv_strings *left_out; /* paths that the project's view does not show; or NULL */
+} sv_run_door;
+
+/* Answers at SV_RUN_SOCKET. Every run has its own, a joined one too. */
+typedef struct {
+    void (*open)(void *context, const sv_run_door *door); /* the first client is waiting */
+    void (*close)(void *context); /* the jail is gone; the views still answer */
+    void *context;
+} sv_run_service;
+
 /* Fits a new jail to its command. A run that joins another calls none of these. */
 typedef struct {
     int (*lay_out)(void *context, sv_views *views, sv_error *err); /* last before the start */
@@ -24,7 +44,8 @@ typedef struct {
     bool ungated;                  /* if it joins another, that one may not submit what it wrote */
     bool must_gate;                /* so it may not join another */
     bool widened; /* nor may it after --allow-read or --profile, which only the hooks can apply */
-    const sv_run_hooks *hooks; /* or NULL */
+    const sv_run_hooks *hooks;     /* or NULL */
+    const sv_run_service *service; /* or NULL */
 } sv_run_options;
 
 typedef struct {
