@@ -70,11 +70,27 @@ static void add_outside_repository(sv_candidate *candidate)
     *place = (sv_left_behind){.path = sv_strdup(".git"), .files = 1, .reason = "git"};
 }
 
+/* The notes stay those of today, so that a hold since then counts. */
+static int go_back(sv_candidate *candidate, uint64_t seq, sv_error *err)
+{
+    if (!seq || seq >= sv_journal_seq(candidate->journal))
+        return 0;
+    SV_AUTO_JOURNAL sv_journal *latest = SV_STEAL(candidate->journal);
+    return sv_journal_read_earlier(latest, seq, &candidate->journal, err);
+}
+
 int sv_candidate_cut(const sv_sandbox *sandbox, const sv_strings *paths, sv_candidate *candidate,
                      sv_error *err)
 {
+    return sv_candidate_cut_at(sandbox, paths, 0, candidate, err);
+}
+
+int sv_candidate_cut_at(const sv_sandbox *sandbox, const sv_strings *paths, uint64_t seq,
+                        sv_candidate *candidate, sv_error *err)
+{
     *candidate = (sv_candidate){.sandbox = sandbox, .notes = sv_alloc(sizeof(sv_notes))};
-    if (sv_notes_read(sandbox, candidate->notes, &candidate->journal, err) < 0)
+    if (sv_notes_read(sandbox, candidate->notes, &candidate->journal, err) < 0 ||
+        go_back(candidate, seq, err) < 0)
         return -1;
     for (size_t i = 0; paths && i < paths->count; i++) {
         if (check_path_known(candidate, paths->items[i], err) < 0)

@@ -78,6 +78,10 @@ typedef struct {
  * no error here. *candidate can be freed after either outcome, and so can a zeroed one. */
 int sv_candidate_cut(const sv_sandbox *sandbox, const sv_strings *paths, sv_candidate *candidate,
                      sv_error *err);
+/* The same from the view as it was at the journal position `seq`, such as that of a candidate that
+ * a person has seen. 0 means now. */
+int sv_candidate_cut_at(const sv_sandbox *sandbox, const sv_strings *paths, uint64_t seq,
+                        sv_candidate *candidate, sv_error *err);
 void sv_candidate_free(sv_candidate *candidate);
 
 /* The entry for path, or NULL. */
