@@ -1,14 +1,7 @@
 #include "gate/session/veil.h"
 
-#include <inttypes.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
-
-enum {
-    REAL_INODE = 'i',
-    JOURNAL_NODE = 'n',
-};
 
 int sv_veil_load(sv_veil *veil, sv_error *err)
 {
@@ -40,34 +33,29 @@ bool sv_veil_hides_name(const sv_veil *veil, const char *path)
            (veil->run_rules && sv_patterns_match(veil->run_rules, path, false));
 }
 
-static void remember(sv_veil *veil, char kind, uint64_t number)
+static char *inode_key(const struct stat *st)
 {
-    SV_AUTO_FREE char *key = sv_format("%c%" PRIu64, kind, number);
-    if (number)
-        sv_map_insert(&veil->files, key);
+    return sv_format("%ju:%ju", (uintmax_t)st->st_dev, (uintmax_t)st->st_ino);
 }
 
-static bool is_remembered(const sv_veil *veil, char kind, uint64_t number)
+static int note_link(void *context, const sv_walk_entry *entry)
 {
-    SV_AUTO_FREE char *key = sv_format("%c%" PRIu64, kind, number);
-    return sv_map_find(&veil->files, key) != NULL;
-}
-
-static int remember_real(void *veil, const sv_walk_entry *entry)
-{
-    if (S_ISREG(entry->st.st_mode) && sv_veil_hides_name(veil, entry->path))
-        remember(veil, REAL_INODE, entry->st.st_ino);
+    sv_veil *veil = context;
+    if (!S_ISREG(entry->st.st_mode) || entry->st.st_nlink < 2 ||
+        !sv_veil_hides_name(veil, entry->path))
+        return 0;
+    SV_AUTO_FREE char *key = inode_key(&entry->st);
+    sv_map_insert(&veil->files, key);
     return 0;
 }
 
 /* If the tree cannot be walked, any file may be a hidden one. */
-static bool hides_inode(sv_veil *veil, uint64_t inode)
+static bool hides_inode(sv_veil *veil, const struct stat *st)
 {
-    if (!inode)
-        return false;
+    SV_AUTO_FREE char *key = inode_key(st);
     if (!veil->walked)
-        veil->walked = sv_dir_walk(veil->sandbox->project->fd, "", remember_real, veil) == 0;
-    return !veil->walked || is_remembered(veil, REAL_INODE, inode);
+        veil->walked = sv_dir_walk(veil->sandbox->project->fd, "", note_link, veil) == 0;
+    return !veil->walked || sv_map_find(&veil->files, key);
 }
 
 static bool hides_path(sv_veil *veil, const char *path)
@@ -75,7 +63,7 @@ static bool hides_path(sv_veil *veil, const char *path)
     struct stat st;
     return path && (sv_veil_hides_name(veil, path) ||
                     (sv_path_stat(veil->sandbox->project->fd, path, &st) == 0 &&
-                     S_ISREG(st.st_mode) && st.st_nlink > 1 && hides_inode(veil, st.st_ino)));
+                     S_ISREG(st.st_mode) && st.st_nlink > 1 && hides_inode(veil, &st)));
 }
 
 bool sv_veil_hides_entry(sv_veil *veil, const sv_candidate_entry *entry)
@@ -89,6 +77,18 @@ static bool is_hidden_file(const void *veil, const char *path, bool is_dir)
     return !is_dir && sv_veil_hides_name(veil, path);
 }
 
+/* The journal takes all of a file's names over together, and may be the only one left to know that
+ * they were linked. There the same contents tell so. */
+static bool name_contents(const sv_past *past, const sv_past_file *file, sv_hash_text *name)
+{
+    sv_hash hash;
+    if (!S_ISREG(file->version.mode) || !file->version.size ||
+        sv_version_hash(past->journal, &file->version, &hash) < 0)
+        return false;
+    *name = sv_hash_format(&hash);
+    return true;
+}
+
 int sv_veil_load_past(sv_veil *veil, const sv_past *past, sv_error *err)
 {
     SV_AUTO(sv_past) hidden = {0};
@@ -100,9 +100,10 @@ int sv_veil_load_past(sv_veil *veil, const sv_past *past, sv_error *err)
     const sv_map_entry *entry;
     for (size_t at = 0; (entry = sv_map_next(&hidden.paths, &at));) {
         const sv_past_path *known = entry->value;
+        sv_hash_text name;
         for (size_t i = 0; i < SV_COUNT(known->at); i++)
-            if (known->at[i] && S_ISREG(known->at[i]->version.mode))
-                remember(veil, JOURNAL_NODE, known->at[i]->node);
+            if (name_contents(&hidden, known->at[i], &name))
+                sv_map_insert(&veil->files, name.text);
     }
     return 0;
 }
@@ -113,10 +114,10 @@ bool sv_veil_hides_past(sv_veil *veil, const sv_past *past, const char *path)
     if (!has_rules(veil))
         return false;
     for (size_t i = 0; known && i < SV_COUNT(known->at); i++) {
-        const sv_past_file *file = known->at[i];
-        if (file &&
-            (hides_path(veil, file->from) || is_remembered(veil, JOURNAL_NODE, file->node) ||
-             hides_inode(veil, file->version.ino)))
+        sv_hash_text name;
+        if (hides_path(veil, known->at[i]->from) ||
+            (veil->files.table.count && name_contents(past, known->at[i], &name) &&
+             sv_map_find(&veil->files, name.text)))
             return true;
     }
     return hides_path(veil, path);

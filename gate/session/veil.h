@@ -16,7 +16,7 @@ typedef struct sv_veil {
     /* The rest is the veil's own, and starts as zeros. */
     sv_config config;
     bool walked;
-    sv_map files; /* the hidden ones, by real inode and by node of the journal */
+    sv_map files; /* the hidden ones, by inode and by the hash of their contents */
 } sv_veil;
 
 /* Reads the project's rules as they are now. Call it before any of the following. */
@@ -28,6 +28,6 @@ bool sv_veil_hides_name(const sv_veil *veil, const char *path);
 /* Whether either side of a candidate's entry may hold hidden contents. */
 bool sv_veil_hides_entry(sv_veil *veil, const sv_candidate_entry *entry);
 
-/* The same for files at the two positions of `past`, which the first call looks into. */
+/* The same for a file at either position of `past`, once that has been loaded too. */
 int sv_veil_load_past(sv_veil *veil, const sv_past *past, sv_error *err);
 bool sv_veil_hides_past(sv_veil *veil, const sv_past *past, const char *path);
