@@ -8,6 +8,7 @@
 #include "cli/inside/desk.h"
 #include "cli/output.h"
 #include "cli/report.h"
+#include "cli/standing.h"
 #include "gate/session/fitting.h"
 #include "gate/session/run.h"
 #include "scorer/catalog.h"
@@ -165,19 +166,27 @@ static int run(sv_call *call, sv_error *err)
     bool gated = !options.ungated;
     if (!gated && sv_option_given(call, "gate-status"))
         return sv_usage_error(call, err, "with --no-gate there is no --gate-status to give");
+    if (!gated && sv_option_given(call, "gate"))
+        return sv_usage_error(call, err, "--gate does not go with --no-gate");
     read_paths(call, "allow-write", &allow_write);
-    if (read_network(call, &options.network, err) < 0 ||
+    if (sv_standing_gate_idle(call, &options.gate_idle_ms, err) < 0 ||
+        read_network(call, &options.network, err) < 0 ||
         sv_config_load(call->project.fd, &config, err) < 0 || sv_catalog_check(&config, err) < 0 ||
         run_fitted(call, &config, options, &ending, err) < 0)
         return -1;
     if (ending.exec_errno)
         return never_ran(options.argv[0], &ending, err);
+    if (ending.gate.promoted)
+        sv_say("the standing gate made %zu promotion%s during the run; see `sentvibe history`",
+               ending.gate.promoted, sv_plural(ending.gate.promoted));
     return gated && !ending.joined ? finish_gated(call, &options, &ending, err)
                                    : finish_ungated(call, &ending, err);
 }
 
 static const sv_option options[] = {
     {"no-gate", 0, NULL, "leave the change pending, without scoring it"},
+    {"gate", 0, NULL, "also submit whenever COMMAND's writes go quiet"},
+    {"idle", 0, "SECONDS", "with --gate, for how long; 5 unless given"},
     {"gate-status", 0, NULL, "if COMMAND succeeds, exit as `submit` would"},
     {"net", 0, "host|none", "keep the network (the default), or cut it off"},
     {"allow-write", 0, "PATH", "let COMMAND really write PATH; may be repeated"},

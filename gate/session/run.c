@@ -20,6 +20,7 @@ typedef struct {
     const sv_run_options *options;
     int repository; /* SV_SANDBOX_REPOSITORY, or -1 */
     pid_t follower;
+    sv_watch watch;
     bool network;
     sv_yard yard;
     sv_party party;
@@ -30,6 +31,7 @@ typedef struct {
 
 static void session_free(session *run)
 {
+    sv_watch_stop(&run->watch);
     sv_git_follow_stop(&run->follower);
     sv_fd_close(&run->repository);
     sv_yard_free(&run->yard);
@@ -75,7 +77,10 @@ static int begin(void *context, sv_error *err)
     if (hooks && hooks->begin(hooks->context, err) < 0)
         return -1;
     run->follower = sv_git_follow_start(run->sandbox);
-    return sv_party_open(&run->party, &run->yard, &run->terms, err);
+    if (sv_party_open(&run->party, &run->yard, &run->terms, err) < 0)
+        return -1;
+    const sv_watch_options gate = {.idle_ms = run->options->gate_idle_ms, .with = "run"};
+    return gate.idle_ms ? sv_watch_start(run->sandbox, &gate, &run->watch, err) : 0;
 }
 
 static void open_service(void *context, int socket)
@@ -180,7 +185,9 @@ static void announce_joining(const session *run, const sv_strings *dropped)
 
 static int check_guest(sv_views *views, const session *run, sv_error *err)
 {
-    if (run->options->must_gate)
+    if (run->options->gate_idle_ms)
+        sv_error_set(err, SV_EXIT_USAGE, "only it submits, so --gate cannot stand beside this one");
+    else if (run->options->must_gate)
         sv_error_set(err, SV_EXIT_USAGE, "only it submits, so there is no --gate-status to give");
     else if (run->options->widened)
         sv_error_set(err, SV_EXIT_USAGE, "it has settled what --allow-read and --profile would");
@@ -277,12 +284,16 @@ int sv_session_run(const sv_sandbox *sandbox, const sv_config *config,
     };
     sv_jail_ending end;
     int result = sv_relay_run(&spec, &end, err);
+    /* At once: what a failed command wrote last may only be scored. */
+    sv_watch_tally gate = sv_watch_stop(&run.watch);
     if (options->service)
         options->service->close(options->service->context);
     if (result < 0)
         return give_up(&views, &run);
-    *ending = (sv_run_ending){
-        .exit_code = end.exit_code, .signal = end.signal, .exec_errno = end.exec_errno};
+    *ending = (sv_run_ending){.exit_code = end.exit_code,
+                              .signal = end.signal,
+                              .exec_errno = end.exec_errno,
+                              .gate = gate};
     return run.party.host ? finish_as_guest(&run, ending, err)
                           : finish_as_host(&views, &run, ending, err);
 }

@@ -3,6 +3,7 @@
 
 #include "gate/gate.h"
 #include "gate/session/views.h"
+#include "gate/watch/watch.h"
 #include "lib/config.h"
 #include "lib/sandbox.h"
 
@@ -44,6 +45,7 @@ typedef struct {
     bool ungated;                  /* if it joins another, that one may not submit what it wrote */
     bool must_gate;                /* so it may not join another */
     bool widened; /* nor may it after --allow-read or --profile, which only the hooks can apply */
+    int gate_idle_ms; /* above 0, a gate stands beside the command; so it may not join another */
     const sv_run_hooks *hooks;     /* or NULL */
     const sv_run_service *service; /* or NULL */
 } sv_run_options;
@@ -54,6 +56,7 @@ typedef struct {
     int exec_errno;    /* why the command could not be executed, or 0. Nothing has been printed */
     bool joined;       /* it joined another run, which alone may score and submit */
     bool guest_failed; /* one that joined failed, was ungated or still runs: submit nothing */
+    sv_watch_tally gate; /* of the gate that stood beside it */
 } sv_run_ending;
 
 /* Runs the command on the caller's standard streams and returns once it and all its children are
