@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "gate/scratch.h"
+#include "gate/session/veil.h"
 #include "gate/session/workspace.h"
 #include "jail/interrupt.h"
 #include "lib/path.h"
@@ -10,12 +11,13 @@
 typedef int (*side_reader)(const sv_candidate *, const sv_candidate_entry *, sv_buf *, sv_error *);
 
 static int load_side(const sv_candidate *candidate, const sv_candidate_entry *entry, bool after,
-                     sv_trial_files *files, sv_score_side *out, sv_error *err)
+                     bool hidden, sv_trial_files *files, sv_score_side *out, sv_error *err)
 {
     const sv_side *side = after ? &entry->after : &entry->before;
     side_reader read = after ? sv_candidate_read_after : sv_candidate_read_before;
     *out = (sv_score_side){.mode = side->mode, .size = side->size, .hash = side->hash};
-    if (!side->mode || S_ISDIR(side->mode) || side->size > SV_SCORE_MAX_FILE)
+    if (!side->mode || S_ISDIR(side->mode) || side->size > SV_SCORE_MAX_FILE ||
+        (hidden && S_ISREG(side->mode)))
         return 0;
     SV_AUTO(sv_buf) data = {0};
     if (read(candidate, entry, &data, err) < 0)
@@ -28,13 +30,20 @@ static int load_side(const sv_candidate *candidate, const sv_candidate_entry *en
 
 int sv_trial_files_load(const sv_candidate *candidate, sv_trial_files *files, sv_error *err)
 {
+    SV_AUTO(sv_veil) veil = {.sandbox = candidate->sandbox};
     *files = (sv_trial_files){0};
+    if (sv_veil_load(&veil, err) < 0)
+        return -1;
     for (size_t i = 0; i < candidate->count; i++) {
         const sv_candidate_entry *entry = &candidate->entries[i];
         sv_score_file *file = SV_APPEND(files->items, files->count);
         *file = (sv_score_file){.path = entry->path, .from = entry->from};
-        if (load_side(candidate, entry, false, files, &file->before, err) < 0 ||
-            load_side(candidate, entry, true, files, &file->after, err) < 0)
+        /* What the scorer reads it may quote to the agent. A new file has only the agent's words.
+         */
+        bool inherits = entry->before.mode || (entry->change && entry->change->from);
+        bool hidden = inherits && sv_veil_hides_entry(&veil, entry);
+        if (load_side(candidate, entry, false, hidden, files, &file->before, err) < 0 ||
+            load_side(candidate, entry, true, hidden, files, &file->after, err) < 0)
             return -1;
     }
     return 0;

@@ -16,7 +16,7 @@ typedef struct {
     mode_t mode; /* type and permissions; 0 when the path does not exist on this side */
     uint64_t size;
     const char *data; /* a file's bytes or a symlink's target, then a NUL. NULL for a directory,
-                       * an absent path, or a file over SV_SCORE_MAX_FILE */
+                       * an absent path, or a file over SV_SCORE_MAX_FILE or under denyRead */
     sv_hash hash;     /* of those bytes, loaded or not */
 } sv_score_side;
 

@@ -251,6 +251,15 @@ start_slow_scoring() {
     refute_contains "$output" TOPSECRET
 }
 
+@test "no finding quotes what denyRead hides, and a person must pass a change to it" {
+    configure '{"denyRead": ["keys.py", "old.py"], "checks": {"unit": "true"}}'
+    echo 'def TOPSECRET_name(): pass' | tee keys.py >old.py
+    run in_run 'rm old.py; echo pass >keys.py
+        sentvibe submit --json; sentvibe score --sarif -; sentvibe log --json'
+    refute_contains "$output" TOPSECRET
+    assert_json '.outcome == "held" and any(.findings[]; .message | test("denyRead"))' "${lines[0]}"
+}
+
 @test "a run with --no-gate, and one that joined, cannot promote" {
     start agent --no-gate
     ask agent 1 'echo More. >>notes.md; sentvibe submit'

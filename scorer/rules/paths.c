@@ -126,6 +126,9 @@ static void check_contents(const sv_study *study, const sv_specimen *s)
     if (after->data)
         sv_report_add(study->report, &sv_rules[SV_RULES_BINARY_FILE], s->path, 0,
                       "new binary contents, which no rule can read");
+    else if (after->size <= SV_SCORE_MAX_FILE)
+        sv_report_add(study->report, &sv_rules[SV_RULES_FILE_TOO_LARGE], s->path, 0,
+                      "denyRead hides the file, so it was not read");
     else
         sv_report_add(study->report, &sv_rules[SV_RULES_FILE_TOO_LARGE], s->path, 0,
                       "at over %u MiB, the file was not read", SV_SCORE_MAX_FILE >> 20);
