@@ -137,6 +137,35 @@ assert_journal() {
     sentvibe log --show shop/cart.py | cmp - "$WANTED/shop/cart.py"
 }
 
+# mends SUBMISSION: the turns of a bad edit, that submission, a better edit and the same again.
+mends() {
+    patches bad
+    echo "$1"
+    runs "git show HEAD:shop/cart.py >shop/cart.py"
+    patches good
+    echo "$1"
+}
+
+# The same, from turn N. The change has landed before the run ends, and at the second attempt.
+assert_mended() {
+    assert_contains "$(result_of $(($1 + 1)))" test_subtotal_counts_quantities
+    assert_contains "$(result_of $(($1 + 4)))" romoted
+    assert_json '.outcome == "nothing"'
+    want_patch good
+    assert_same_tree "$WANTED" "$PROJECT"
+    assert_journal 'map(.op | select(. == "verdict" or . == "promote")) == ["verdict", "verdict", "promote"]'
+}
+
+@test "Codex submits from its shell, is told the failing test, and mends its change" {
+    mkdir "$HOME/.codex/rules"
+    cp "$SOURCE_DIR/contrib/agents/codex.rules" "$HOME/.codex/rules/sentvibe.rules"
+    # The rule does not cover this first spelling, so Codex's own sandbox refuses it the socket.
+    script "$(runs 'env sentvibe status')" "$(mends "$(runs 'sentvibe submit')")" "$(says Done.)"
+    codex_exec --sandbox workspace-write "Keep the total from going negative."
+    assert_contains "$(result_of 0)" "own sandbox forbids sockets"
+    assert_mended 1
+}
+
 # An unsigned JSON web token with these claims.
 web_token() {
     printf 'e30.%s.unsigned' "$(printf %s "$1" | basenc --base64url -w0 | tr -d =)"

@@ -5,3 +5,5 @@ libcli_a_SOURCES += \
 	cli/inside/offer.c cli/inside/offer.h \
 	cli/inside/wire.c cli/inside/wire.h \
 	cli/inside/worker.c cli/inside/worker.h
+
+EXTRA_DIST += contrib/agents/codex.rules
