@@ -27,6 +27,7 @@ const sv_command *const sv_commands[] = {
     &sv_command_list,
     &sv_command_remove,
     &sv_command_gc,
+    &sv_command_history,
     &sv_command_log,
     &sv_command_export,
     &sv_command_verify,

@@ -6,6 +6,7 @@
 #include "cli/flow.h"
 #include "cli/sarif.h"
 #include "cli/scorecard.h"
+#include "cli/story.h"
 #include "gate/install.h"
 #include "lib/path.h"
 
@@ -15,6 +16,8 @@ void sv_verdict_print_report(FILE *out, const sv_verdict *verdict)
     sv_left_behind_print(out, &verdict->candidate, SV_LIST_BRIEF);
     if (verdict->scored)
         sv_scorecard_print(out, verdict);
+    if (verdict->outcome != SV_OUTCOME_PROMOTED)
+        sv_story_print_signals(out, verdict->signals);
     if (verdict->candidate.count || verdict->candidate.left_behind_count)
         sv_print_newline(out);
 }
@@ -107,9 +110,20 @@ static void show(FILE *out, const sv_call *call, const sv_verdict *verdict)
         sv_print_json(sv_verdict_json(verdict));
     } else {
         sv_verdict_print_report(out, verdict);
+        sv_story_print_feedback(out, verdict->feedback);
+        if (verdict->feedback)
+            sv_print_newline(out);
         sv_verdict_print_outcome(out, call, verdict);
     }
 }
+
+const sv_option sv_submit_options[] = {
+    {"ask-review", 0, NULL, "leave the change to a person, whatever it scores"},
+    {"reason", 0, "TEXT", "tell that person why"},
+    {"intent", 0, "TEXT", "say what the change is for"},
+    {"sarif", 0, "FILE", "also write the findings as SARIF; - is standard output"},
+    {0},
+};
 
 const sv_option sv_verdict_options[] = {
     {"intent", 0, "TEXT", "say what the change is for"},
@@ -119,7 +133,11 @@ const sv_option sv_verdict_options[] = {
 
 int sv_verdict_command(const sv_call *call, sv_verdict_source source, sv_error *err)
 {
-    sv_request request = {.intent = sv_option_value(call, "intent")};
+    sv_request request = {.intent = sv_option_value(call, "intent"),
+                          .ask_review = sv_option_given(call, "ask-review"),
+                          .ask_reason = sv_option_value(call, "reason")};
+    if (request.ask_reason && !request.ask_review)
+        return sv_usage_error(call, err, "--reason goes with --ask-review");
     SV_AUTO(sv_sarif_target) sarif = {0};
     SV_AUTO(sv_verdict) verdict = {0};
     if (sv_sarif_target_open(call, &sarif, err) < 0 ||

@@ -58,17 +58,25 @@ static int check_holds(const sv_candidate *candidate, sv_concerns *concerns, sv_
     if (sv_notes_read_later_holds(candidate->journal, &later, err) < 0)
         return -1;
     sv_concern concern = {.kind = SV_CONCERN_HELD_BY_PERSON};
+    const sv_holds *known = &candidate->notes->holds;
     size_t held = 0;
+    size_t refused = 0;
     for (size_t i = 0; i < candidate->count; i++) {
         concern.path = candidate->entries[i].path;
-        const char *why = sv_holds_find(&later, concern.path)
-                              ?: sv_holds_find(&candidate->notes->holds, concern.path);
+        const char *why = sv_hold_set_find(&later.refusals, concern.path)
+                              ?: sv_hold_set_find(&known->refusals, concern.path);
+        refused += why != NULL;
+        why = why ?: sv_hold_set_find(&later.requests, concern.path) ?: sv_hold_set_find(&known->requests, concern.path);
         if (why && ++held <= MAX_NAMED_HOLDS)
             add(concerns, concern, sv_strdup(why));
     }
     concern.path = NULL;
     if (held > MAX_NAMED_HOLDS)
-        add(concerns, concern, sv_format("a person has refused changes to %zu paths in all", held));
+        add(concerns, concern,
+            sv_format("%s %zu paths in all",
+                      refused == held ? "a person has refused changes to"
+                                      : "a person has to approve",
+                      held));
     return 0;
 }
 

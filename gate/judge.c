@@ -7,6 +7,7 @@
 #include "gate/notes.h"
 #include "gate/repository.h"
 #include "gate/resolve.h"
+#include "gate/reviewer/reviewer.h"
 #include "gate/server/control.h"
 #include "gate/trial.h"
 #include "lib/file.h"
@@ -64,10 +65,11 @@ static bool names_hash(const cJSON *note, const char *key, const sv_hash *hash)
 }
 
 /* The latest verdict on this candidate, or NULL. */
-static cJSON *find_note(const sv_candidate *candidate)
+static cJSON *find_note(const sv_candidate *candidate, uint64_t *seq)
 {
     for (size_t i = 0; i < SV_NOTES_VERDICTS && candidate->notes->verdicts[i]; i++) {
         SV_AUTO_JSON cJSON *note = cJSON_Parse(candidate->notes->verdicts[i]);
+        *seq = candidate->notes->verdict_seqs[i];
         if (names_hash(note, "candidate", &candidate->hash))
             return SV_STEAL(note);
     }
@@ -91,6 +93,7 @@ static bool reuse_note(const cJSON *note, sv_reuse reuse, sv_verdict *verdict)
     if (!names_hash(note, "base", &verdict->base) || !names_hash(note, "policy", &verdict->policy))
         return false;
     if (sv_report_from_json(note, &verdict->report, &ignored) == 0 &&
+        !sv_reviewer_failed(&verdict->report) &&
         (reuse == SV_REUSE_ANY || checks_stand(note, verdict)))
         return true;
     sv_report_free(&verdict->report);
@@ -107,7 +110,7 @@ static void describe_changes(const sv_candidate *candidate, cJSON *note)
             sv_candidate_entry_describe(&candidate->entries[i], sv_json_append_object(changes));
 }
 
-static int write_note(const sv_verdict *verdict, sv_error *err)
+static int write_note(sv_verdict *verdict, sv_error *err)
 {
     SV_AUTO_JSON cJSON *note = cJSON_CreateObject();
     sv_json_add_text(note, "candidate", sv_hash_format(&verdict->candidate.hash).text);
@@ -135,6 +138,7 @@ static int write_note(const sv_verdict *verdict, sv_error *err)
     sv_edit edit = {.kind = SV_EDIT_NOTE, .op = SV_OP_VERDICT, .data = text, .size = strlen(text)};
     if (sv_control_edit(verdict->candidate.sandbox, &edit, 1, err) < 0)
         return sv_error_context(err, "cannot journal the verdict");
+    verdict->note_seq = sv_notes_find_later(verdict->candidate.journal, text);
     return 0;
 }
 
@@ -161,14 +165,15 @@ int sv_judge_score(const sv_gate *gate, const sv_request *request, const sv_conf
 {
     const sv_project *project = gate->sandbox->project;
     const sv_candidate *candidate = &verdict->candidate;
-    SV_AUTO_JSON cJSON *note = find_note(candidate);
+    SV_AUTO_JSON cJSON *note = find_note(candidate, &verdict->note_seq);
     SV_AUTO(sv_base) base = {0};
     SV_AUTO(sv_concerns) concerns = {0};
     SV_AUTO(sv_trial_files) files = {0};
     verdict->intent =
         sv_strdup(request->intent ? request->intent : sv_json_get_text(note, "intent"));
     if (bind_base(note, &base, verdict, err) < 0 ||
-        bind_policy(verdict, config, &concerns, &verdict->policy, err) < 0)
+        bind_policy(verdict, config, &concerns, &verdict->policy, err) < 0 ||
+        (!request->rehearsal && sv_reviewer_bind(&verdict->policy, err) < 0))
         return -1;
     verdict->reused = reuse_note(note, reuse, verdict);
     if (verdict->reused)
@@ -196,7 +201,8 @@ int sv_judge_score(const sv_gate *gate, const sv_request *request, const sv_conf
         .progress = gate->listener.progress,
         .progress_context = gate->listener.context,
     };
-    if (sv_trial_run(candidate, &input, &verdict->report, err) < 0)
+    if (sv_trial_run(candidate, &input, &verdict->report, err) < 0 ||
+        (!request->rehearsal && sv_reviewer_review(gate, config, verdict, err) < 0))
         return -1;
     return write_note(verdict, err);
 }
@@ -217,7 +223,8 @@ int sv_judge_still_bound(const sv_verdict *verdict, bool *bound, sv_error *err)
     if (!*bound)
         return 0;
     if (sv_config_load(project->fd, &config, err) < 0 ||
-        bind_policy(verdict, &config, &concerns, &policy, err) < 0)
+        bind_policy(verdict, &config, &concerns, &policy, err) < 0 ||
+        sv_reviewer_bind(&policy, err) < 0)
         return -1;
     *bound = sv_hash_equal(&policy, &verdict->policy);
     return 0;

@@ -190,6 +190,17 @@ static void forget_verdicts(sv_notes *notes)
         free(SV_STEAL(notes->verdicts[i]));
 }
 
+static void observe_verdict(sv_notes *notes, const sv_record *record)
+{
+    free(notes->verdicts[SV_NOTES_VERDICTS - 1]);
+    for (size_t i = SV_NOTES_VERDICTS - 1; i > 0; i--) {
+        notes->verdicts[i] = notes->verdicts[i - 1];
+        notes->verdict_seqs[i] = notes->verdict_seqs[i - 1];
+    }
+    notes->verdicts[0] = sv_strdup(record->text);
+    notes->verdict_seqs[0] = record->seq;
+}
+
 static int observe(void *context, const sv_journal *journal, const sv_record *record,
                    SV_UNUSED sv_error *err)
 {
@@ -206,13 +217,11 @@ static int observe(void *context, const sv_journal *journal, const sv_record *re
         observe_git_unlink(notes, journal, record);
     observe_resolution(notes, record);
     sv_holds_observe(&notes->holds, journal, record);
+    sv_tally_observe(&notes->tally, record);
     if (record->op == SV_OP_REJECT || record->op == SV_OP_UNDO) {
         forget_verdicts(notes);
     } else if (record->op == SV_OP_VERDICT && record->time > notes->last_refusal) {
-        free(notes->verdicts[SV_NOTES_VERDICTS - 1]);
-        for (size_t i = SV_NOTES_VERDICTS - 1; i > 0; i--)
-            notes->verdicts[i] = notes->verdicts[i - 1];
-        notes->verdicts[0] = sv_strdup(record->text);
+        observe_verdict(notes, record);
     } else if (record->op == SV_OP_PROMOTE) {
         observe_promotion(notes, record);
     } else if ((record->flags & SV_RECORD_LANDED) && record->path) {
@@ -228,12 +237,47 @@ static int observe_hold(void *holds, const sv_journal *journal, const sv_record 
     return 0;
 }
 
-int sv_notes_read_later_holds(const sv_journal *journal, sv_holds *holds, sv_error *err)
+static int read_later(const sv_journal *journal, sv_journal_observer observer, void *context,
+                      sv_error *err)
 {
-    if (!sv_journal_seq(journal) || sv_journal_peek(journal, observe_hold, holds, err) == 0)
+    if (!sv_journal_seq(journal) || sv_journal_peek(journal, observer, context, err) == 0)
         return 0;
     /* The last record may be half written. */
     return err->errnum == EBADMSG ? 0 : -1;
+}
+
+int sv_notes_read_later_holds(const sv_journal *journal, sv_holds *holds, sv_error *err)
+{
+    return read_later(journal, observe_hold, holds, err);
+}
+
+static int observe_tally(void *tally, SV_UNUSED const sv_journal *journal, const sv_record *record,
+                         SV_UNUSED sv_error *err)
+{
+    sv_tally_observe(tally, record);
+    return 0;
+}
+
+int sv_notes_read_later_submissions(const sv_journal *journal, sv_tally *tally, sv_error *err)
+{
+    return read_later(journal, observe_tally, tally, err);
+}
+
+static int observe_text(void *context, SV_UNUSED const sv_journal *journal, const sv_record *record,
+                        SV_UNUSED sv_error *err)
+{
+    sv_record *sought = context;
+    if (sv_op_is_note(record->op) && record->text && strcmp(record->text, sought->text) == 0)
+        sought->seq = record->seq;
+    return 0;
+}
+
+uint64_t sv_notes_find_later(const sv_journal *journal, const char *text)
+{
+    sv_error ignored;
+    sv_record sought = {.text = text};
+    (void)read_later(journal, observe_text, &sought, &ignored);
+    return sought.seq;
 }
 
 int sv_notes_read(const sv_sandbox *sandbox, sv_notes *notes, sv_journal **journal, sv_error *err)
@@ -247,6 +291,7 @@ void sv_notes_free(sv_notes *notes)
 {
     forget_verdicts(notes);
     sv_holds_free(&notes->holds);
+    sv_tally_free(&notes->tally);
     free(notes->promotion);
     free(notes->start_branch);
     free(notes->branch);

@@ -2,6 +2,7 @@
  * and from the sandbox's marks, which say when it was mounted and on which branch. */
 #pragma once
 
+#include "gate/history/tally.h"
 #include "gate/undo/holds.h"
 #include "journal/changes.h"
 #include "lib/json.h"
@@ -13,9 +14,11 @@
 
 typedef struct sv_notes {
     char *verdicts[SV_NOTES_VERDICTS]; /* the latest notes, newest first; NULL when fewer */
-    char *promotion;                   /* the latest note of one, or NULL */
+    uint64_t verdict_seqs[SV_NOTES_VERDICTS];
+    char *promotion;      /* the latest note of one, or NULL */
     int64_t last_refusal; /* in any sandbox. Verdicts from before a person's no are left out */
     sv_holds holds;
+    sv_tally tally;
 
     int64_t starts[SV_NOTES_STARTS]; /* when the view was mounted, oldest first */
     size_t start_count;
@@ -37,6 +40,10 @@ int sv_notes_read(const sv_sandbox *sandbox, sv_notes *notes, sv_journal **journ
 void sv_notes_free(sv_notes *notes);
 /* Adds the holds that have been journaled since that snapshot was taken. */
 int sv_notes_read_later_holds(const sv_journal *journal, sv_holds *holds, sv_error *err);
+/* The same for submissions. */
+int sv_notes_read_later_submissions(const sv_journal *journal, sv_tally *tally, sv_error *err);
+/* The number of the last record since that snapshot that has this very note; 0 if none has. */
+uint64_t sv_notes_find_later(const sv_journal *journal, const char *text);
 
 /* Whether the base of this change is the sandbox's own version, as the gate put it there. */
 bool sv_notes_was_landed(const sv_notes *notes, const sv_change *change);

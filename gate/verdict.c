@@ -3,9 +3,11 @@
 #include <string.h>
 #include <strings.h>
 
+#include "gate/history/record.h"
 #include "gate/install.h"
 #include "gate/judge.h"
 #include "gate/land.h"
+#include "gate/watch/notify.h"
 #include "scorer/catalog.h"
 
 #define MIN_HASH_DIGITS 8
@@ -44,11 +46,13 @@ static int judge_once(const sv_gate *gate, const sv_request *request, sv_reuse r
     sv_verdict_free(verdict);
     if (sv_config_load(gate->sandbox->project->fd, &config, err) < 0 ||
         sv_catalog_check(&config, err) < 0 ||
-        sv_candidate_cut(gate->sandbox, request->paths, candidate, err) < 0)
+        sv_candidate_cut_at(gate->sandbox, request->paths, request->seq, candidate, err) < 0)
         return -1;
     verdict->threshold = config.threshold;
     verdict->auto_promote = config.auto_promote;
+    verdict->asked_review = request->ask_review;
     if (candidate->conflicts) {
+        verdict->intent = sv_strdup(request->intent);
         verdict->outcome = SV_OUTCOME_CONFLICT;
         return 0;
     }
@@ -60,7 +64,9 @@ static int judge_once(const sv_gate *gate, const sv_request *request, sv_reuse r
         return -1;
     verdict->scored = true;
     verdict->outcome = SV_OUTCOME_PASSED;
-    if (verdict->report.score < config.threshold)
+    if (request->ask_review)
+        hold(verdict, sv_strdup("review was asked for"));
+    else if (verdict->report.score < config.threshold)
         hold(verdict, sv_format("its score of %d is under the threshold of %d",
                                 verdict->report.score, config.threshold));
     return 0;
@@ -80,7 +86,8 @@ static int begin(const sv_gate *gate, const sv_request *request, sv_reuse reuse,
                  sv_verdict *verdict, sv_error *err)
 {
     *verdict = (sv_verdict){0};
-    if (sv_gate_recover(gate->sandbox->project, &gate->listener, err) < 0)
+    if (sv_gate_recover(gate->sandbox->project, &gate->listener, err) < 0 ||
+        (request->ask_review && sv_submission_ask_review(gate, request, err) < 0))
         return -1;
     return judge(gate, request, reuse, verdict, err);
 }
@@ -88,13 +95,26 @@ static int begin(const sv_gate *gate, const sv_request *request, sv_reuse reuse,
 int sv_gate_score(const sv_gate *gate, const sv_request *request, sv_verdict *verdict,
                   sv_error *err)
 {
-    return begin(gate, request, SV_REUSE_IF_CHECKS_PASSED, verdict, err);
+    if (begin(gate, request, SV_REUSE_IF_CHECKS_PASSED, verdict, err) < 0)
+        return -1;
+    if (!request->rehearsal)
+        sv_submission_record(gate, request->standing ? SV_HOW_GATE : SV_HOW_SCORE, verdict);
+    sv_notify_verdict(gate, request, verdict, false);
+    return 0;
 }
 
 int sv_gate_review(const sv_gate *gate, const sv_request *request, sv_verdict *verdict,
                    sv_error *err)
 {
-    return begin(gate, request, SV_REUSE_ANY, verdict, err);
+    if (begin(gate, request, SV_REUSE_ANY, verdict, err) < 0)
+        return -1;
+    sv_submission_record(gate, SV_HOW_REVIEW, verdict);
+    return 0;
+}
+
+static void record_submission(const sv_gate *gate, const sv_request *request, sv_verdict *verdict)
+{
+    sv_submission_record(gate, request->standing ? SV_HOW_GATE : SV_HOW_SUBMIT, verdict);
 }
 
 static int admit(const sv_request *request, const sv_verdict *verdict, sv_error *err)
@@ -110,9 +130,14 @@ static int promote_if_bound(const sv_gate *gate, const sv_request *request, sv_v
     bool bound = false;
     if (sv_land_lock(gate, &promotion, err) < 0)
         return -1;
-    if (sv_judge_still_bound(verdict, &bound, err) < 0 ||
-        (bound && (admit(request, verdict, err) < 0 ||
-                   sv_land_verdict(gate, promotion, verdict, NULL, err) < 0)))
+    int result = sv_judge_still_bound(verdict, &bound, err);
+    if (result == 0 && bound) {
+        if (admit(request, verdict, err) < 0)
+            return -1;
+        record_submission(gate, request, verdict);
+        result = sv_land_verdict(gate, promotion, verdict, NULL, err);
+    }
+    if (result < 0)
         return err->status == SV_EXIT_CONFLICT ? 0 : -1;
     if (bound)
         verdict->outcome = SV_OUTCOME_PROMOTED;
@@ -144,6 +169,9 @@ int sv_gate_submit(const sv_gate *gate, const sv_request *request, sv_verdict *v
             admit(request, verdict, err) < 0)
             return -1;
     }
+    if (verdict->outcome != SV_OUTCOME_PROMOTED)
+        record_submission(gate, request, verdict);
+    sv_notify_verdict(gate, request, verdict, true);
     return 0;
 }
 
@@ -212,6 +240,11 @@ static const struct {
     [SV_OUTCOME_PROMOTED] = {"promoted", SV_EXIT_YES},
 };
 
+const char *sv_outcome_name(sv_outcome outcome)
+{
+    return outcomes[outcome].name;
+}
+
 sv_exit sv_verdict_status(const sv_verdict *verdict)
 {
     return outcomes[verdict->outcome].status;
@@ -234,6 +267,17 @@ static void describe_report(const sv_verdict *verdict, cJSON *json)
         cJSON_ReplaceItemInObject(json, "action", sv_json_text(sv_level_of(SV_CAP_REVIEW)->action));
 }
 
+static void describe_submission(const sv_verdict *verdict, cJSON *json)
+{
+    cJSON_AddItemToObject(json, "submission",
+                          verdict->submission ? cJSON_CreateNumber((double)verdict->submission)
+                                              : cJSON_CreateNull());
+    cJSON_AddItemToObject(json, "signals",
+                          cJSON_Duplicate(verdict->signals, true) ?: cJSON_CreateArray());
+    if (verdict->feedback)
+        cJSON_ReplaceItemInObject(json, "feedback", cJSON_Duplicate(verdict->feedback, true));
+}
+
 cJSON *sv_verdict_json(const sv_verdict *verdict)
 {
     const sv_candidate *candidate = &verdict->candidate;
@@ -249,6 +293,7 @@ cJSON *sv_verdict_json(const sv_verdict *verdict)
     cJSON_AddNumberToObject(json, "runsMs", (double)verdict->report.run_ms);
     cJSON_AddNumberToObject(json, "threshold", verdict->threshold);
     describe_report(verdict, json);
+    describe_submission(verdict, json);
     sv_candidate_describe(candidate, json);
     if (verdict->outcome == SV_OUTCOME_PROMOTED)
         sv_install_describe(candidate, json);
@@ -261,5 +306,7 @@ void sv_verdict_free(sv_verdict *verdict)
     sv_report_free(&verdict->report);
     free(verdict->reason);
     free(verdict->intent);
+    cJSON_Delete(verdict->feedback);
+    cJSON_Delete(verdict->signals);
     *verdict = (sv_verdict){0};
 }

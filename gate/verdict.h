@@ -26,6 +26,7 @@ typedef struct sv_verdict sv_verdict;
 typedef struct {
     const char *intent;      /* as the agent stated it, or NULL */
     const sv_strings *paths; /* as for sv_candidate_cut */
+    uint64_t seq;            /* as for sv_candidate_cut_at */
     const char *candidate;   /* NULL, or the hash that it must have: 8 or more of its digits */
     bool no_network;         /* not even for the setup check */
     bool rehearsal;          /* nothing will land by the score: see sv_score_input */
@@ -54,8 +55,14 @@ struct sv_verdict {
     int threshold;
     bool auto_promote;
     char *reason; /* why it is held, as a sentence without its full stop; else NULL */
+    bool asked_review;
+    /* As gate/history/history.h has them; 0 and NULL when nothing was pending. */
+    size_t submission;
+    cJSON *feedback;
+    cJSON *signals;
 
     /* The rest is the gate's own. */
+    uint64_t note_seq;
     char *intent;
     sv_hash walk;
     sv_hash base;
@@ -65,6 +72,8 @@ struct sv_verdict {
 
 /* Each fills a verdict that can be freed after either outcome, as a zeroed one can. A candidate
  * other than request->candidate is SV_EXIT_NO. */
+
+/* Each answer about a pending change goes into the sandbox's history, but for a rehearsal. */
 
 /* Scores and never promotes. */
 int sv_gate_score(const sv_gate *gate, const sv_request *request, sv_verdict *verdict,
@@ -92,6 +101,8 @@ int sv_approval_check(const sv_approval *approval, const sv_verdict *verdict, sv
 int sv_gate_approve(const sv_gate *gate, const sv_approval *approval, sv_verdict *verdict,
                     sv_error *err);
 
+/* The name that JSON uses. */
+const char *sv_outcome_name(sv_outcome outcome);
 /* The exit status of `score` or `submit`. */
 sv_exit sv_verdict_status(const sv_verdict *verdict);
 /* The document of `score --json`, `submit --json` and `promote --json`. Without a report, score,

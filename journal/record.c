@@ -20,7 +20,8 @@ static const char *const op_names[SV_OP_LIMIT] = {
     [SV_OP_DISCARD] = "discard", [SV_OP_SYNC] = "sync",       [SV_OP_PRUNE] = "prune",
     [SV_OP_DENIED] = "denied",   [SV_OP_RUN] = "run",         [SV_OP_VERDICT] = "verdict",
     [SV_OP_PROMOTE] = "promote", [SV_OP_UNDO] = "undo",       [SV_OP_REJECT] = "reject",
-    [SV_OP_REWIND] = "rewind",   [SV_OP_RESOLVE] = "resolve",
+    [SV_OP_REWIND] = "rewind",   [SV_OP_RESOLVE] = "resolve", [SV_OP_SUBMIT] = "submit",
+    [SV_OP_ASK] = "ask",
 };
 
 /* A field's place in this table is its bit in the record's mask, and so part of the format. */

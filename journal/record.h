@@ -40,6 +40,8 @@ typedef enum {
     SV_OP_REJECT = 37,
     SV_OP_REWIND = 38,
     SV_OP_RESOLVE = 39,
+    SV_OP_SUBMIT = 40,
+    SV_OP_ASK = 41,
     SV_OP_LIMIT,
 } sv_op;
 

@@ -13,12 +13,13 @@
  *   outcome      "conflict", "held", "passed" or "promoted" (by its score, or on a person's word)
  *   reason       why it was held, or null
  *   score, level, decidedBy, components
- *                as in `score --json`; null for a conflict
+ *                as in `score --json`; null for a conflict, and for a change that a person
+ *                rejected unscored
  *   reused       whether an earlier verdict still stood
  *   askedReview  whether it came with --ask-review
  *   feedback     as in scorer/feedback.h; never null
  *   signals      [{kind, count, message, paths}]: what should make a reviewer look twice. The
- *                message is a whole sentence, and `paths` has a few examples or none. Kinds:
+ *                message is one line, and `paths` has a few examples or none. Kinds:
  *                review-asked, attempts, tests-edited, denied, unchanged, returned, flaky,
  *                after-refusal, intent-changed
  *   decisions    [{kind, seq, time, who, reason}]: what a person then did with it. Kinds:
@@ -28,7 +29,7 @@
  *
  *   findings, checks, changes
  *                as in `score --json`; [] for what there was none of
- *   reviewer     what the reviewer command said, as in `score --json`, or null
+ *   reviewer     those of the findings that are the reviewer command's, or null if none is
  *
  * `score --json` and `submit --json` have the number as "submission", and "signals".
  */
@@ -46,7 +47,7 @@ typedef struct {
 } sv_submissions_query;
 
 /* Gives {"total": all that the sandbox has, "submissions": [oldest first], "next": the `after` of
- * the following page, or null}, which the caller frees. It only reads the journal: it takes no
- * lock and does not fork. */
+ * the following page, or null}, which the caller frees. It only reads the journal, waits for no
+ * writer and does not fork. */
 int sv_submissions_read(const sv_sandbox *sandbox, const sv_submissions_query *query, cJSON **page,
                         sv_error *err);

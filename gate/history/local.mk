@@ -1,1 +1,11 @@
-# The sources and tests of this folder.
+libsentvibe_a_SOURCES += \
+	gate/history/history.c gate/history/history.h \
+	gate/history/memo.c gate/history/memo.h \
+	gate/history/record.c gate/history/record.h \
+	gate/history/signals.c gate/history/signals.h \
+	gate/history/tally.c gate/history/tally.h \
+	scorer/faults.c scorer/faults.h \
+	scorer/progress.c scorer/progress.h scorer/question.c \
+	scorer/wording.c scorer/wording.h
+
+libcli_a_SOURCES += cli/commands/history.c cli/story.c cli/story.h

@@ -9,22 +9,22 @@
 /* A discarded path keeps its entry, with this as its count, since a rewind can bring it back. */
 #define DISCARDED 1
 
-typedef void (*path_action)(sv_holds *holds, const char *path, char *message);
+typedef void (*path_action)(sv_hold_set *holds, const char *path, char *message);
 
-static void hold(sv_holds *holds, const char *path, char *message)
+static void hold(sv_hold_set *holds, const char *path, char *message)
 {
     sv_map_entry *entry = sv_map_insert(&holds->paths, path);
     entry->value = message;
     entry->count = 0;
 }
 
-static void approve(sv_holds *holds, const char *path, SV_UNUSED char *message)
+static void approve(sv_hold_set *holds, const char *path, SV_UNUSED char *message)
 {
     if (sv_map_find(&holds->paths, path))
         sv_map_remove(&holds->paths, path);
 }
 
-static void revive(sv_holds *holds, const char *path, SV_UNUSED char *message)
+static void revive(sv_hold_set *holds, const char *path, SV_UNUSED char *message)
 {
     sv_map_entry *entry = sv_map_find(&holds->paths, path);
     if (entry)
@@ -32,7 +32,7 @@ static void revive(sv_holds *holds, const char *path, SV_UNUSED char *message)
 }
 
 /* Returns whether the note lists all of its changes. */
-static bool for_listed(sv_holds *holds, const cJSON *note, path_action action, char *message)
+static bool for_listed(sv_hold_set *holds, const cJSON *note, path_action action, char *message)
 {
     static const char *const keys[] = {"path", "from"};
     double listed = 0;
@@ -48,7 +48,7 @@ static bool for_listed(sv_holds *holds, const cJSON *note, path_action action, c
     return listed >= sv_json_get_number(note, "changeCount", 0);
 }
 
-static void mark_beneath(sv_holds *holds, const char *top, size_t mark)
+static void mark_beneath(sv_hold_set *holds, const char *top, size_t mark)
 {
     sv_map_entry *entry;
     for (size_t at = 0; (entry = sv_map_next(&holds->paths, &at));)
@@ -56,19 +56,32 @@ static void mark_beneath(sv_holds *holds, const char *top, size_t mark)
             entry->count = mark;
 }
 
-static void observe_refusal(sv_holds *holds, const sv_record *record)
+static void hold_listed(sv_hold_set *holds, const cJSON *note, char *message)
+{
+    sv_strings_take(&holds->messages, message);
+    if (!for_listed(holds, note, hold, message))
+        hold(holds, "", message);
+}
+
+static void observe_refusal(sv_hold_set *holds, const sv_record *record)
 {
     SV_AUTO_JSON cJSON *note = cJSON_Parse(record->text);
     const char *reason = sv_json_get_text(note, "reason");
     char *message = sv_format(
         "%s %s a change to this path%s%s", sv_json_get_text(note, "who") ?: "a person",
         record->op == SV_OP_UNDO ? "undid" : "rejected", reason ? ": " : "", reason ?: "");
-    sv_strings_take(&holds->messages, message);
-    if (!for_listed(holds, note, hold, message))
-        hold(holds, "", message);
+    hold_listed(holds, note, message);
 }
 
-static void observe_promotion(sv_holds *holds, const sv_record *record)
+static void observe_request(sv_hold_set *holds, const sv_record *record)
+{
+    SV_AUTO_JSON cJSON *note = cJSON_Parse(record->text);
+    const char *reason = sv_json_get_text(note, "reason");
+    char *message = sv_format("the agent asked for review%s%s", reason ? ": " : "", reason ?: "");
+    hold_listed(holds, note, message);
+}
+
+static void observe_promotion(sv_hold_set *holds, const sv_record *record)
 {
     SV_AUTO_JSON cJSON *note = cJSON_Parse(record->text);
     if (strcmp(sv_json_get_text(note, "how") ?: "automatic", "automatic") == 0)
@@ -81,7 +94,7 @@ static void observe_promotion(sv_holds *holds, const sv_record *record)
         mark_beneath(holds, "", DISCARDED);
 }
 
-static void observe_rewind(sv_holds *holds, const sv_record *record)
+static void observe_rewind(sv_hold_set *holds, const sv_record *record)
 {
     SV_AUTO_JSON cJSON *note = cJSON_Parse(record->text);
     revive(holds, "", NULL);
@@ -89,7 +102,7 @@ static void observe_rewind(sv_holds *holds, const sv_record *record)
         mark_beneath(holds, "", 0);
 }
 
-static void carry(sv_holds *holds, const sv_entry *entry, const char *to)
+static void carry(sv_hold_set *holds, const sv_entry *entry, const char *to)
 {
     SV_AUTO_FREE char *from = sv_entry_path(entry);
     const sv_map_entry *held = sv_map_find(&holds->paths, from);
@@ -101,7 +114,8 @@ static void carry(sv_holds *holds, const sv_entry *entry, const char *to)
     }
 }
 
-static void carry_into(sv_holds *holds, const sv_entry *entry, const sv_node *dir, const char *name)
+static void carry_into(sv_hold_set *holds, const sv_entry *entry, const sv_node *dir,
+                       const char *name)
 {
     SV_AUTO_FREE char *above = entry && dir && name ? sv_node_path(dir) : NULL;
     SV_AUTO_FREE char *to = above ? sv_path_join(above, name) : NULL;
@@ -109,7 +123,7 @@ static void carry_into(sv_holds *holds, const sv_entry *entry, const sv_node *di
         carry(holds, entry, to);
 }
 
-static void observe_new_name(sv_holds *holds, const sv_tree *tree, const sv_record *record)
+static void observe_new_name(sv_hold_set *holds, const sv_tree *tree, const sv_record *record)
 {
     const sv_node *dir = sv_tree_node(tree, record->parent);
     const sv_node *to_dir = sv_tree_node(tree, record->to_parent);
@@ -123,13 +137,11 @@ static void observe_new_name(sv_holds *holds, const sv_tree *tree, const sv_reco
     }
 }
 
-void sv_holds_observe(sv_holds *holds, const sv_journal *journal, const sv_record *record)
+static void follow(sv_hold_set *holds, const sv_journal *journal, const sv_record *record)
 {
-    if (record->op == SV_OP_REJECT || record->op == SV_OP_UNDO)
-        observe_refusal(holds, record);
-    else if (!holds->paths.table.count)
+    if (!holds->paths.table.count)
         return;
-    else if (record->op == SV_OP_PROMOTE)
+    if (record->op == SV_OP_PROMOTE)
         observe_promotion(holds, record);
     else if (record->op == SV_OP_RENAME || record->op == SV_OP_LINK)
         observe_new_name(holds, sv_journal_tree(journal), record);
@@ -139,19 +151,35 @@ void sv_holds_observe(sv_holds *holds, const sv_journal *journal, const sv_recor
         mark_beneath(holds, record->path ?: "", DISCARDED);
 }
 
-static const char *find(const sv_holds *holds, const char *path)
+void sv_holds_observe(sv_holds *holds, const sv_journal *journal, const sv_record *record)
+{
+    if (record->op == SV_OP_REJECT || record->op == SV_OP_UNDO)
+        observe_refusal(&holds->refusals, record);
+    else if (record->op == SV_OP_ASK)
+        observe_request(&holds->requests, record);
+    follow(&holds->refusals, journal, record);
+    follow(&holds->requests, journal, record);
+}
+
+static const char *find(const sv_hold_set *holds, const char *path)
 {
     const sv_map_entry *entry = sv_map_find(&holds->paths, path);
     return entry && entry->count != DISCARDED ? entry->value : NULL;
 }
 
-const char *sv_holds_find(const sv_holds *holds, const char *path)
+const char *sv_hold_set_find(const sv_hold_set *holds, const char *path)
 {
     return find(holds, path) ?: find(holds, "");
 }
 
-void sv_holds_free(sv_holds *holds)
+static void set_free(sv_hold_set *holds)
 {
     sv_map_free(&holds->paths);
     sv_strings_free(&holds->messages);
+}
+
+void sv_holds_free(sv_holds *holds)
+{
+    set_free(&holds->refusals);
+    set_free(&holds->requests);
 }

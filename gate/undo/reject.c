@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "gate/history/record.h"
 #include "gate/land.h"
 #include "gate/notes.h"
 #include "gate/receipt.h"
@@ -41,12 +42,13 @@ int sv_gate_reject(const sv_gate *gate, const sv_strings *paths, const sv_refusa
     }
     /* Under the lock, a change that is being submitted has either landed or will be held. */
     if (sv_land_lock(gate, &lock, err) < 0 ||
-        sv_candidate_cut(gate->sandbox, paths, candidate, err) < 0)
+        sv_candidate_cut_at(gate->sandbox, paths, refusal->seq, candidate, err) < 0)
         return -1;
     if (!candidate->count) {
         sv_error_set(err, SV_EXIT_NO, "nothing is pending, so there is nothing to reject");
         return sv_error_remedy(err, "`sentvibe undo` takes back a change that has landed");
     }
+    sv_submission_record_unscored(gate, candidate);
     if (write_note(candidate, refusal, err) < 0)
         return -1;
     sv_error fault;
