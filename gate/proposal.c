@@ -41,13 +41,16 @@ static int list_files(const sv_project *project, sv_base *base, sv_error *err)
     return result;
 }
 
-int sv_proposals_detect(const sv_project *project, sv_proposals *proposals, sv_error *err)
+int sv_base_examine(const sv_project *project, sv_base_examiner examine, void *context,
+                    sv_error *err)
 {
     SV_AUTO(sv_config) config = {0};
     SV_AUTO(sv_base) base = {0};
     SV_AUTO(sv_scratch) scratch = {0};
+    SV_AUTO(sv_scratch) for_scorer = {0};
     if (sv_config_load(project->fd, &config, err) < 0 || list_files(project, &base, err) < 0 ||
-        sv_scratch_open(project, &scratch, err) < 0)
+        sv_scratch_open(project, &scratch, err) < 0 ||
+        sv_scratch_open(project, &for_scorer, err) < 0)
         return -1;
     SV_AUTO(sv_throwaway_site) site = {
         .project = project, .config = &config, .scratch = scratch.path};
@@ -57,8 +60,20 @@ int sv_proposals_detect(const sv_project *project, sv_proposals *proposals, sv_e
         .base_files = &base.files,
         .config = &config,
         .trees = {.context = &site, .open = open_view, .run = run_job, .close = close_view},
+        .project_state = project->state_fd,
+        .scratch = for_scorer.path,
     };
-    return sv_proposals_make(&input, proposals, err);
+    return examine(context, &input, err);
+}
+
+static int propose(void *proposals, const sv_score_input *input, sv_error *err)
+{
+    return sv_proposals_make(input, proposals, err);
+}
+
+int sv_proposals_detect(const sv_project *project, sv_proposals *proposals, sv_error *err)
+{
+    return sv_base_examine(project, propose, proposals, err);
 }
 
 /* A kind with no command is left out, not null, so that it is found once the project has it. */

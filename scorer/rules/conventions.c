@@ -227,3 +227,28 @@ void sv_study_check_conventions(const sv_study *study)
     for (sv_language_id id = SV_LANG_PYTHON; id <= SV_LANG_SHELL; id++)
         check_language(study, &sv_languages[id]);
 }
+
+static void list_habits(const tally *t, sv_buf *text)
+{
+    for (sv_trait trait = 0; trait < SV_TRAITS; trait++) {
+        int usual = convention(t->votes[trait]);
+        bool implied = trait == SV_TRAIT_INDENT_KIND && usual == 0 &&
+                       convention(t->votes[SV_TRAIT_INDENT_WIDTH]) >= 0;
+        if (usual >= 0 && !implied)
+            sv_buf_printf(text, ", %s for %s", sv_traits[trait].choices[usual],
+                          sv_traits[trait].noun);
+    }
+    if (line_limit(t))
+        sv_buf_printf(text, ", lines within %zu columns", line_limit(t));
+}
+
+void sv_study_list_conventions(const sv_study *study, sv_strings *sentences)
+{
+    for (sv_language_id id = SV_LANG_PYTHON; id <= SV_LANG_SHELL; id++) {
+        SV_AUTO(sample) project = {.study = study, .language = &sv_languages[id]};
+        SV_AUTO(sv_buf) habits = {0};
+        list_habits(take_sample(&project), &habits);
+        if (habits.size)
+            sv_strings_take(sentences, sv_format("%s:%s", sv_languages[id].name, habits.data + 1));
+    }
+}

@@ -70,6 +70,8 @@ int sv_stage_run(const sv_study *study, const sv_stage *stage, sv_workspace *wor
                  const sv_strings *argv, sv_job_result *result, sv_error *err);
 void sv_stage_free(sv_stage *stage);
 
+/* Appends a sentence for each language in which the real tree has clear habits. */
+void sv_study_list_conventions(const sv_study *study, sv_strings *sentences);
 void sv_study_check_conventions(const sv_study *study);
 void sv_study_check_layout(const sv_study *study);
 int sv_study_check_decisions(const sv_study *study, sv_error *err);
