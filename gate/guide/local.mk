@@ -1,2 +1,12 @@
-# The sources and tests of this folder.
-libsentvibe_a_SOURCES += gate/guide/guide.h
+libsentvibe_a_SOURCES += \
+	gate/guide/code.c \
+	gate/guide/guidance.c \
+	gate/guide/guide.h \
+	gate/guide/intent.c gate/guide/intent.h \
+	gate/guide/message.c \
+	gate/guide/put.c gate/guide/put.h
+libcli_a_SOURCES += cli/commands/guidance.c
+
+check_PROGRAMS += tests/unit/intent
+TESTS += tests/unit/intent
+tests_unit_intent_SOURCES = tests/unit/intent.c
