@@ -32,6 +32,8 @@ const sv_command *const sv_commands[] = {
     &sv_command_export,
     &sv_command_verify,
     &sv_command_replay,
+    &sv_command_guidance,
+    &sv_command_mcp,
     &sv_command_memory,
     &sv_command_rules,
     &sv_command_init,
