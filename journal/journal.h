@@ -36,6 +36,10 @@ int sv_journal_read(int parent, const char *name, uint64_t last, sv_journal_obse
 int sv_journal_read_more(sv_journal *journal, uint64_t last, sv_journal_observer observer,
                          void *context, sv_error *err);
 
+/* For a reader that waits for more, and needs no contents: pruning may go on until it next reads.
+ */
+void sv_journal_rest(sv_journal *journal);
+
 /* Reads the same journal afresh, as it was at the record `last`. */
 int sv_journal_read_earlier(const sv_journal *journal, uint64_t last, sv_journal **earlier,
                             sv_error *err);

@@ -60,6 +60,11 @@ static void join_readers(sv_journal *journal)
         TEMP_FAILURE_RETRY(fcntl(journal->reading, F_OFD_SETLKW, &range));
 }
 
+void sv_journal_rest(sv_journal *journal)
+{
+    sv_fd_close(&journal->reading);
+}
+
 int sv_journal_open_records(sv_journal *journal, sv_error *err)
 {
     if (journal->records < 0 && journal->dir >= 0) {

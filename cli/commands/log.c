@@ -72,6 +72,7 @@ static int show_records(sv_call *call, sv_error *err)
     do {
         if (sv_query_run(&query, &call->sandbox, err) < 0 || sv_output_flush(err) < 0)
             return -1;
+        sv_journal_rest(query.journal);
     } while (sv_option_given(call, "follow") && wait_for_more());
     return SV_EXIT_YES;
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "gate/server/control.h"
-#include "journal/internal.h"
+#include "journal/tree.h"
 #include "lib/json.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -183,8 +183,7 @@ sv_stir sv_trail_advance(sv_trail *trail, bool wants_bell)
         forget_journal(trail);
         return SV_STIR_LOST;
     }
-    /* The trail needs no contents, and must not keep pruning out while it waits. */
-    sv_fd_close(&trail->journal->reading);
+    sv_journal_rest(trail->journal);
     find_closed(trail, &before);
     return trail->stir;
 }
