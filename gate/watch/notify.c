@@ -25,7 +25,7 @@ static void tell_standing_gate(const sv_sandbox *sandbox, const sv_verdict *verd
     sv_error ignored;
     bool bound = verdict->outcome == SV_OUTCOME_CONFLICT;
     sv_post_read(sandbox, &post);
-    if (!post.pid || verdict->outcome == SV_OUTCOME_PROMOTED)
+    if (!post.pid || !sv_seen_is_lasting(verdict))
         return;
     sv_hash policy = sv_seen_policy(sandbox->project);
     sv_hash key = sv_seen_key(&policy, &verdict->candidate);

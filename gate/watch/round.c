@@ -180,7 +180,7 @@ static sv_round_ending remember(turn *self, const sv_verdict *verdict)
         sv_seen_clear(sandbox);
         return verdict->outcome == SV_OUTCOME_PROMOTED ? SV_ROUND_PROMOTED : SV_ROUND_OVER;
     }
-    if (verdict->scored && verdict->auto_promote && verdict->report.score >= verdict->threshold)
+    if (!sv_seen_is_lasting(verdict))
         return SV_ROUND_UNSETTLED;
     sv_hash key = sv_seen_key(&self->policy, &verdict->candidate);
     if (!sv_seen_mark(sandbox, &key))

@@ -47,6 +47,13 @@ sv_hash sv_seen_key(const sv_hash *policy, const sv_candidate *candidate)
     return sv_hasher_finish(&hasher);
 }
 
+bool sv_seen_is_lasting(const sv_verdict *verdict)
+{
+    return verdict->outcome == SV_OUTCOME_CONFLICT ||
+           (verdict->outcome == SV_OUTCOME_HELD &&
+            (!verdict->auto_promote || verdict->report.score < verdict->threshold));
+}
+
 bool sv_seen_has(const sv_sandbox *sandbox, const sv_hash *key)
 {
     SV_AUTO(sv_buf) text = {0};

@@ -5,11 +5,15 @@
  */
 #pragma once
 
-#include "gate/candidate.h"
+#include "gate/verdict.h"
 
 /* Covers both configurations, the recorded decisions and the branch, as they are now. */
 sv_hash sv_seen_policy(const sv_project *project);
 sv_hash sv_seen_key(const sv_hash *policy, const sv_candidate *candidate);
+
+/* Whether asking again would get the same answer. Not so for a change that was held by the moment,
+ * with a score and a policy that would let it land. */
+bool sv_seen_is_lasting(const sv_verdict *verdict);
 
 bool sv_seen_has(const sv_sandbox *sandbox, const sv_hash *key);
 /* Returns false if it could not be stored. */

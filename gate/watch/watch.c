@@ -276,6 +276,9 @@ static int take_post(watcher *self, const sv_sandbox *sandbox, const sv_watch_op
 
 int sv_watch_run(const sv_sandbox *sandbox, const sv_watch_options *options, sv_error *err)
 {
+    /* Or a gate that was started inside the view would keep the mount busy. */
+    if (chdir("/") < 0)
+        return sv_error_errno(err, errno, "cannot leave the working directory");
     SV_AUTO(watcher) self = {0};
     return take_post(&self, sandbox, options, err) < 0 ? -1 : stand(&self, err);
 }

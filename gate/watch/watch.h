@@ -29,7 +29,8 @@ typedef struct {
 } sv_watch_options;
 
 /* Stands in this process until SIGTERM, SIGINT or SIGHUP, or until the sandbox is removed. Those
- * signals stay blocked afterwards. If another gate is standing, it is SV_EXIT_NO. */
+ * signals stay blocked afterwards, and the working directory is /. If another gate is standing, it
+ * is SV_EXIT_NO. */
 int sv_watch_run(const sv_sandbox *sandbox, const sv_watch_options *options, sv_error *err);
 
 typedef struct {
