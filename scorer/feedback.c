@@ -5,6 +5,7 @@
 
 #include "lib/table.h"
 #include "scorer/progress.h"
+#include "scorer/reviewer/catalog.h"
 #include "scorer/rules/catalog.h"
 #include "scorer/wording.h"
 
@@ -21,9 +22,6 @@
 
 /* So that one rule cannot crowd out the others. */
 #define MAX_OF_A_RULE 4
-
-/* It costs nothing, and is advice all the same. */
-#define REVIEWER_NOTE "reviewer-note"
 
 static const struct {
     const char *key;
@@ -126,8 +124,9 @@ static void list_findings(const sv_report *report, draft *self)
         add_line(&self->weaknesses, MAX_WEAKNESSES, weakness, MAX_WEAKNESS);
         add_line(&self->suggestions, MAX_SUGGESTIONS, finding->suggestion, MAX_SUGGESTION);
     }
+    /* These cost nothing, and are advice all the same. */
     for (size_t i = 0; i < report->finding_count; i++)
-        if (strcmp(report->findings[i].rule, REVIEWER_NOTE) == 0)
+        if (strcmp(report->findings[i].rule, sv_reviewer_rules[SV_REVIEWER_NOTE].name) == 0)
             add_line(&self->suggestions, MAX_SUGGESTIONS, report->findings[i].suggestion,
                      MAX_SUGGESTION);
     if (omitted)

@@ -31,6 +31,11 @@ static const struct {
     {" stale-write ", "Did you read {place} again before writing it ({said})?"},
     {" decision-contradicted repeats-refused reverts-promotion ",
      "What has changed since this was settled for {place} ({said})?"},
+    {" reviewer-objection reviewer-concern ",
+     "What is your answer to the reviewer on {place} ({said})?"},
+    {" reviewer-score ", "{said}: what would you change first?"},
+    {" reviewer-failed reviewer-unseen ",
+     "No reviewer has read all of this ({said}): what should a person check in its stead?"},
     {" always-review steering-path check-config-changed ",
      "Does the task need the edit to {place}, or can the rest land without it?"},
 };

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Submissions: their feedback, the history, signals for the reviewer, and asking for review.
-# shellcheck disable=SC2154 # bats' `run` sets stderr
+# shellcheck disable=SC2016 # backquotes are a part of the messages
 
 load helpers
 load gate
@@ -148,6 +148,31 @@ assert_history() {
     assert_signal after-refusal '.message | test("unchanged.*too vague")'
     assert_signal review-asked '.paths == ["NOTES.md"]'
     assert_contains "$(sentvibe history)" ": too vague"
+}
+
+@test "from inside a run, a refused command and a changed intent are signals too" {
+    run in_run 'echo Words. >NOTES.md
+        ! sentvibe promote --yes
+        ! sentvibe submit --ask-review --intent one
+        ! sentvibe submit --intent two
+        sentvibe history'
+    assert_status 0
+    assert_contains "$output" '1 operation was denied: `sentvibe promote`'
+    assert_contains "$output" '[review-asked] [denied] [intent-changed]'
+    [[ ! -e NOTES.md ]]
+}
+
+@test "tests that pass only when the same candidate is submitted again are a signal" {
+    echo good >value
+    configure '{"checks": {"unit": "grep -q good value || test -e mercy"}}'
+    echo mercy >.gitignore
+    mount_view
+    in_view 'echo bad >value'
+    submit
+    assert_json '.score == 69 and (.feedback.followUp | contains("`grep -q good value"))'
+    touch mercy
+    run --separate-stderr sentvibe score --json
+    assert_signal flaky '.count == 1'
 }
 
 @test "a conflict is a submission, with feedback" {

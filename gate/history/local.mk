@@ -9,3 +9,6 @@ libsentvibe_a_SOURCES += \
 	scorer/wording.c scorer/wording.h
 
 libcli_a_SOURCES += cli/commands/history.c cli/story.c cli/story.h
+
+check_PROGRAMS += tests/unit/feedback
+TESTS += tests/unit/feedback

@@ -9,7 +9,6 @@
 
 #define MAX_TESTS 32
 #define MAX_INTENT 2000
-#define MAX_PATH 160
 #define HASH_DIGITS 16
 /* Where the state and the path stand in a line of `tests`. */
 #define STATE_AT (HASH_DIGITS + 1)
@@ -97,7 +96,7 @@ static char *list_tests(const sv_candidate *candidate, sv_strings *tests)
         if ((role != SV_ROLE_TEST && role != SV_ROLE_FIXTURE) ||
             S_ISDIR(entry->after.mode ?: entry->before.mode))
             continue;
-        SV_AUTO_FREE char *path = sv_wording_clip(entry->path, MAX_PATH);
+        SV_AUTO_FREE char *path = sv_wording_clip(entry->path, SV_TALLY_PATH_SIZE);
         SV_AUTO_FREE char *line =
             sv_format("%.*s %c %s", HASH_DIGITS, sv_hash_format(&entry->after.hash).text,
                       entry->before.mode ? 'M' : 'A', path);

@@ -37,7 +37,7 @@ static void add_hold(cJSON *signals, const char *kind, const sv_candidate *candi
     for (size_t i = 0; i < candidate->count; i++) {
         const sv_candidate_entry *entry = &candidate->entries[i];
         if (!entry->implied && sv_hold_set_find(set, entry->path) && count++ < SV_TALLY_PATHS)
-            sv_strings_add(&paths, entry->path);
+            sv_strings_take(&paths, sv_wording_clip(entry->path, SV_TALLY_PATH_SIZE));
     }
     SV_AUTO_FREE char *message = sv_format("%s%s", remark, why);
     add(signals, kind, count, &paths, message);
@@ -71,10 +71,25 @@ static void add_counted(cJSON *signals, const char *kind, size_t count, const sv
     add(signals, kind, count, paths, sv_buf_text(&message));
 }
 
+static void add_denied(cJSON *signals, const sv_stint *stint)
+{
+    if (!stint->denied)
+        return;
+    SV_AUTO(sv_buf) message = {0};
+    const sv_strings *commands = &stint->denied_commands;
+    const sv_strings *paths = &stint->denied_paths;
+    sv_buf_printf(&message, "%zu operation%s denied", stint->denied,
+                  stint->denied == 1 ? " was" : "s were");
+    for (size_t i = 0; i < commands->count; i++)
+        sv_buf_printf(&message, "%s`sentvibe %s`", i ? ", " : ": ", commands->items[i]);
+    for (size_t i = 0; i < paths->count; i++)
+        sv_buf_printf(&message, "%s%s", i || commands->count ? ", " : ": ", paths->items[i]);
+    add(signals, "denied", stint->denied, paths, sv_buf_text(&message));
+}
+
 cJSON *sv_signals_make(const sv_candidate *candidate, const sv_memo *memo, size_t attempts)
 {
     const sv_notes *notes = candidate->notes;
-    const sv_stint *stint = &notes->tally.stint;
     bool as_refused = strcmp(notes->tally.refused.text, sv_hash_format(&candidate->hash).text) == 0;
     cJSON *signals = cJSON_CreateArray();
     add_hold(signals, "review-asked", candidate, &notes->holds.requests, "");
@@ -82,8 +97,7 @@ cJSON *sv_signals_make(const sv_candidate *candidate, const sv_memo *memo, size_
              as_refused ? "it is unchanged since " : "");
     add_counted(signals, "tests-edited", memo->edits, &memo->edited,
                 "tests were edited after a failure");
-    add_counted(signals, "denied", stint->denied, &stint->denied_paths,
-                "access to a guarded path was denied");
+    add_denied(signals, &notes->tally.stint);
     add_counted(signals, "flaky", memo->flukes, NULL,
                 "tests that had failed passed without a change to the candidate");
     add_counted(signals, "intent-changed", memo->rewordings, NULL,

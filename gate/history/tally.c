@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "scorer/wording.h"
+
 /* A note is printed without spaces, and a quote within a string has a backslash before it, so
  * none of these can be a part of what an agent wrote. */
 #define CANDIDATE "\"candidate\":\""
@@ -24,6 +26,7 @@ static void stint_free(sv_stint *stint)
 {
     free(stint->latest);
     sv_strings_free(&stint->denied_paths);
+    sv_strings_free(&stint->denied_commands);
     *stint = (sv_stint){0};
 }
 
@@ -40,12 +43,23 @@ static void observe_submission(sv_tally *tally, const char *text)
     stint->latest = sv_strdup(text);
 }
 
-static void observe_denial(sv_stint *stint, const char *path)
+static void add_example(sv_strings *examples, const char *text)
+{
+    SV_AUTO_FREE char *line =
+        text && examples->count < SV_TALLY_PATHS ? sv_wording_clip(text, SV_TALLY_PATH_SIZE) : NULL;
+    if (line && !sv_strings_contain(examples, line))
+        sv_strings_add(examples, line);
+}
+
+static void observe_denial(sv_stint *stint, const sv_record *record)
 {
     stint->denied++;
-    if (path && stint->denied_paths.count < SV_TALLY_PATHS &&
-        !sv_strings_contain(&stint->denied_paths, path))
-        sv_strings_add(&stint->denied_paths, path);
+    if (record->path) {
+        add_example(&stint->denied_paths, record->path);
+    } else if (stint->denied_commands.count < SV_TALLY_PATHS) {
+        SV_AUTO_JSON cJSON *note = cJSON_Parse(record->text);
+        add_example(&stint->denied_commands, sv_json_get_text(note, "operation"));
+    }
 }
 
 /* What a person left pending keeps its past. */
@@ -63,9 +77,11 @@ static void observe_undo(sv_tally *tally)
 {
     sv_stint *stint = &tally->stint;
     stint->attempts += tally->landed.attempts;
-    stint->denied += tally->landed.denied - tally->landed.denied_paths.count;
+    stint->denied += tally->landed.denied;
     for (size_t i = 0; i < tally->landed.denied_paths.count; i++)
-        observe_denial(stint, tally->landed.denied_paths.items[i]);
+        add_example(&stint->denied_paths, tally->landed.denied_paths.items[i]);
+    for (size_t i = 0; i < tally->landed.denied_commands.count; i++)
+        add_example(&stint->denied_commands, tally->landed.denied_commands.items[i]);
     if (!stint->latest)
         stint->latest = SV_STEAL(tally->landed.latest);
     stint_free(&tally->landed);
@@ -84,7 +100,7 @@ void sv_tally_observe(sv_tally *tally, const sv_record *record)
     if (record->op == SV_OP_SUBMIT)
         observe_submission(tally, text);
     else if (record->op == SV_OP_DENIED)
-        observe_denial(&tally->stint, record->path);
+        observe_denial(&tally->stint, record);
     else if (record->op == SV_OP_PROMOTE)
         observe_promotion(tally, text);
     else if (record->op == SV_OP_UNDO)

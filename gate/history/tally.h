@@ -7,13 +7,15 @@
 #include "lib/hash.h"
 
 #define SV_TALLY_PATHS 5
+#define SV_TALLY_PATH_SIZE 160
 
 /* The work since it last landed. */
 typedef struct {
     size_t attempts; /* submissions other than a person's */
     char *latest;    /* the note of the latest that has a memo, or NULL */
     size_t denied;
-    sv_strings denied_paths; /* the first few */
+    sv_strings denied_paths;    /* the first few */
+    sv_strings denied_commands; /* and of those that the agent may not use */
 } sv_stint;
 
 /* Starts as {0}. */
