@@ -24,7 +24,7 @@ static bool is_one_of(const char *key, const char *const *keys)
 /* Advice and a check's output are for --json. */
 static bool is_worth_showing(const cJSON *member)
 {
-    static const char *const bulky[] = {"feedback", "output", "suggestion", NULL};
+    static const char *const bulky[] = {"feedback", "memo", "output", "suggestion", NULL};
     bool empty = cJSON_IsString(member)
                      ? !*member->valuestring
                      : (cJSON_IsArray(member) || cJSON_IsObject(member)) && !member->child;

@@ -15,6 +15,7 @@ int sv_pending_read(const sv_gate *gate, const sv_strings *paths, sv_pending *pe
                     sv_error *err)
 {
     *pending = (sv_pending){0};
+    sv_post_read(gate->sandbox, &pending->gate);
     if (sv_gate_recover(gate->sandbox->project, &gate->listener, err) < 0 ||
         sv_control_query(gate->sandbox, &pending->view, err) < 0)
         return -1;
@@ -39,6 +40,7 @@ cJSON *sv_pending_json(const sv_pending *pending)
     sv_json_add_path(json, "project", candidate->sandbox->project->path);
     sv_json_add_text(json, "sandbox", candidate->sandbox->name);
     sv_pending_describe_view(&pending->view, json);
+    sv_post_describe(&pending->gate, json);
     cJSON_AddNumberToObject(json, "journalSeq", (double)candidate->seq);
     sv_json_add_text(json, "candidate", candidate->count ? hash.text : NULL);
     sv_candidate_describe(candidate, json);
@@ -48,6 +50,7 @@ cJSON *sv_pending_json(const sv_pending *pending)
 void sv_pending_free(sv_pending *pending)
 {
     sv_control_status_free(&pending->view);
+    sv_post_free(&pending->gate);
     sv_candidate_free(&pending->candidate);
 }
 

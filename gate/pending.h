@@ -4,9 +4,11 @@
 #include "gate/candidate.h"
 #include "gate/gate.h"
 #include "gate/server/control.h"
+#include "gate/watch/post.h"
 
 typedef struct {
     sv_control_status view;
+    sv_post gate; /* the standing one */
     sv_candidate candidate;
 } sv_pending;
 
