@@ -14,7 +14,7 @@ AC_SYS_LARGEFILE
 
 PKG_CHECK_MODULES([DEPS],
     [fuse3 >= 3.10 libseccomp libxxhash >= 0.8 libsodium libcjson libgit2 >= 1.1 libpcre2-8
-     yaml-0.1 expat libarchive])
+     yaml-0.1 expat libarchive libmicrohttpd >= 0.9.71 libjwt >= 1.10 libjwt < 3])
 
 dnl SV_FIND_SONAME(MODULE, VARIABLE): for a library that lib/lazy loads on first use.
 AC_DEFUN([SV_FIND_SONAME],
@@ -31,6 +31,8 @@ AC_CHECK_TOOL([OBJDUMP], [objdump], [false])
 AC_SEARCH_LIBS([dlopen], [dl])
 SV_FIND_SONAME([libgit2], [LIBGIT2_SONAME])
 SV_FIND_SONAME([libarchive], [LIBARCHIVE_SONAME])
+SV_FIND_SONAME([libmicrohttpd], [LIBMICROHTTPD_SONAME])
+SV_FIND_SONAME([libjwt], [LIBJWT_SONAME])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 

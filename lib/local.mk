@@ -5,7 +5,8 @@ libsentvibe_a_SOURCES += \
 	lib/file.c lib/file.h \
 	lib/hash.c lib/hash.h \
 	lib/json.c lib/json.h \
-	lib/lazy/archive.h lib/lazy/git2.h lib/lazy/lazy.c lib/lazy/lazy.h \
+	lib/lazy/archive.h lib/lazy/git2.h lib/lazy/jwt.h lib/lazy/microhttpd.h \
+	lib/lazy/lazy.c lib/lazy/lazy.h \
 	lib/mem.c lib/mem.h \
 	lib/mounts.c lib/mounts.h \
 	lib/path.c lib/path.h \

@@ -6,6 +6,8 @@
 
 sv_library sv_libgit2 = {.soname = SV_LIBGIT2_SONAME};
 sv_library sv_libarchive = {.soname = SV_LIBARCHIVE_SONAME};
+sv_library sv_libmicrohttpd = {.soname = SV_LIBMICROHTTPD_SONAME};
+sv_library sv_libjwt = {.soname = SV_LIBJWT_SONAME};
 
 static int refuse(const sv_library *library, sv_error *err)
 {

@@ -1,9 +1,9 @@
 /* Libraries that are loaded when one of their functions is first called.
  *
- * libgit2 and libarchive bring some thirty others with them. Loading those is most of the time that
- * the program takes to start, and their mappings slow every fork.
+ * libgit2, libarchive, libmicrohttpd and libjwt bring some thirty others with them. Loading those
+ * is most of the time that the program takes to start, and their mappings slow every fork.
  *
- * This folder comes first on the include path. Its <git2.h> and <archive.h> include the real ones,
+ * This folder comes first on the include path. Its <git2.h> and the like include the real ones,
  * then route each function that we use through SV_LAZY, so callers need know nothing. A function
  * that is missing from those lists still works, as it makes the linker bind the library at start;
  * tests/startup.bats then names it.
@@ -19,6 +19,8 @@ typedef struct {
 
 extern sv_library sv_libgit2;
 extern sv_library sv_libarchive;
+extern sv_library sv_libmicrohttpd;
+extern sv_library sv_libjwt;
 
 /* For a caller that can return an error. Any thread may call it, any number of times. */
 int sv_library_load(sv_library *library, sv_error *err);
