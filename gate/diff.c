@@ -208,21 +208,32 @@ static int write_entry(const sv_diff_source *files, const sv_candidate_entry *en
     return add_patch(write, &absent, &new, false, err);
 }
 
+static bool has_contents(const sv_candidate_entry *entry)
+{
+    return git_mode(entry->before.mode) || git_mode(entry->after.mode);
+}
+
+static int visit_entry(const sv_diff_source *source, const sv_candidate_entry *entry,
+                       sv_diff_style style, sv_diff_visit visit, void *context, sv_error *err)
+{
+    writer write = {.style = style, .file.entry = entry};
+    int result = has_contents(entry) ? write_entry(source, entry, &write, err) : 0;
+    write.file.patch = sv_buf_text(&write.text);
+    write.file.patch_size = write.text.size;
+    if (result == 0)
+        result = visit(context, &write.file, err);
+    sv_buf_free(&write.text);
+    return result;
+}
+
 int sv_diff_source_each(const sv_diff_source *source, sv_diff_style style, sv_diff_visit visit,
                         void *context, sv_error *err)
 {
     int result = 0;
     for (size_t i = 0; i < source->count && result == 0; i++) {
         const sv_candidate_entry *entry = &source->entries[i];
-        if (entry->implied || (!git_mode(entry->before.mode) && !git_mode(entry->after.mode)))
-            continue;
-        writer write = {.style = style, .file.entry = entry};
-        result = write_entry(source, entry, &write, err);
-        write.file.patch = sv_buf_text(&write.text);
-        write.file.patch_size = write.text.size;
-        if (result == 0)
-            result = visit(context, &write.file, err);
-        sv_buf_free(&write.text);
+        if (!entry->implied && has_contents(entry))
+            result = visit_entry(source, entry, style, visit, context, err);
     }
     return result;
 }
@@ -285,6 +296,13 @@ int sv_diff_each(const sv_candidate *candidate, sv_diff_style style, sv_diff_vis
 {
     sv_diff_source source = source_of(candidate);
     return sv_diff_source_each(&source, style, visit, context, err);
+}
+
+int sv_diff_entry(const sv_candidate *candidate, const sv_candidate_entry *entry,
+                  sv_diff_visit visit, void *context, sv_error *err)
+{
+    sv_diff_source source = source_of(candidate);
+    return visit_entry(&source, entry, SV_DIFF_READABLE, visit, context, err);
 }
 
 int sv_diff_json(const sv_candidate *candidate, bool stat_only, cJSON **json, sv_error *err)

@@ -27,6 +27,11 @@ typedef int (*sv_diff_visit)(void *context, const sv_diff_file *file, sv_error *
 int sv_diff_each(const sv_candidate *candidate, sv_diff_style style, sv_diff_visit visit,
                  void *context, sv_error *err);
 
+/* Visits one entry of the candidate, readably. One that is no file or symlink has an empty patch.
+ */
+int sv_diff_entry(const sv_candidate *candidate, const sv_candidate_entry *entry,
+                  sv_diff_visit visit, void *context, sv_error *err);
+
 /* The document of `diff --json`: "files", each with path, kind, added, removed, binary and, unless
  * `stat_only`, patch; and the totals "added" and "removed". */
 int sv_diff_json(const sv_candidate *candidate, bool stat_only, cJSON **json, sv_error *err);

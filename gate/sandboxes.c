@@ -26,6 +26,8 @@ static void summarize(const sv_sandbox *sandbox, sv_summary *summary)
         return;
     }
     summary->seq = candidate.seq;
+    if (candidate.count)
+        summary->candidate = sv_hash_format(&candidate.hash);
     summary->changes = candidate.listed;
     summary->conflicts = candidate.conflicts;
     for (size_t i = 0; i < candidate.left_behind_count; i++)
@@ -68,6 +70,7 @@ cJSON *sv_summary_json(const sv_summary *summary)
     sv_json_add_text(json, "name", summary->name);
     sv_pending_describe_view(&summary->view, json);
     cJSON_AddNumberToObject(json, "journalSeq", (double)summary->seq);
+    sv_json_add_text(json, "candidate", *summary->candidate.text ? summary->candidate.text : NULL);
     cJSON_AddNumberToObject(json, "changes", (double)summary->changes);
     cJSON_AddNumberToObject(json, "conflicts", (double)summary->conflicts);
     cJSON_AddNumberToObject(json, "leftBehindFiles", (double)summary->left_behind_files);

@@ -9,7 +9,8 @@
 typedef struct {
     char *name;
     sv_control_status view;
-    uint64_t seq; /* the number of records */
+    uint64_t seq;           /* the number of records */
+    sv_hash_text candidate; /* empty when nothing is pending */
     size_t changes;
     size_t conflicts;
     size_t left_behind_files;

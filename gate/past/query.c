@@ -177,6 +177,29 @@ static int observe(void *context, const sv_journal *journal, const sv_record *re
     return 0;
 }
 
+static int unknown_op(const char *name, sv_error *err)
+{
+    SV_AUTO(sv_buf) known = {0};
+    for (uint64_t op = 0; op < SV_OP_LIMIT; op++)
+        if (sv_op_name(op))
+            sv_buf_printf(&known, " %s", sv_op_name(op));
+    sv_error_set(err, SV_EXIT_USAGE, "'%s' is not an operation", name);
+    return sv_error_remedy(err, "use one of:%s", sv_buf_text(&known));
+}
+
+int sv_query_choose_ops(sv_query *query, const sv_strings *names, sv_error *err)
+{
+    for (size_t op = 0; op < SV_OP_LIMIT; op++)
+        query->hidden[op] = names->count > 0;
+    for (size_t i = 0; i < names->count; i++) {
+        sv_op op = sv_op_parse(names->items[i]);
+        if (!op)
+            return unknown_op(names->items[i], err);
+        query->hidden[op] = false;
+    }
+    return 0;
+}
+
 int sv_query_run(sv_query *query, const sv_sandbox *sandbox, sv_error *err)
 {
     if (query->journal && sv_journal_seq(query->journal))

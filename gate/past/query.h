@@ -25,6 +25,9 @@ typedef struct {
     cJSON *argv;
 } sv_query;
 
+/* Hides every operation but those named, if any are. An unknown name is SV_EXIT_USAGE. */
+int sv_query_choose_ops(sv_query *query, const sv_strings *names, sv_error *err);
+
 /* Shows the records so far, and on later calls those that were added since.
  *
  * With paths, a file's records under its earlier names count too, as do the notes that concern a

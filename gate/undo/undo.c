@@ -53,6 +53,14 @@ static int carry_out(sv_promotion *promotion, const sv_reversal *reversal, const
     return sv_land_commit(sandbox->project, promotion, &no_files, reversal->listener, err);
 }
 
+static int check_expected(const sv_target *target, const sv_refusal *refusal, sv_error *err)
+{
+    if (!refusal->promotion || strcmp(refusal->promotion, target->archive.intent.id) == 0)
+        return 0;
+    sv_error_set(err, SV_EXIT_NO, "promotion %s is not the latest that stands", refusal->promotion);
+    return sv_error_remedy(err, "nothing was undone; look again at what has landed");
+}
+
 int sv_gate_undo(const sv_project *project, const char *sandbox, const sv_refusal *refusal,
                  const sv_listener *listener, cJSON **undone, sv_error *err)
 {
@@ -61,6 +69,7 @@ int sv_gate_undo(const sv_project *project, const char *sandbox, const sv_refusa
     SV_AUTO_PROMOTION sv_promotion *promotion = NULL;
     if (sv_land_lock_project(project, listener, &promotion, err) < 0 ||
         sv_target_find(project, sandbox, &target, err) < 0 ||
+        check_expected(&target, refusal, err) < 0 ||
         sv_reversal_plan(&target, listener, &reversal, err) < 0)
         return -1;
     SV_AUTO_JSON cJSON *note = make_note(&target, refusal);

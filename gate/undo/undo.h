@@ -10,6 +10,8 @@ typedef struct {
     const char *who;    /* NULL for the user that runs this process */
     const char *reason; /* for the journal and the agent; an undo can do without */
     uint64_t seq;       /* for a rejection: as for sv_candidate_cut_at */
+    /* NULL, or the id of the promotion that an undo means; another is SV_EXIT_NO. */
+    const char *promotion;
 } sv_refusal;
 
 /* Reverts the latest promotion that still stands, of `sandbox` or, if that is NULL, of any, and
