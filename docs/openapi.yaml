@@ -3,8 +3,9 @@ info:
   title: SentVibe
   version: "1"
   description: >-
-    The API of `sentvibe serve`; http.md explains it. Answers may gain members, and unknown members
-    of a request are ignored. A name that is not UTF-8 also has its bytes in a member that ends in
+    The API of `sentvibe serve`; http.md explains it. Answers may gain members, and any of them
+    can have `notices`, a list of sentences for a person. Unknown members of a request are ignored,
+    except by the reviewer's routes. A name that is not UTF-8 also has its bytes in a member that ends in
     `Hex`. `x-role` is the least role that a route needs.
 servers:
   - url: http://127.0.0.1:{port}
@@ -119,6 +120,7 @@ paths:
       summary: Submissions and their verdicts
       x-role: agent
       parameters:
+        - {name: full, in: query, schema: {type: boolean, default: false}, description: "Adds findings, checks, changes and reviewer"}
         - {$ref: "#/components/parameters/order"}
         - {$ref: "#/components/parameters/offset"}
         - {$ref: "#/components/parameters/limit"}
@@ -168,7 +170,8 @@ paths:
           application/json:
             schema:
               type: object
-              required: [code, language]
+              required: [code]
+              anyOf: [{required: [language]}, {required: [path]}]
               properties: {code: {type: string}, language: {type: string}, path: {type: string}, intent: {type: string}}
       responses:
         "200":
@@ -321,12 +324,18 @@ components:
         queued: {$ref: "#/components/schemas/Count"}
     Claims:
       type: object
-      required: [project, role, sandbox, expiresAt]
+      required: [project, role, sandbox, expiresAt, routes]
       properties:
         project: {type: string}
         role: {enum: [agent, reviewer]}
         sandbox: {type: [string, "null"]}
         expiresAt: {type: string}
+        routes:
+          type: array
+          items:
+            type: object
+            required: [method, path, role]
+            properties: {method: {type: string}, path: {type: string}, role: {enum: [none, agent, reviewer]}}
     Languages:
       type: object
       required: [languages]
@@ -378,31 +387,37 @@ components:
         feedback: {$ref: "#/components/schemas/Feedback"}
     Reply:
       type: object
-      required: [intent, confidence, action]
+      required: [intent, confidence, detectedBy, action, message]
       properties:
         intent: {enum: [write_code, review_code, other]}
         confidence: {type: number, minimum: 0, maximum: 1}
-        action: {type: string}
+        detectedBy: {enum: [rules, reviewer]}
+        action: {enum: [guidance, review, clarify]}
+        message: {type: string}
+        guidance: {type: object, description: As `guidance --json`}
+        review: {$ref: "#/components/schemas/Verdict"}
 
     Standing:
       type: object
-      required: [candidate, journalSeq, mountpoint, pid, verdict, waiting]
+      required: [candidate, journalSeq, mountpoint, pid, verdict, rejected, waiting]
       properties:
         candidate: {$ref: "#/components/schemas/Hash"}
         journalSeq: {$ref: "#/components/schemas/Count"}
         mountpoint: {type: [string, "null"]}
         pid: {type: [integer, "null"]}
-        waiting: {type: boolean, description: "The pending change has a verdict or a conflict, and nobody has rejected it since"}
+        rejected: {type: boolean, description: A person has rejected the very change that is pending}
+        waiting: {type: boolean, description: "The pending change has a verdict or a conflict, and is not rejected"}
         verdict:
           description: That on the pending change if there is one, else the latest
           type: [object, "null"]
-          required: [candidate, score, level, decidedBy, intent, current]
+          required: [candidate, score, level, decidedBy, intent, time, current]
           properties:
             candidate: {$ref: "#/components/schemas/Hash"}
             score: {type: integer}
             level: {type: string}
             decidedBy: {type: [string, "null"]}
             intent: {type: [string, "null"]}
+            time: {type: string}
             current: {type: boolean, description: It is on the change that is pending now}
     Sandboxes:
       $ref: "#/components/schemas/Page"
@@ -445,10 +460,18 @@ components:
             properties: {files: {$ref: "#/components/schemas/Count"}, reason: {enum: [ignored, git, special, litter]}}
     Status:
       allOf: [{$ref: "#/components/schemas/Standing"}, {$ref: "#/components/schemas/Changes"}]
-      required: [project, sandbox, undoable]
+      required: [project, sandbox, gate, undoable]
       properties:
         project: {type: string}
         sandbox: {type: string}
+        gate:
+          description: The standing gate
+          type: [object, "null"]
+          properties:
+            pid: {type: [integer, "null"]}
+            idleSeconds: {type: number}
+            with: {enum: [mount, run, null]}
+            trouble: {type: [string, "null"]}
         undoable:
           description: The promotion that `undo` would take back
           type: [object, "null"]
@@ -583,6 +606,44 @@ components:
         suggestions: {$ref: "#/components/schemas/Texts"}
         message: {type: string}
         followUp: {type: [string, "null"]}
+        progress: {type: [string, "null"], description: Against the submission before}
+    Signals:
+      type: array
+      items:
+        type: object
+        required: [kind, count, message, paths]
+        properties: {kind: {type: string}, count: {type: integer}, message: {type: string}, paths: {type: array}}
+    Submission:
+      type: object
+      required: [number, seq, time, how, intent, candidate, changeCount, outcome, score, feedback, signals, decisions]
+      properties:
+        number: {type: integer, minimum: 1}
+        seq: {type: integer}
+        time: {type: string}
+        how: {enum: [score, submit, review, gate]}
+        intent: {type: [string, "null"]}
+        candidate: {$ref: "#/components/schemas/Hash"}
+        changeCount: {$ref: "#/components/schemas/Count"}
+        outcome: {enum: [conflict, held, passed, promoted]}
+        reason: {type: [string, "null"]}
+        score: {type: [integer, "null"]}
+        level: {type: [string, "null"]}
+        decidedBy: {type: [string, "null"]}
+        components: {type: [object, "null"], additionalProperties: {type: integer}}
+        reused: {type: boolean}
+        askedReview: {type: boolean}
+        feedback: {$ref: "#/components/schemas/Feedback"}
+        signals: {$ref: "#/components/schemas/Signals"}
+        decisions:
+          type: array
+          items:
+            type: object
+            required: [kind, seq, time, who, reason]
+            properties: {kind: {enum: [approved, forced, rejected, undone]}, reason: {type: [string, "null"]}}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        checks: {type: array, items: {$ref: "#/components/schemas/Check"}}
+        changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+        reviewer: {type: [object, "null"]}
     Verdict:
       $ref: "#/components/schemas/Changes"
       description: With the outcomes `nothing` and `conflict` there is no score
@@ -608,12 +669,14 @@ components:
         findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         checks: {type: array, items: {$ref: "#/components/schemas/Check"}}
         feedback: {$ref: "#/components/schemas/Feedback"}
+        submission: {type: [integer, "null"], description: Its number}
+        signals: {$ref: "#/components/schemas/Signals"}
         install: {type: array, items: {$ref: "#/components/schemas/Named", required: [command], properties: {command: {type: string}}}}
     Submissions:
       $ref: "#/components/schemas/Page"
       required: [submissions]
       properties:
-        submissions: {type: array, items: {type: object, description: As in `history --json`}}
+        submissions: {type: array, items: {$ref: "#/components/schemas/Submission"}}
     Rejection:
       $ref: "#/components/schemas/Changes"
       required: [project, sandbox, candidate, reason]
