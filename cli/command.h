@@ -68,6 +68,7 @@ extern const sv_command sv_command_run, sv_command_mount, sv_command_unmount, sv
     sv_command_reject, sv_command_undo, sv_command_rewind, sv_command_export, sv_command_init,
     sv_command_calibrate, sv_command_guidance, sv_command_mcp, sv_command_rules, sv_command_history,
     sv_command_exec, sv_command_validate, sv_command_doctor;
+extern const sv_command sv_command_serve, sv_command_token;
 
 /* An unknown name is SV_EXIT_USAGE, with the nearest known one. */
 int sv_command_find(const char *name, const sv_command **command, sv_error *err);

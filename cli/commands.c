@@ -40,6 +40,8 @@ const sv_command *const sv_commands[] = {
     &sv_command_calibrate,
     &sv_command_exec,
     &sv_command_validate,
+    &sv_command_serve,
+    &sv_command_token,
     &sv_command_doctor,
     &sv_command_help,
     NULL,
