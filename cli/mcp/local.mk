@@ -8,3 +8,4 @@ libcli_a_SOURCES += \
 	cli/mcp/server.c cli/mcp/server.h \
 	cli/mcp/shelf.c cli/mcp/shelf.h \
 	cli/mcp/tools.c cli/mcp/tools.h
+EXTRA_DIST += tests/mcp-client.js

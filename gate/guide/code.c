@@ -17,7 +17,7 @@
 /* No change to a project can fire these, so they are in no catalog. */
 static const sv_rule run_failed = {"snippet-failed", SV_COMPONENT_TESTS,
                                    SV_PART_WHOLE,    25,
-                                   SV_CAP_SANDBOX,   .suggestion = "mend the cause of that error"};
+                                   SV_CAP_SANDBOX,   .suggestion = "mend what stops it"};
 static const sv_rule limit_met = {
     "snippet-limit", SV_COMPONENT_PERFORMANCE,
     SV_PART_WHOLE,   10,
@@ -50,7 +50,7 @@ static char *find_cause(const sv_snippet_outcome *outcome)
     }
     if (!last || outcome->limit)
         return sv_strdup(outcome->message);
-    return sv_format("%s: %.*s", outcome->message, MAX_QUOTED, named ?: last);
+    return sv_format("%.*s", MAX_QUOTED, named ?: last);
 }
 
 static void judge_run(appraisal *self)
@@ -59,18 +59,18 @@ static void judge_run(appraisal *self)
     sv_report *report = &self->report;
     const char *path = self->file.path;
     SV_AUTO_FREE char *cause = find_cause(outcome);
-    if (outcome->verdict == SV_SNIPPET_OK)
+    if (outcome->verdict == SV_SNIPPET_OK) {
         sv_report_praise(report, "it ran to its end in %" PRId64 " ms; its output was not checked",
                          outcome->time_ms);
-    else if (outcome->limit)
+    } else if (outcome->verdict == SV_SNIPPET_SYNTAX) {
+        if (sv_report_ceiling(report) > SV_CAP_BLOCKED)
+            sv_report_add(report, &sv_rules[SV_RULES_SYNTAX_ERROR], path, 0, "%s", cause);
+    } else if (outcome->limit) {
         sv_report_add(report, &limit_met, path, 0, "%s", cause);
-    if (outcome->verdict == SV_SNIPPET_SYNTAX && sv_report_ceiling(report) > SV_CAP_BLOCKED)
-        sv_report_add(report, &sv_rules[SV_RULES_SYNTAX_ERROR], path, 0, "%s", cause);
-    if (outcome->verdict != SV_SNIPPET_OK)
-        sv_report_add(report, &run_failed, path, 0, "%s",
-                      outcome->limit || outcome->verdict == SV_SNIPPET_SYNTAX
-                          ? "it did not run to its end"
-                          : cause);
+        sv_report_add(report, &run_failed, path, 0, "it did not run to its end");
+    } else {
+        sv_report_add(report, &run_failed, path, 0, "%s", cause);
+    }
 }
 
 /* Only the rules that need no place in the project apply. */

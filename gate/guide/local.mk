@@ -7,6 +7,7 @@ libsentvibe_a_SOURCES += \
 	gate/guide/put.c gate/guide/put.h
 libcli_a_SOURCES += cli/commands/guidance.c
 
-check_PROGRAMS += tests/unit/intent
+check_PROGRAMS += tests/unit/intent tests/guide-driver
 TESTS += tests/unit/intent
 tests_unit_intent_SOURCES = tests/unit/intent.c
+tests_guide_driver_SOURCES = tests/guide-driver.c
