@@ -5,7 +5,7 @@ Usage: codex-model.py PORT SCRIPT REQUESTS COMMAND...
 Serves while COMMAND runs, and exits as it does. SCRIPT is a JSON list of turns, one a request:
 
     {"run": "ls", ...}                   a call of exec_command; other keys are further arguments
-    {"call": NAME, "arguments": {...}}   a call of any function
+    {"call": NAME, "arguments": {...}}   a call of any function; an MCP tool also has a "namespace"
     {"say": "Done."}                     a message, which hands control back to the user
     {"tokens": {...}}                    the answer to a login's refresh, which is asked for at /token
 
@@ -34,8 +34,9 @@ def make_item(number, turn):
         arguments = {"yield_time_ms": 30000, "login": False, **turn}
         arguments["cmd"] = arguments.pop("run")
         turn = {"call": "exec_command", "arguments": arguments}
+    namespace = {"namespace": turn["namespace"]} if "namespace" in turn else {}
     return {"type": "function_call", "call_id": f"call-{number}", "name": turn["call"],
-            "arguments": json.dumps(turn["arguments"])}
+            "arguments": json.dumps(turn["arguments"]), **namespace}
 
 
 def make_stream(item):

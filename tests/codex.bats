@@ -166,6 +166,14 @@ assert_mended() {
     assert_mended 1
 }
 
+@test "Codex submits through MCP, is told the failing test, and mends its change" {
+    cat "$SOURCE_DIR/contrib/agents/codex.toml" >>"$HOME/.codex/config.toml"
+    script "$(mends '{"call": "submit", "namespace": "mcp__sentvibe", "arguments": {"intent": "Clamp the total"}}')" \
+        "$(says Done.)"
+    codex_exec --config 'mcp_servers.sentvibe.default_tools_approval_mode="approve"' --sandbox workspace-write "Keep the total from going negative."
+    assert_mended 0
+}
+
 # An unsigned JSON web token with these claims.
 web_token() {
     printf 'e30.%s.unsigned' "$(printf %s "$1" | basenc --base64url -w0 | tr -d =)"

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/env -S python3 -IS
 """Speaks on a run's socket without the program's help, as cli/inside/wire.h describes.
 
 Usage: inside-client.py [--traits=LETTERS] [--attach=FILE] [--deaf] WORD...

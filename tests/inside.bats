@@ -83,20 +83,23 @@ start_slow_scoring() {
 }
 
 @test "commands print and exit inside as they do outside" {
-    local command inside
+    local command outside
     mkdir sub
     sentvibe memory add --forbid TODO Leave no reminders
     start agent --no-gate
     ask agent 0 'echo More. >>notes.md; printf "a\0\377" >sub/data; sentvibe score >/dev/null || true'
+    # Each scoring is one more attempt, and its report says so.
     for command in status "status --json -C sub ." "diff $PROJECT/sub" "diff --stat -s default" \
-        "-C sub diff ../notes.md" score "score --json" "score --sarif -" "log --op write" \
-        "log --json --path notes.md" "-C sub log --show ../notes.md" "log --diff 0.." "memory list" \
-        "memory search reminders --json" "rules no-witness" "rules nonesuch" "log --op wrote" \
-        "diff ../elsewhere --json" "score extra" "status --help"; do
+        "-C sub diff ../notes.md" "score | sed '/^For the reviewer/,/^\$/d'" \
+        "score --json | jq 'del(.submission, .signals, .feedback)'" "score --sarif - 2>/dev/null" \
+        "log --op write" "log --json --path notes.md" "-C sub log --show ../notes.md" "log --diff 0.." \
+        "memory list" "memory search reminders --json" "rules no-witness" "rules nonesuch" \
+        "log --op wrote" "diff ../elsewhere --json" "score extra" "status --help" guidance \
+        "history -n 2" "history --full --after 1 --json"; do
         run sh -c "sentvibe $command; echo status \$?"
-        inside=$output
+        outside=$output
         ask agent 0 "sentvibe $command; echo status \$?"
-        assert_equal "$output" "$inside"
+        assert_equal "$output" "$outside"
     done
     ask agent 0 'cd /tmp; env -i /run/sentvibe/bin/sentvibe diff --stat notes.md'
     assert_contains "$output" "1 file changed"
@@ -138,8 +141,10 @@ start_slow_scoring() {
     ask agent 0 'cat /tmp/log'
     assert_json '.version == "2.1.0"'
     assert_json 'map(.intent) == ["Extend the notes", "Mend"]' "$(records verdict)"
+    ask agent 1 'echo Unsure. >>notes.md; sentvibe submit --ask-review --reason "Is this wanted?"'
+    ask agent 1 'sentvibe submit'
     quit agent
-    assert_equal "$(pending)" ""
+    assert_equal "$(pending)" "modified notes.md"
 }
 
 @test "what is a person's to do is refused, by the program and on the socket" {
@@ -209,7 +214,7 @@ start_slow_scoring() {
     assert_contains "$output" "different versions"
     ask agent 125 'head -c 140000 /dev/zero | raw --packet'
     assert_contains "$output" "too long"
-    ask agent 2 'sentvibe diff $(seq 30000)'
+    ask agent 2 'word=$(printf %070000d 0); sentvibe memory search $word $word'
     ask agent 2 'raw --json'
     ask agent 0 'raw --crowd'
     assert_contains "$output" "too many commands"
@@ -233,7 +238,7 @@ start_slow_scoring() {
     start agent --no-gate
     ask agent 0 'rm gone.key second-alias; echo More. >>notes.md
         for name in grown.key alias; do echo more >>$name; done; echo "pass" >keys.py'
-    for command in diff "diff --json" "diff alias" "log --json" \ "log --diff 0.." "log --diff 0.. --json" "log --show grown.key" "log --show alias" \
+    for command in diff "diff --json" "diff alias" "log --json" "history --full --json" \ "log --diff 0.." "log --diff 0.. --json" "log --show grown.key" "log --show alias" \
         "log --show plain" "log --show gone.key --at 1" "log --show second-alias --at 1" \
         "memory search keys --json"; do
         ask agent 0 "sentvibe $command; true"
@@ -255,7 +260,7 @@ start_slow_scoring() {
     configure '{"denyRead": ["keys.py", "old.py"], "checks": {"unit": "true"}}'
     echo 'def TOPSECRET_name(): pass' | tee keys.py >old.py
     run in_run 'rm old.py; echo pass >keys.py
-        sentvibe submit --json; sentvibe score --sarif -; sentvibe log --json'
+        sentvibe submit --json; sentvibe score --sarif -; sentvibe log --json; sentvibe history last'
     refute_contains "$output" TOPSECRET
     assert_json '.outcome == "held" and any(.findings[]; .message | test("denyRead"))' "${lines[0]}"
 }
@@ -304,6 +309,15 @@ start_slow_scoring() {
     ask other 0 'sentvibe status --json'
     assert_json '.sandbox == "other" and .changes == []'
     [[ ! -e /run/sentvibe ]]
+}
+
+@test "a command does not wait for the user's onVerdict" {
+    mkdir -p "$HOME/.config/sentvibe"
+    mkfifo "$TEST_DIR/told"
+    jq -n --arg told "$TEST_DIR/told" '{onVerdict: "echo told >\($told)"}' >"$HOME/.config/sentvibe/config.json"
+    start agent --no-gate
+    ask agent 0 'echo More. >>notes.md; sentvibe score'
+    assert_equal "$(limited cat "$TEST_DIR/told")" told
 }
 
 @test "log -f follows, and ends with its reader" {
@@ -358,5 +372,5 @@ waits_for_lock() {
 }
 
 @test "as an ordinary user" {
-    rerun_file_as_user
+    rerun_file_as_user 'is refused|opened outside|held, mended|on no PATH'
 }
