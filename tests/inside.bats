@@ -22,7 +22,8 @@ setup() {
 teardown() {
     local name
     for name in "${!PID[@]}"; do
-        kill "${PID[$name]}" && wait "${PID[$name]}" || true
+        kill "${PID[$name]}" || true
+        wait "${PID[$name]}" || true
     done
     common_teardown
 }
@@ -91,7 +92,7 @@ start_slow_scoring() {
     # Each scoring is one more attempt, and its report says so.
     for command in status "status --json -C sub ." "diff $PROJECT/sub" "diff --stat -s default" \
         "-C sub diff ../notes.md" "score | sed '/^For the reviewer/,/^\$/d'" \
-        "score --json | jq 'del(.submission, .signals, .feedback)'" "score --sarif - 2>/dev/null" \
+        "score --json | jq 'del(.journalSeq, .submission, .signals, .feedback)'" "score --sarif - 2>/dev/null" \
         "log --op write" "log --json --path notes.md" "-C sub log --show ../notes.md" "log --diff 0.." \
         "memory list" "memory search reminders --json" "rules no-witness" "rules nonesuch" \
         "log --op wrote" "diff ../elsewhere --json" "score extra" "status --help" guidance \

@@ -15,6 +15,10 @@ static void print_status(const sv_call *call, const sv_pending *pending)
     else if (pending->view.pid)
         sv_print_line(stdout, SV_PLAIN, "Mounted at %s (server %d)", pending->view.mountpoint,
                       pending->view.pid);
+    if (pending->gate.pid)
+        sv_print_line(stdout, SV_PLAIN, "A gate is standing (pid %d)", pending->gate.pid);
+    if (pending->gate.trouble)
+        sv_print_line(stdout, SV_WARN, "It cannot submit: %s", pending->gate.trouble);
     sv_print_newline(stdout);
     if (!candidate->count)
         sv_print_line(stdout, SV_PLAIN, "Nothing is pending.");
