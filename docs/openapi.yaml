@@ -197,7 +197,14 @@ paths:
       summary: Score, and promote from the threshold up
       x-role: agent
       requestBody:
-        content: {application/json: {schema: {type: object, properties: {intent: {type: string}, askReview: {type: boolean}}}}}
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                intent: {type: string}
+                askReview: {type: boolean}
+                reason: {type: string, description: Why it asks for review}
       responses:
         "200": {description: "As `submit`; also when held, or in conflict", content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}}
         default: {$ref: "#/components/responses/Error"}

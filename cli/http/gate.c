@@ -6,11 +6,36 @@
 #include "gate/undo/undo.h"
 #include "gate/verdict.h"
 
+int sv_http_code(sv_http_call *call, sv_error *err)
+{
+    const char *text = sv_json_get_text(call->body, "code");
+    const sv_guide_code code = {
+        .code = text,
+        .code_size = strlen(text),
+        .language = sv_json_get_text(call->body, "language"),
+        .path = sv_json_get_text(call->body, "path"),
+        .intent = sv_json_get_text(call->body, "intent"),
+    };
+    if ((code.path && sv_http_check_path(code.path, err) < 0) ||
+        sv_http_open(call, code.path ? SV_HTTP_ABSENT_IS_MADE : SV_HTTP_ABSENT_IS_EMPTY, err) < 0)
+        return -1;
+    return sv_guide_answer_code(&call->gate, &code, &call->answer, err);
+}
+
+int sv_http_message(sv_http_call *call, sv_error *err)
+{
+    if (sv_http_open(call, SV_HTTP_ABSENT_IS_EMPTY, err) < 0)
+        return -1;
+    return sv_guide_answer_message(&call->gate, sv_json_get_text(call->body, "text"), &call->answer,
+                                   err);
+}
+
 int sv_http_submit(sv_http_call *call, sv_error *err)
 {
     SV_AUTO(sv_verdict) verdict = {0};
     const sv_request request = {.intent = sv_json_get_text(call->body, "intent"),
-                                .ask_review = sv_json_get_bool(call->body, "askReview")};
+                                .ask_review = sv_json_get_bool(call->body, "askReview"),
+                                .ask_reason = sv_json_get_text(call->body, "reason")};
     if (sv_http_open(call, SV_HTTP_ABSENT_FAILS, err) < 0 ||
         sv_gate_submit(&call->gate, &request, &verdict, err) < 0)
         return -1;
@@ -22,6 +47,7 @@ int sv_http_submit(sv_http_call *call, sv_error *err)
 typedef struct {
     sv_strings paths;
     sv_hash_text hash; /* that this part must have; empty if the request named none */
+    uint64_t seq;      /* at which it had that */
 } choice;
 
 static void choice_free(choice *chosen)
@@ -114,6 +140,7 @@ static int choose(sv_http_call *call, choice *chosen, sv_error *err)
         (!chosen->paths.count || check_part(call, wanted, &part, err) < 0))
         return -1;
     chosen->hash = sv_hash_format(&part.hash);
+    chosen->seq = part.seq;
     return 0;
 }
 
@@ -171,12 +198,14 @@ int sv_http_reject(sv_http_call *call, sv_error *err)
 {
     SV_AUTO(choice) chosen = {0};
     SV_AUTO(sv_candidate) candidate = {0};
-    const sv_refusal refusal = {.reason = sv_json_get_text(call->body, "reason")};
+    sv_refusal refusal = {.reason = sv_json_get_text(call->body, "reason")};
     if (!refusal.reason[strspn(refusal.reason, " \t\n")])
         return sv_http_fail(err, SV_HTTP_INVALID, "the agent reads it in its next report",
                             "a rejection needs a reason");
-    if (choose(call, &chosen, err) < 0 ||
-        sv_gate_reject(&call->gate, &chosen.paths, &refusal, &candidate, err) < 0)
+    if (choose(call, &chosen, err) < 0)
+        return -1;
+    refusal.seq = chosen.seq;
+    if (sv_gate_reject(&call->gate, &chosen.paths, &refusal, &candidate, err) < 0)
         return -1;
     call->answer = cJSON_CreateObject();
     sv_json_add_path(call->answer, "project", call->project.path);

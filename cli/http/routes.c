@@ -28,8 +28,12 @@ const sv_http_route sv_http_routes[] = {
     {"GET", SANDBOX "/journal", SV_ROLE_AGENT, SV_LANE_READING, sv_http_journal, NULL},
     {"GET", SANDBOX "/file", SV_ROLE_AGENT, SV_LANE_READING, sv_http_file, NULL},
 
+    {"POST", SANDBOX "/code", SV_ROLE_AGENT, SV_LANE_SCORING, sv_http_code,
+     MEMBERS(NEEDS("code"), TEXT("language"), TEXT("path"), TEXT("intent"))},
+    {"POST", SANDBOX "/messages", SV_ROLE_AGENT, SV_LANE_SCORING, sv_http_message,
+     MEMBERS(NEEDS("text"))},
     {"POST", SANDBOX "/submit", SV_ROLE_AGENT, SV_LANE_SCORING, sv_http_submit,
-     MEMBERS(TEXT("intent"), FLAG("askReview"))},
+     MEMBERS(TEXT("intent"), FLAG("askReview"), TEXT("reason"))},
     {"POST", SANDBOX "/review", SV_ROLE_AGENT, SV_LANE_SCORING, sv_http_review,
      MEMBERS(TEXT("candidate"), LIST("paths"))},
 
