@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 #
-# libgit2 and libarchive are loaded on first use.
+# libgit2, libarchive, libmicrohttpd and libjwt are loaded on first use.
 
 load helpers
 
@@ -18,7 +18,7 @@ without_libraries() {
 @test "every function that we use is listed in lib/lazy" {
     run -0 nm -Du "$SENTVIBE"
     assert_contains "$output" fuse_
-    assert_equal "$(grep -E ' (git|archive)_' <<<"$output")" ""
+    assert_equal "$(grep -E ' (git|archive|MHD|jwt)_' <<<"$output")" ""
 }
 
 @test "without a library, only what needs it fails, and says why" {
@@ -37,4 +37,13 @@ without_libraries() {
     assert_contains "$output" "cannot load $SONAME"
     assert_equal "$(find "$TEST_DIR" -maxdepth 1 -name '*bundle*')" ""
     run -0 sentvibe submit
+}
+
+@test "without their libraries, serve and token say why" {
+    break_library LIBMICROHTTPD
+    run -125 without_libraries serve --port 0
+    assert_contains "$output" "cannot load $SONAME"
+    break_library LIBJWT
+    run -125 without_libraries token --role agent
+    assert_contains "$output" "cannot load $SONAME"
 }
