@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "cli/output.h"
-
 #define BRIEF_CHANGES 30
 #define BRIEF_LEFT_BEHIND 10
 
@@ -17,14 +15,14 @@ static const char *type_name(mode_t mode)
     return S_ISDIR(mode) ? "directory" : S_ISLNK(mode) ? "symlink" : "file";
 }
 
-static void print_entry(FILE *out, const sv_candidate_entry *entry)
+void sv_entry_print(FILE *out, const sv_candidate_entry *entry, sv_style style)
 {
     mode_t before = entry->before.mode;
     mode_t after = entry->after.mode;
     sv_print(out, kind_styles[entry->kind], "  %-9s ", sv_kind_name(entry->kind));
     if (entry->from)
-        sv_print(out, SV_PLAIN, "%s -> ", entry->from);
-    sv_print(out, SV_PLAIN, "%s%s", entry->path, S_ISDIR(after ?: before) ? "/" : "");
+        sv_print(out, style, "%s -> ", entry->from);
+    sv_print(out, style, "%s%s", entry->path, S_ISDIR(after ?: before) ? "/" : "");
     if (entry->kind == SV_KIND_TYPE)
         sv_print(out, SV_FAINT, " (%s -> %s)", type_name(before), type_name(after));
     else if (before && after && before != after)
@@ -58,7 +56,7 @@ void sv_changes_print(FILE *out, const sv_candidate *candidate, sv_listing listi
         if (entry->implied && !entry->conflict)
             continue;
         if (always_named(entry) || ++ordinary <= limit)
-            print_entry(out, entry);
+            sv_entry_print(out, entry, SV_PLAIN);
     }
     print_omitted(out, ordinary, limit);
 }
@@ -69,7 +67,7 @@ void sv_conflicts_print(FILE *out, const sv_candidate *candidate)
         sv_print_line(out, SV_BOLD, "Conflicts (%zu)", candidate->conflicts);
     for (size_t i = 0; i < candidate->count; i++)
         if (candidate->entries[i].conflict)
-            print_entry(out, &candidate->entries[i]);
+            sv_entry_print(out, &candidate->entries[i], SV_PLAIN);
 }
 
 void sv_left_behind_print(FILE *out, const sv_candidate *candidate, sv_listing listing)
@@ -88,7 +86,7 @@ void sv_left_behind_print(FILE *out, const sv_candidate *candidate, sv_listing l
     print_omitted(out, candidate->left_behind_count, limit);
 }
 
-static sv_style hunk_line_style(char first)
+sv_style sv_patch_line_style(char first)
 {
     return first == '+' ? SV_GOOD : first == '-' ? SV_BAD : first == '@' ? SV_ACCENT : SV_PLAIN;
 }
@@ -102,7 +100,7 @@ int sv_patch_print_file(void *out, const sv_diff_file *file, sv_error *err SV_UN
         size_t size = end ? (size_t)(end - line) : file->patch_size - at;
         /* A change of type has two headers, and each starts with "diff". */
         in_header = *line == 'd' || (in_header && *line != '@');
-        sv_print_quoted(out, in_header ? SV_BOLD : hunk_line_style(*line), line, size);
+        sv_print_quoted(out, in_header ? SV_BOLD : sv_patch_line_style(*line), line, size);
         at += size + 1;
     }
     return 0;

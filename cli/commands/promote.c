@@ -1,3 +1,4 @@
+#include "cli/approval/dialogue.h"
 #include "cli/arguments.h"
 #include "cli/call.h"
 #include "cli/changes.h"
@@ -15,38 +16,38 @@ static int read_approval(const sv_call *call, sv_approval *approval, sv_error *e
     return sv_call_check_askable(call, err);
 }
 
-/* With --yes nobody waits to read it, and a huge one would take longer than the promotion. */
-static int print_patch(FILE *out, const sv_call *call, const sv_candidate *candidate, sv_error *err)
+/* Nobody waits to read it, and a huge patch would take longer than the promotion. */
+static int print_unasked(FILE *out, const sv_verdict *verdict, bool approvable, sv_error *err)
 {
-    if (!sv_option_given(call, "yes") || candidate->listed <= MAX_UNASKED_PATCH)
-        return sv_patch_print(out, candidate, err);
-    sv_print_line(out, SV_FAINT, "(--yes leaves out the patch of more than %d changes)",
-                  MAX_UNASKED_PATCH);
-    return 0;
+    if (approvable) {
+        if (verdict->candidate.listed > MAX_UNASKED_PATCH)
+            sv_print_line(out, SV_FAINT, "(--yes leaves out the patch of more than %d changes)",
+                          MAX_UNASKED_PATCH);
+        else if (sv_patch_print(out, &verdict->candidate, err) < 0)
+            return -1;
+        sv_print_newline(out);
+    }
+    sv_verdict_print_report(out, verdict);
+    return approvable ? sv_output_flush(err) : 0;
 }
 
 static int decide(const sv_call *call, const sv_approval *approval, sv_verdict *verdict,
-                  sv_error *err)
+                  bool *rejected, sv_error *err)
 {
-    FILE *out = call->json ? stderr : stdout;
-    bool shown = !call->json || !sv_option_given(call, "yes");
-    if (sv_approval_check(approval, verdict, err) < 0) {
-        if (shown)
-            sv_verdict_print_report(out, verdict);
+    bool asks = !sv_option_given(call, "yes");
+    size_t listed = verdict->candidate.listed;
+    int result = 0;
+    if (asks && verdict->scored)
+        result = sv_dialogue_hold(call, approval, verdict, rejected, err);
+    else if (asks || !call->json)
+        result = print_unasked(call->json ? stderr : stdout, verdict,
+                               sv_approval_check(approval, verdict, err) == 0, err);
+    if (result < 0 || sv_gate_approve(&call->gate, approval, verdict, err) < 0)
         return -1;
-    }
-    if (shown) {
-        if (print_patch(out, call, &verdict->candidate, err) < 0)
-            return -1;
-        sv_print_newline(out);
-        sv_verdict_print_report(out, verdict);
-    }
-    size_t count = verdict->candidate.listed;
-    SV_AUTO_FREE char *question =
-        sv_format("Promote %zu change%s into %s?", count, sv_plural(count), call->project.path);
-    if (sv_call_confirm(call, question, err) < 0)
-        return -1;
-    return sv_gate_approve(&call->gate, approval, verdict, err);
+    size_t left = listed - SV_MIN(verdict->candidate.listed, listed);
+    if (left)
+        sv_say("the sandbox keeps the %zu change%s that you skipped", left, sv_plural(left));
+    return 0;
 }
 
 /* An approval is void once one of its paths changes in the real tree, as when another sandbox got
@@ -65,10 +66,13 @@ static int promote(sv_call *call, sv_error *err)
     if (read_approval(call, &approval, err) < 0 || sv_call_project_paths(call, &paths, err) < 0)
         return -1;
     int result = 0;
+    bool rejected = false;
     for (int rescores = 0;; rescores++) {
         if (sv_gate_review(&call->gate, &request, &verdict, err) < 0)
             return -1;
-        result = verdict.outcome == SV_OUTCOME_NOTHING ? 0 : decide(call, &approval, &verdict, err);
+        result = verdict.outcome == SV_OUTCOME_NOTHING
+                     ? 0
+                     : decide(call, &approval, &verdict, &rejected, err);
         if (result == 0 || rescores == SV_MAX_RESCORES || !is_overtaken(&request, &verdict, err))
             break;
         sv_say("the real tree changed where this would land; scoring again");
@@ -76,6 +80,8 @@ static int promote(sv_call *call, sv_error *err)
     }
     if (call->json) {
         cJSON *json = sv_verdict_json(&verdict);
+        if (rejected)
+            cJSON_AddTrueToObject(json, "rejected");
         if (result < 0)
             sv_error_describe(err, json);
         sv_print_json(json);
@@ -98,7 +104,8 @@ const sv_command sv_command_promote = {
     .summary = "review a held change, and approve it",
     .usage = "[OPTION...] [PATH...]",
     .description = "Show the pending change and its report, ask, and write exactly that change to "
-                   "the real tree. It must score 70 or more, unless forced; a conflict cannot be "
+                   "the real tree. At the question you can also choose file by file, or reject it. "
+                   "It must score 70 or more, unless forced; a conflict cannot be "
                    "forced. PATHs make a smaller change, which is scored anew. `sentvibe-promote` "
                    "is the same command.",
     .options = options,
