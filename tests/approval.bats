@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # sentvibe-promote at a terminal.
+# shellcheck disable=SC2030,SC2031 # each test sets its own PAGER
+# shellcheck disable=SC2016 # the agent's shell expands its command
 
 load helpers
 
@@ -43,7 +45,7 @@ pending_paths() {
 
 @test "only a long diff on a terminal is paged, coloured and escaped" {
     unset NO_COLOR
-    export PAGER="cat >$HOME/paged"
+    local -x PAGER="cat >$HOME/paged"
     edit 'printf "\033]0;title\007\r\302\233\n" >"$(printf "a\033[2J.md")"'
     promote "$ASKED" n
     assert_contains "$output" '+\x1b]0;title\x07\x0d\xc2\x9b'
@@ -68,7 +70,7 @@ pending_paths() {
     assert_status 130
     promote '?goes on to the question' :q "$ASKED" :$'\003'
     assert_status 130
-    export PAGER=true
+    local -x PAGER=true
     promote "$ASKED" :y$'\004\004'
     assert_status 1
     promote "$ASKED" f '?(1/2)' y '?(2/2)' :$'\004'
