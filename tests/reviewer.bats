@@ -55,7 +55,7 @@ ask_model() {
     assert_json '.version == 1 and .task == "review" and .intent == "take notes" and
         (.diff | contains("+Words.\n")) and .files[1].path == "notes.md" and .history == [] and
         (.checks[0].output | contains("all tidy"))' "$(head -1 "$HOME/requests")"
-    assert_json '[.history[].intent] == ["take notes"]' "$(tail -1 "$HOME/requests")"
+    assert_json '[.history[].intent] == ["take notes"] and (.signals | type == "array")' "$(tail -1 "$HOME/requests")"
 }
 
 @test "an objection cannot be drawn again, but a mended change or a person gets past it" {
@@ -151,11 +151,12 @@ END
     token+=a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8
     configure '{"denyRead": ["private.md"], "checks": {"lint": "cat old.md"}}'
     echo HIDDEN >private.md
+    ln private.md alias.md
     echo "$token" >old.md
     answer "$CONSENT"
-    edit "rm private.md; echo More. >>old.md; echo '${token}x = 1' >new.py; printf 'a\\0' >blob"
+    edit "rm alias.md; echo More. >>old.md; echo '${token}x = 1' >new.py; printf 'a\\0' >blob"
     run sentvibe submit --json --intent "use $token"
-    assert_json '[.findings[] | select(.rule == "reviewer-unseen") | .path] == ["blob", "private.md"]'
+    assert_json '[.findings[] | select(.rule == "reviewer-unseen") | .path] == ["alias.md", "blob"]'
     assert_contains "$(<"$HOME/requests")" '+ghp_****'
     refute_contains "$(<"$HOME/requests")" HIDDEN
     refute_contains "$(<"$HOME/requests")" "${token#ghp_}"

@@ -4,8 +4,9 @@
 
 #include "gate/diff.h"
 #include "gate/history/history.h"
+#include "gate/history/record.h"
 #include "gate/reviewer/answer.h"
-#include "lib/path.h"
+#include "gate/session/veil.h"
 #include "lib/text.h"
 #include "scorer/reviewer/catalog.h"
 #include "scorer/rules/secrets.h"
@@ -19,6 +20,7 @@ typedef struct {
     const sv_config *config;
     sv_verdict *verdict;
     sv_masker *masker;
+    sv_veil *veil;
     cJSON *files;
     sv_buf diff;
     size_t unseen;
@@ -29,24 +31,12 @@ static void writer_free(writer *self)
     sv_buf_free(&self->diff);
 }
 
-/* A file with several names may be a hidden one under another. */
-static bool is_hidden(const writer *self, const char *path)
-{
-    const sv_patterns *hidden = &self->config->deny_read;
-    struct stat st;
-    if (!path || !hidden->lines.count)
-        return false;
-    return sv_patterns_match(hidden, path, false) ||
-           (sv_path_stat(self->verdict->candidate.sandbox->project->fd, path, &st) == 0 &&
-            S_ISREG(st.st_mode) && st.st_nlink > 1);
-}
-
 /* Whole files are masked, since a hunk may show the middle of a key without its header. */
 static int read_masked(const void *context, const sv_candidate_entry *entry, bool after,
                        sv_buf *out, sv_error *err)
 {
     const writer *self = context;
-    if (is_hidden(self, entry->path) || is_hidden(self, entry->from))
+    if (sv_veil_hides_entry(self->veil, entry))
         return 0;
     if ((after ? sv_candidate_read_after : sv_candidate_read_before)(&self->verdict->candidate,
                                                                      entry, out, err) < 0)
@@ -60,7 +50,7 @@ static int add_file(void *context, const sv_diff_file *file, SV_UNUSED sv_error 
 {
     writer *self = context;
     const sv_candidate_entry *entry = file->entry;
-    bool hidden = is_hidden(self, entry->path) || is_hidden(self, entry->from);
+    bool hidden = sv_veil_hides_entry(self->veil, entry);
     cJSON *object = sv_json_append_object(self->files);
     sv_candidate_entry_describe(entry, object);
     cJSON_AddBoolToObject(object, "binary", file->binary);
@@ -70,8 +60,7 @@ static int add_file(void *context, const sv_diff_file *file, SV_UNUSED sv_error 
     if ((hidden || (file->binary && entry->after.mode)) && self->unseen++ < MAX_UNSEEN_NAMED)
         sv_report_add(&self->verdict->report, &sv_reviewer_rules[SV_REVIEWER_UNSEEN], entry->path,
                       0, "the reviewer was not shown this file, %s",
-                      hidden ? "which denyRead hides or may hide under another name"
-                             : "which is binary or very large");
+                      hidden ? "which denyRead hides" : "which is binary or very large");
     return self->diff.size > MAX_DIFF ? -1 : 0;
 }
 
@@ -86,7 +75,7 @@ static void add_report(const writer *self, cJSON *request)
     cJSON *findings = cJSON_AddArrayToObject(gate, "findings");
     const cJSON *finding = cJSON_GetObjectItem(report, "findings")->child;
     for (size_t i = 0; finding && i < MAX_GATE_FINDINGS; i++, finding = finding->next)
-        if (!is_hidden(self, self->verdict->report.findings[i].path))
+        if (!sv_veil_hides_name(self->veil, self->verdict->report.findings[i].path))
             cJSON_AddItemToArray(findings, cJSON_Duplicate(finding, true));
 }
 
@@ -128,12 +117,16 @@ int sv_reviewer_request_review(const sv_config *config, sv_verdict *verdict, cha
     const sv_candidate *candidate = &verdict->candidate;
     SV_AUTO(sv_masker) masker = {0};
     SV_AUTO_JSON cJSON *json = start_request("review");
-    SV_AUTO(writer) self = {.config = config, .verdict = verdict, .masker = &masker};
+    SV_AUTO(sv_veil) veil = {.sandbox = candidate->sandbox};
+    if (sv_veil_load(&veil, err) < 0)
+        return -1;
+    SV_AUTO(writer) self = {.config = config, .verdict = verdict, .masker = &masker, .veil = &veil};
     const sv_diff_source source = {candidate->entries, candidate->count, read_masked, &self};
     sv_json_add_path(json, "project", candidate->sandbox->project->path);
     sv_json_add_text(json, "sandbox", candidate->sandbox->name);
     sv_json_add_text(json, "candidate", sv_hash_format(&candidate->hash).text);
     sv_json_add_text(json, "intent", verdict->intent);
+    cJSON_AddItemToObject(json, "signals", sv_submission_signals(verdict));
     add_report(&self, json);
     self.files = cJSON_AddArrayToObject(json, "files");
     int result = sv_diff_source_each(&source, SV_DIFF_READABLE, add_file, &self, err);
