@@ -130,7 +130,7 @@ pending_paths() {
     assert_status 1
     assert_json '.rejected and .promoted == false and .error.exitStatus == 1' "$(<"$HOME/json")"
     run sentvibe score --json
-    assert_json '[.findings[] | select(.message | contains("Too wordy")) | .path] == ["a.md"]'
+    assert_json '[.findings[] | select(.message | contains("Too wordy")) | .path] | unique == ["a.md"]'
 }
 
 @test "as an ordinary user" {

@@ -160,14 +160,16 @@ static int print_paged(FILE *out, void *context, sv_error *err)
     return print_sheet(out, context, err);
 }
 
-/* Roughly: the headers that are left out stand for headings and findings. */
+/* Roughly: findings are left out. */
 static int count_rows(void *context, const sv_diff_file *file, SV_UNUSED sv_error *err)
 {
     sheet *self = context;
+    const char *end = file->patch + file->patch_size;
+    const char *hunks = memmem(file->patch, file->patch_size, "\n@@", strlen("\n@@")) ?: end;
     size_t rows = 0;
-    for (size_t at = 0; at < file->patch_size; at++)
-        rows += file->patch[at] == '\n';
-    self->rows += SV_MAX(SV_MAX(rows, file->patch_size / self->width), 2);
+    for (const char *at = hunks; at < end; at++)
+        rows += *at == '\n';
+    self->rows += 1 + SV_MAX(SV_MAX(rows, (size_t)(end - hunks) / self->width), 1);
     return 0;
 }
 
