@@ -75,6 +75,7 @@ ask_model() {
     edit 'echo True words. >notes.md' -s second
     run sentvibe -s second submit --json
     assert_json .promoted
+    assert_json '.history | tojson | contains("Untrue")' "$(tail -1 "$HOME/requests")"
     rm notes.md
     sentvibe promote --yes
     assert_equal "$(<notes.md)" Words.

@@ -106,7 +106,6 @@ static int reject(const dialogue *self, bool *rejected, sv_error *err)
 static int ask(const dialogue *self, bool approvable, sv_buf *answer, sv_error *err)
 {
     size_t count = in_question(self)->candidate.listed;
-    sv_print_newline(self->out);
     sv_headline_print(self->out, in_question(self));
     sv_print_line(self->out, SV_ACCENT, "%s[f]ile by file, [r]eject, [d]iff, [s]core, [n]o",
                   approvable ? "[y]es, " : "");

@@ -129,12 +129,15 @@ static int print_file(void *context, const sv_diff_file *file, SV_UNUSED sv_erro
 
 static int print_entry(sheet *self, const sv_candidate_entry *entry, sv_error *err)
 {
-    sv_print_newline(self->out);
+    if (self->only)
+        sv_print_newline(self->out);
     sv_entry_print(self->out, entry, SV_BOLD);
     catch_up(self, entry->path, 0, false);
     if (sv_diff_entry(&self->verdict->candidate, entry, print_file, self, err) < 0)
         return -1;
     catch_up(self, entry->path, INT_MAX, false);
+    if (!self->only)
+        sv_print_newline(self->out);
     return 0;
 }
 
@@ -155,8 +158,10 @@ static int print_sheet(SV_UNUSED FILE *out, void *context, sv_error *err)
 static int print_paged(FILE *out, void *context, sv_error *err)
 {
     const sheet *self = context;
-    if (!self->only)
+    if (!self->only) {
         print_headline(out, self->width, self->verdict);
+        sv_print_newline(out);
+    }
     return print_sheet(out, context, err);
 }
 
