@@ -40,10 +40,10 @@ install_packages() {
         die "could not install: ${missing[*]}"
 }
 
-# The test runners that Debian lacks. The date pins what they depend on, as a lockfile would, but
-# names no registry. All builds share one copy.
+# The test runners and linters that Debian lacks. The date pins what they depend on, as a lockfile
+# would, but names no registry. All builds share one copy.
 NODE_PACKAGES=(--before=2025-06-01 c8@10.1.3 eslint@8.57.1 jest@29.7.0 mocha@10.8.2 nyc@15.1.0
-    tape@5.9.0 typescript@5.8.3 vitest@2.1.9)
+    prettier@3.5.3 tape@5.9.0 typescript@5.8.3 vitest@2.1.9)
 NODE_CACHE=$SOURCE_DIR/build/npm-$(cksum <<<"${NODE_PACKAGES[*]}" | cut -d' ' -f1)
 
 # What tests drive the servers with: the official MCP clients, of the revisions with a handshake and
