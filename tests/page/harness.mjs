@@ -96,3 +96,9 @@ export async function openTab(browser, origin, options = {}) {
   };
   return { page, audit, take };
 }
+
+/** Waits until the locator's element has that text. */
+export const shows = (locator, text) => locator.filter({ hasText: text }).first().waitFor();
+
+/** Waits until it has the focus. */
+export const hasFocus = (locator) => locator.and(locator.page().locator(":focus")).waitFor();
