@@ -36,7 +36,7 @@ export default async function ({ page, open, audit, picture }) {
   assert.equal(await page.locator("td.code").count(), 0);
   audit(409);
 
-  if (!process.env.SENTVIBE_TEST_LONG) return;
+  if (!process.env.SENTVIBE_TEST_SWEEP) return;
   await page.keyboard.press(".");
   await shows(file(1040), "newer");
   await page.getByLabel("Choose all that match").press("Space");
