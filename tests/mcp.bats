@@ -54,6 +54,13 @@ request() {
     printf '{"jsonrpc":"2.0","id":%s,"method":"%s","params":%s}\n' "$1" "$2" "${3:-null}"
 }
 
+# snippet ID SCRIPT
+snippet() {
+    request "$1" tools/call "{\"name\":\"run_snippet\",\"arguments\":
+        {\"language\":\"sh\",\"code\":\"$2\",\"timeoutMs\":1000000}}" | tr -d '\n'
+    echo
+}
+
 @test "every tool, from a mounted view" {
     outside loop
     assert_loop_landed
@@ -120,11 +127,6 @@ request() {
 }
 
 @test "interleaved calls each get their own answer, and a cancelled one none" {
-    snippet() {
-        request "$1" tools/call "{\"name\":\"run_snippet\",\"arguments\":
-            {\"language\":\"sh\",\"code\":\"$2\",\"timeoutMs\":1000000}}" | tr -d '\n'
-        echo
-    }
     exchange < <(
         snippet '"slow"' 'sleep 1000'
         for i in $(seq 10); do
@@ -136,6 +138,16 @@ request() {
     )
     assert_json 'length == 21 and map(select(.id == "slow").error.code) == [-32600]
         and ([.[] | select(.result.structuredContent.output == "\(.id)\n")] | length == 10)'
+}
+
+@test "calls beyond the queue are refused, and the server ends when its reader does" {
+    for i in $(seq 65); do
+        snippet "$i" 'sleep 1000'
+    done >"$TEST_DIR/calls"
+    run bash -o pipefail -c 'timeout "$1" sentvibe mcp <"$2" | head -n 1' \
+        bash "$TIME_LIMIT" "$TEST_DIR/calls" 3>&-
+    assert_status 0
+    assert_json '.id == 65 and .result.isError and (.result.content[0].text | test("64 calls"))'
 }
 
 @test "-C and -s reach the tools, and a faulty configuration is a tool's error" {
