@@ -9,7 +9,7 @@ info:
     `Hex`. `x-role` is the least role that a route needs.
 servers:
   - url: http://127.0.0.1:{port}
-    variables: {port: {default: "7465"}}
+    variables: {port: {default: "7465", description: "That of `--port`, or the one that `serve` prints"}}
 security: [{token: []}]
 
 paths:

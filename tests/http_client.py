@@ -55,8 +55,7 @@ def parameter_names(operation):
 
 class Server:
     def __init__(self, *options):
-        self.process = subprocess.Popen(["sentvibe", "serve", "--port", "0", "--json", *options],
-                                        stdout=subprocess.PIPE)
+        self.process = subprocess.Popen(["sentvibe", "serve", "--json", *options], stdout=subprocess.PIPE)
         self.started = json.loads(self.process.stdout.readline())
         self.port = self.started["port"]
         self.seen = set()

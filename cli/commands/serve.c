@@ -2,7 +2,6 @@
 #include "cli/http/server.h"
 #include "cli/output.h"
 
-#define DEFAULT_PORT 7465
 #define DEFAULT_IDLE_SECONDS 30
 #define MAX_IDLE_SECONDS 3600
 
@@ -34,7 +33,8 @@ static void explain_wait(SV_UNUSED void *context, unsigned running)
 
 static int serve(sv_call *call, sv_error *err)
 {
-    uint64_t port = DEFAULT_PORT;
+    /* On a port that it could foresee, an agent could serve a page of its own first. */
+    uint64_t port = 0;
     uint64_t idle = DEFAULT_IDLE_SECONDS;
     if (sv_option_number(call, "port", &port, err) < 0 ||
         sv_option_number(call, "timeout", &idle, err) < 0)
@@ -57,7 +57,7 @@ static int serve(sv_call *call, sv_error *err)
 }
 
 static const sv_option options[] = {
-    {"port", 0, "N", "listen on port N, not 7465; 0 for any free one"},
+    {"port", 0, "N", "listen on port N, not on any that is free"},
     {"timeout", 0, "SECONDS", "close a connection idle this long, not 30"},
     {0},
 };

@@ -37,7 +37,8 @@ static int listen_on(uint16_t *port, sv_error *err)
         getsockname(fd, (struct sockaddr *)&address, &size) < 0) {
         sv_error_set(err, errno == EADDRINUSE || errno == EACCES ? SV_EXIT_USAGE : SV_EXIT_FAILED,
                      "cannot listen on 127.0.0.1:%u: %s", *port, strerror(errno));
-        return sv_error_remedy(err, "choose another with --port; 0 takes any that is free");
+        return sv_error_remedy(
+            err, "choose another with --port, or leave that out for any that is free");
     }
     *port = ntohs(address.sin_port);
     return sv_fd_steal(&fd);
