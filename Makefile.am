@@ -56,7 +56,7 @@ include tests/local.mk
 
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
-	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)/docs'
+	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/openapi.yaml '$(DESTDIR)$(docdir)/docs'
 
 uninstall-local:
 	rm -rf '$(DESTDIR)$(docdir)/docs'
