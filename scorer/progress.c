@@ -85,10 +85,11 @@ static void compare_tests(const sv_faults *before, const sv_faults *faults, cons
     add_clause(&clauses, &account->persisted, "still fails", "still fail");
     add_clause(&clauses, &account->broken, "had been fixed, and fails again",
                "had been fixed, and fail again");
-    add_clause(&clauses, &fresh, "newly fails", "newly fail");
+    /* If the earlier tests never ran, these may have failed all along. */
+    add_clause(&clauses, &fresh, was->carried ? "fails" : "newly fails",
+               was->carried ? "fail" : "newly fail");
     if (clauses.size)
         sv_wording_say(&account->text, "%s.", sv_buf_text(&clauses));
-    /* If the earlier tests never ran, these may have failed all along. */
     for (size_t i = 0; !was->carried && i < fresh.count; i++)
         sv_strings_add(&account->broken, fresh.items[i]);
 }

@@ -126,6 +126,7 @@ static char *question_people(const sv_feedback_context *context, const char *sub
                      refusal, subject);
 }
 
+/* `fault` is the gravest, if it keeps the change from landing. */
 static char *question_history(const sv_feedback_context *context,
                               const sv_progress_account *account, const char *fault)
 {
@@ -157,8 +158,9 @@ char *sv_progress_question(const sv_report *report, const sv_feedback_context *c
     /* What no person could approve comes before what one has said. */
     bool grave = finding && report->score < SV_SCORE_REVIEWABLE && !context->refused_as_it_is &&
                  !context->review_asked;
+    bool held = report && report->score <= SV_CAP_REVIEW;
     char *question = grave ? NULL : question_people(context, subject);
-    question = question ?: question_history(context, account, fault);
+    question = question ?: question_history(context, account, held ? fault : NULL);
     if (question)
         return question;
     if (finding)

@@ -73,6 +73,8 @@ static void progress_claims_only_what_is_known(void **state SV_UNUSED)
         {{A "|" B, "syntax-error|tests-not-run", B},
          "Up from 49 in submission 2. 1 of 2 failures fixed; `b` still fails. syntax-error in a.py "
          "is gone."},
+        {{"syntax-error|tests-not-run", A},
+         "Up from 49 in submission 1. `a` fails. syntax-error in a.py is gone."},
         {{A "|" MORE(99), B "|" MORE(9)},
          "The score is still 69, as in submission 1. Failures went from 100 to 10."},
         {{A "|" MORE(99), ""}, "Up from 69 in submission 1. 100 of 100 failures fixed."},
@@ -104,6 +106,18 @@ static void every_rule_raises_a_question_about_its_finding(void **state SV_UNUSE
         asked += fault != NULL;
     }
     assert_true(asked > 40);
+}
+
+static void only_a_held_repeat_is_asked_to_give_up(void **state SV_UNUSED)
+{
+    const sv_feedback_context again = {.same_as = 1, .repeated = true};
+    for (int held = 0; held < 2; held++) {
+        SV_AUTO(sv_report) report = {0};
+        make_report(held ? "no-witness" : "naming", &report);
+        SV_AUTO_JSON cJSON *feedback = sv_feedback_make_in(&report, &again);
+        assert_int_equal(strstr(sv_json_get_text(feedback, "followUp"), "--ask-review") != NULL,
+                         held);
+    }
 }
 
 static size_t count_text(const cJSON *json)
@@ -154,6 +168,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(progress_claims_only_what_is_known),
         cmocka_unit_test(every_rule_raises_a_question_about_its_finding),
+        cmocka_unit_test(only_a_held_repeat_is_asked_to_give_up),
         cmocka_unit_test(feedback_is_bounded_whatever_the_report),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
