@@ -14,16 +14,6 @@
 
 #define FOLLOW_INTERVAL_MS 100
 
-static int unknown_op(const char *name, sv_error *err)
-{
-    SV_AUTO(sv_buf) known = {0};
-    for (uint64_t op = 0; op < SV_OP_LIMIT; op++)
-        if (sv_op_name(op))
-            sv_buf_printf(&known, " %s", sv_op_name(op));
-    sv_error_set(err, SV_EXIT_USAGE, "'%s' is not an operation", name);
-    return sv_error_remedy(err, "use one of:%s", sv_buf_text(&known));
-}
-
 static void read_patterns(const sv_call *call, sv_patterns *patterns)
 {
     SV_AUTO(sv_strings) globs = {0};
@@ -37,14 +27,8 @@ static int read_query(const sv_call *call, sv_query *query, sv_error *err)
     SV_AUTO(sv_strings) ops = {0};
     sv_option_values(call, "op", &ops);
     read_patterns(call, &query->paths);
-    for (size_t op = 0; op < SV_OP_LIMIT; op++)
-        query->hidden[op] = ops.count > 0;
-    for (size_t i = 0; i < ops.count; i++) {
-        sv_op op = sv_op_parse(ops.items[i]);
-        if (!op)
-            return unknown_op(ops.items[i], err);
-        query->hidden[op] = false;
-    }
+    if (sv_query_choose_ops(query, &ops, err) < 0)
+        return -1;
     return sv_option_number(call, "since", &query->since, err);
 }
 

@@ -16,6 +16,6 @@ typedef struct {
 enum MHD_Result sv_http_exchange_step(void *site, struct MHD_Connection *connection,
                                       const char *path, const char *method, const char *version,
                                       const char *data, size_t *size, void **state);
-void sv_http_exchange_end(void *site, struct MHD_Connection *connection, void **state,
+void sv_http_exchange_end(void *context, struct MHD_Connection *connection, void **state,
                           enum MHD_RequestTerminationCode why);
 void sv_http_exchange_resume(sv_http_job *job, sv_http_fault fault, const sv_error *unanswered);

@@ -11,6 +11,7 @@
 
 #include "cli/http/exchange.h"
 #include "gate/repository.h"
+#include "lib/lazy/lazy.h"
 #include "lib/text.h"
 
 /* With a file for each, these fit the usual limit of 1,024 descriptors. */

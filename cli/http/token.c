@@ -8,6 +8,7 @@
 
 #include "lib/file.h"
 #include "lib/hash.h"
+#include "lib/lazy/lazy.h"
 #include "lib/text.h"
 
 #define SECRET_FILE "token-secret.json"
