@@ -66,7 +66,8 @@ pending_paths() {
 
 @test "less can be left early, and Ctrl-C and the end of input write nothing" {
     edit 'seq 30000 >a.md; echo Words. >b.md'
-    promote '?goes on to the question' :$'\003'
+    # less notices a signal that comes just before it reads only at the next key.
+    promote '?goes on to the question' :$'\003q'
     assert_status 130
     promote '?goes on to the question' :q "$ASKED" :$'\003'
     assert_status 130
@@ -111,6 +112,17 @@ pending_paths() {
     edit 'mv a.md t; mv b.md a.md; mv t b.md; echo C. >c.md'
     promote "$ASKED" f '?(1/3)' y '?(2/3)' s '?brings them along' '?b.md' '?Promote 2 of 3' n
     assert_status 1
+}
+
+@test "a move and a change of type are chosen whole" {
+    mkdir from dir
+    echo Moved. >from/a.md
+    echo Inner. >dir/inner.md
+    edit 'mv from to; rm -r dir; echo File. >dir; echo Z. >z.md'
+    PAGER='' promote "$ASKED" f '?(1/' -z.md '?Skipped 1' a '?Promote 3 of 4' y
+    assert_status 0
+    assert_equal "$(echo *; cat dir to/a.md)" $'dir to\nFile.\nMoved.'
+    assert_equal "$(pending_paths)" z.md
 }
 
 @test "a low score cannot be approved, but its good files can" {
