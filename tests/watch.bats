@@ -27,6 +27,7 @@ load watch
     settles_on 'promoted promoted held'
     assert_equal "$(ls)" NOTES.md
 
+    assert_contains "$(sentvibe status)" "A gate is standing (pid $gate)"
     run sentvibe gate
     assert_status 1
     assert_contains "$output" 'already standing'
@@ -230,13 +231,17 @@ waits_for_lock() {
     done
 }
 
-@test "it ends when its sandbox is removed, and does not keep pruning out" {
+@test "it ends when its sandbox is removed, and like log -f does not keep pruning out" {
     configure '{"autoPromote": false}'
     echo '*.bin' >.gitignore
     in_run 'head -c 200k /dev/urandom >a.bin; rm a.bin; echo Words. >NOTES.md'
     start_gate
     settles_on held
+    "$SENTVIBE" log -f >"$TEST_DIR/log" 3>&- &
+    follower=$!
+    wait_until test -s "$TEST_DIR/log"
     run --separate-stderr sentvibe gc --all --json
+    kill "$follower"
     assert_status 0
     (($(records prune | jq length) > 0))
     sentvibe remove --yes default
