@@ -175,6 +175,19 @@ assert_history() {
     assert_signal flaky '.count == 1'
 }
 
+@test "the standing gate's submissions are kept, with the reviewer command's reasons" {
+    mkdir -p "$HOME/.config/sentvibe"
+    echo '{"reviewer": "cat >/dev/null; cat ~/answer"}' >"$HOME/.config/sentvibe/config.json"
+    echo '{"askReview": true, "feedback": {"message": "it says nothing"}, "findings": []}' \
+        >"$HOME/answer"
+    mount_view "$MNT" --gate --idle 0.1
+    in_view 'echo Words. >NOTES.md'
+    wait_until sentvibe history 1
+    assert_history '.submissions[0] | .how == "gate" and .outcome == "held"
+        and any(.reviewer[]; .cap == 94 and (.message | contains("it says nothing")))' 1
+    assert_contains "$(sentvibe history 1)" "it says nothing"
+}
+
 @test "a conflict is a submission, with feedback" {
     echo one >NOTES.md
     mount_view

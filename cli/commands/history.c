@@ -7,6 +7,7 @@
 #include "cli/flow.h"
 #include "cli/scorecard.h"
 #include "cli/story.h"
+#include "scorer/wording.h"
 
 #define DEFAULT_ROWS 20
 #define MOST_PATHS 20
@@ -106,16 +107,17 @@ static void print_field(const char *label, const char *text)
 
 static void print_changes(const cJSON *submission)
 {
-    double left = sv_json_get_number(submission, "changeCount", 0);
+    size_t count = sv_wording_get_count(submission, "changeCount");
+    size_t shown = 0;
     const cJSON *item = first_of(submission, "changes");
-    for (size_t i = 0; item && i < MOST_PATHS; item = item->next, i++, left--) {
+    for (; item && shown < MOST_PATHS; item = item->next, shown++) {
         bool conflict = sv_json_get_bool(item, "conflict");
         sv_print(stdout, conflict ? SV_BAD : SV_FAINT, LABEL,
                  conflict ? "conflict" : text_at(item, "kind"));
         sv_print_line(stdout, SV_PLAIN, "%s", text_at(item, "path"));
     }
-    if (left > 0)
-        sv_print_line(stdout, SV_FAINT, "  and %.0f more", left);
+    if (count > shown)
+        sv_print_line(stdout, SV_FAINT, "  and %zu more", count - shown);
 }
 
 /* The scorecard needs only the findings and checks, from which the score follows. */
