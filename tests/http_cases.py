@@ -15,7 +15,7 @@ from pathlib import Path
 
 import jsonschema
 
-from http_client import BOXES, OPERATIONS, SPEC, Client, Server, equal, sentvibe, wait_until
+from http_client import BOXES, LIMIT, OPERATIONS, SPEC, Client, Server, equal, sentvibe, wait_until
 
 BOX = BOXES + "/default"
 RUN = "/api/sandbox/run"
@@ -163,7 +163,7 @@ def tour():
 
 
 def door():
-    with Server("--timeout", "1") as server:
+    with Server() as server:
         client, start = server.reviewer, server.descriptors()
         listening = [line.split()[1] for line in Path("/proc/net/tcp").read_text().splitlines()
                      if line.split()[3] == "0A" and line.split()[1].endswith(f":{server.port:04X}")]
@@ -199,14 +199,21 @@ def door():
         response = page.getresponse()
         equal((response.status, response.read()[:15].lower()), (200, b"<!doctype html>"))
         assert "default-src 'none'" in response.headers["Content-Security-Policy"]
-        # One that stalls in its body is closed for being idle; one that waits for its answer is not.
-        stalled = client.send("POST", RUN, b"{", {"Content-Length": "9"})
-        equal(client.post(RUN, {"language": "sh", "code": "sleep 2; echo late"})["output"], "late\n")
-        equal((page.sock.recv(1), stalled.connection.sock.recv(1)), (b"", b""))
+        page.close()
         wait_until(lambda: server.descriptors() <= start)
 
-        taken = subprocess.run(["sentvibe", "serve", "--port", str(server.port)], capture_output=True, timeout=90)
+        taken = subprocess.run(["sentvibe", "serve", "--port", str(server.port)], capture_output=True, timeout=LIMIT)
         assert taken.returncode == 2 and b"--port" in taken.stderr, taken
+
+    # More connections than it takes at once: the idle ones must end and make room, while one that
+    # waits for its answer stays.
+    with Server("--timeout", "1") as server:
+        slow = server.reviewer.send("POST", RUN, {"language": "sh", "code": "sleep 2; echo late"})
+        idle = [server.reviewer.send("POST", RUN, b"{", {"Content-Length": "9"}).connection.sock]
+        idle += [socket.create_connection(("127.0.0.1", server.port), LIMIT) for _ in range(500)]
+        equal(server.health()["status"], "ok")
+        equal(slow.expect()["output"], "late\n")
+        equal({connection.recv(1) for connection in idle}, {b""})
 
 
 def sign(claims, key, algorithm="HS256", digest=hashlib.sha256):
@@ -323,7 +330,7 @@ def queues():
         server.process.terminate()
         for request in waiting:
             request.expect(503)
-        equal(server.process.wait(90), 0)
+        equal(server.process.wait(LIMIT), 0)
     equal(Path("code.sh").read_text(), "echo one\n")
 
 
@@ -354,7 +361,7 @@ def promotion():
             except ProcessLookupError:
                 break
             time.sleep(0.001)
-        equal(server.process.wait(90), 0)
+        equal(server.process.wait(LIMIT), 0)
     equal(len(os.listdir("notes")), 100)
     record = json.loads(sentvibe("log", "--json", "--op", "promote"))
     equal((record["candidate"], record.get("recovered", False)), (candidate, False))
