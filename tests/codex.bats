@@ -170,7 +170,7 @@ assert_mended() {
     cat "$SOURCE_DIR/contrib/agents/codex.toml" >>"$HOME/.codex/config.toml"
     script "$(mends '{"call": "submit", "namespace": "mcp__sentvibe", "arguments": {"intent": "Clamp the total"}}')" \
         "$(says Done.)"
-    codex_exec --config 'mcp_servers.sentvibe.default_tools_approval_mode="approve"' --sandbox workspace-write "Keep the total from going negative."
+    codex_exec --sandbox workspace-write "Keep the total from going negative."
     assert_mended 0
 }
 
