@@ -8,6 +8,7 @@
 #include "scorer/source/lines.h"
 
 /* A removal this close to an addition is part of the same rewrite. */
+#define LAYOUT_BUDGET (8U << 20) /* bytes to read again for one file */
 #define NEARBY_LINES 4
 
 /* Walks down one version, and the list of its lines that the other lacks. */
@@ -70,6 +71,45 @@ void sv_hunks_free(sv_hunks *hunks)
 {
     free(hunks->items);
     *hunks = (sv_hunks){0};
+}
+
+/* A quick look, which spares reading the whole file again for most hunks. */
+static bool may_be_layout(const sv_hunk *hunk)
+{
+    const sv_stretch *sides[] = {&hunk->removed, &hunk->added};
+    size_t weight[2] = {0};
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = 0; i < sides[side]->size; i++)
+            if (!strchr(" \t\r\n,'\"", sides[side]->text[i]))
+                weight[side] = weight[side] * 31 + (unsigned char)sides[side]->text[i];
+    return weight[0] == weight[1];
+}
+
+char *sv_hunks_adopt_layout(const sv_language *language, const char *before, const char *after)
+{
+    SV_AUTO(sv_hunks) hunks = {0};
+    sv_buf adopted = {0};
+    size_t size = strlen(after);
+    size_t budget = LAYOUT_BUDGET;
+    const char *copied = before;
+    sv_hunks_find(before, after, &hunks);
+    for (size_t i = 0; i < hunks.count && budget > size; i++) {
+        const sv_hunk *hunk = &hunks.items[i];
+        if (!may_be_layout(hunk))
+            continue;
+        budget -= size;
+        SV_AUTO(sv_buf) text = {0};
+        sv_buf_add(&text, after, (size_t)(hunk->added.text - after));
+        sv_buf_add(&text, hunk->removed.text, hunk->removed.size);
+        sv_buf_add_text(&text, hunk->added.text + hunk->added.size);
+        if (!sv_tokens_same_code(language, sv_buf_text(&text), text.size, after, size))
+            continue;
+        sv_buf_add(&adopted, copied, (size_t)(hunk->removed.text - copied));
+        sv_buf_add(&adopted, hunk->added.text, hunk->added.size);
+        copied = hunk->removed.text + hunk->removed.size;
+    }
+    sv_buf_add_text(&adopted, copied);
+    return sv_buf_steal(&adopted);
 }
 
 static const char deciding[] =

@@ -30,6 +30,9 @@ void sv_hunks_keep_code(sv_hunks *hunks, const sv_language *language, const char
                         const char *after);
 void sv_hunks_free(sv_hunks *hunks);
 
+/* A copy of `before` with those edits already made that only lay the same code out anew. */
+char *sv_hunks_adopt_layout(const sv_language *language, const char *before, const char *after);
+
 /* Whether the edit has the shape of a mutation: another operator or constant, an operand more or
  * less, two operands swapped. Unlike a refactoring, it is made to change what the code does. An
  * operand with a name that `before` lacks is new code instead. */

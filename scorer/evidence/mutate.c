@@ -407,7 +407,8 @@ static void mutate_range(finder *f, const sv_lines *added, size_t first, size_t 
         mutate_statement(f, first, expression_end(f, first, ";"));
     for (size_t i = first; i < end && f->found->count == before; i++)
         if (at(f, i)->kind == SV_TOKEN_STRING && changed(f, added, i, i) && !is_hint(f, first, i) &&
-            !sv_token_is(at(f, i - 2), "require") && !sv_token_is(at(f, i), "'use strict'"))
+            !sv_token_is(at(f, i - 2), "require") && !sv_token_is(at(f, i), "'use strict'") &&
+            !sv_token_is(at(f, i), "\"use strict\""))
             alter_string(f, i);
     if (f->found->count == before && !one_line)
         mutate_statement(f, first, expression_end(f, first, ";"));

@@ -253,6 +253,10 @@ static int examine(search *s, const sv_subject *subject, sv_error *err)
         .before = sv_embedded_blank(subject->language, subject->before),
         .after = sv_embedded_blank(subject->language, subject->after),
     };
+    if (q.is_code) {
+        SV_AUTO_FREE char *as_saved = q.before;
+        q.before = sv_hunks_adopt_layout(subject->language, as_saved, q.after);
+    }
     sv_hunks_find(q.before, q.after, &q.hunks);
     if (q.is_code)
         sv_hunks_keep_code(&q.hunks, subject->language, q.before, q.after);

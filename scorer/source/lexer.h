@@ -59,7 +59,8 @@ bool sv_token_equal(const sv_token *a, const sv_token *b);
 /* A copy of its text; for a string, without prefix and quotes. */
 char *sv_token_value(const sv_token *token);
 
-/* Whether two versions differ only in comments, Python docstrings and layout without meaning.
- * Comments that tools obey (#!, an encoding, //go:build) count as code. */
+/* Whether two versions differ only in comments, Python docstrings and layout without meaning,
+ * which takes in a last item's comma and the kind of quotes. Comments that tools obey (#!, an
+ * encoding, //go:build) count as code. */
 bool sv_tokens_same_code(const sv_language *language, const char *before, size_t before_size,
                          const char *after, size_t after_size);

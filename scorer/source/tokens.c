@@ -93,6 +93,43 @@ static bool is_docstring(const sv_tokens *kept, const sv_token *token, const sv_
             kept->items[kept->count - 1].kind == SV_TOKEN_COMMENT);
 }
 
+static bool is_script(const sv_language *language)
+{
+    return language->id == SV_LANG_PYTHON || language->id == SV_LANG_JAVASCRIPT ||
+           language->id == SV_LANG_TYPESCRIPT;
+}
+
+/* The comma that formatters put after the last item. Without it (a,) is no tuple, [a,,] has no
+ * hole, and a macro gets one argument fewer. */
+static bool is_idle_comma(const sv_language *language, const sv_tokens *all, size_t index)
+{
+    size_t next = index + 1;
+    if (!sv_token_is(&all->items[index], ",") || !all->items[index].up ||
+        !(is_script(language) || language->id == SV_LANG_GO || language->id == SV_LANG_RUST))
+        return false;
+    while (sv_tokens_at(all, next)->kind == SV_TOKEN_COMMENT)
+        next++;
+    const sv_token *last = &all->items[index - 1];
+    if (!sv_token_in(sv_tokens_at(all, next), ") ] }") || sv_token_in(last, ", ( [ {") ||
+        last->kind == SV_TOKEN_COMMENT)
+        return false;
+    size_t open = index - all->items[index].up;
+    const sv_token *head = sv_tokens_at(all, open - 1);
+    if (language->id == SV_LANG_RUST && sv_token_is(head, "!"))
+        return false;
+    if (sv_token_is(&all->items[open], "{") ||
+        (sv_token_is(&all->items[open], "(") && !all->items[open].starts_line &&
+         head->kind == SV_TOKEN_NAME && !sv_token_in(head, "case match print mut")))
+        return true;
+    for (size_t i = index - 1; i > open; i--)
+        if (sv_token_in(&all->items[i], "lambda < |"))
+            return false;
+    for (size_t i = index - 1; i > open; i--)
+        if (all->items[i].depth == all->items[index].depth && sv_token_is(&all->items[i], ","))
+            return true;
+    return false;
+}
+
 static void read_meaning(const sv_language *language, const char *data, size_t size,
                          sv_tokens *kept)
 {
@@ -104,8 +141,9 @@ static void read_meaning(const sv_language *language, const char *data, size_t s
         token.starts_line |= fresh_line;
         bool drop = token.kind == SV_TOKEN_COMMENT
                         ? !is_directive(&token, data)
-                        : language->id == SV_LANG_PYTHON &&
-                              is_docstring(kept, &token, sv_tokens_at(&all, i + 1));
+                        : is_idle_comma(language, &all, i) ||
+                              (language->id == SV_LANG_PYTHON &&
+                               is_docstring(kept, &token, sv_tokens_at(&all, i + 1)));
         fresh_line = drop && (token.starts_line || holds(&token, "\n"));
         if (!drop)
             *SV_APPEND(kept->items, kept->count) = token;
@@ -122,9 +160,25 @@ static sv_token gap_before(const sv_token *token, const char *data)
 static bool line_break_matters(const sv_language *language, const sv_token *token)
 {
     if (language->id == SV_LANG_PYTHON)
-        return token->depth == 0;
+        return token->depth == 0 && !sv_token_in(token, ") ] }");
     return (language->lexing & SV_LEX_LINE_ENDS) && !sv_token_in(token - 1, "( [ { , ;") &&
            !sv_token_in(token, ") ] }");
+}
+
+/* 'a' and "a". */
+static bool differ_in_quotes(const sv_token *a, const sv_token *b)
+{
+    if (a->size != b->size || a->size < 2 || b->kind != SV_TOKEN_STRING)
+        return false;
+    size_t end = a->size - 1;
+    size_t open = 0;
+    while (open < end && open < 2 && strchr("rRbBfFuU", a->text[open]))
+        open++;
+    return open < end && a->text[open] == a->text[end] && b->text[open] == b->text[end] &&
+           (a->text[end] == '"' ? b->text[end] == '\''
+                                : a->text[end] == '\'' && b->text[end] == '"') &&
+           memcmp(a->text, b->text, open) == 0 &&
+           memcmp(a->text + open + 1, b->text + open + 1, end - open - 1) == 0;
 }
 
 /* Compilers read a CRLF inside a string that spans lines as LF. */
@@ -132,6 +186,8 @@ static bool same_text(const sv_language *language, const sv_token *a, const sv_t
 {
     if (a->kind != SV_TOKEN_STRING || (language->lexing & SV_LEX_SHELL_WORDS))
         return sv_token_equal(a, b);
+    if (is_script(language) && differ_in_quotes(a, b))
+        return true;
     size_t i = 0;
     size_t j = 0;
     for (; i < a->size && j < b->size; i++, j++) {
@@ -169,6 +225,7 @@ bool sv_tokens_same_code(const sv_language *language, const char *before, size_t
         if (exact && !a->starts_line && !gap_a.size != !gap_b.size)
             return false;
         if ((language->lexing & SV_LEX_INDENTED) && a->starts_line && a->depth == 0 &&
+            (language->id != SV_LANG_PYTHON || line_break_matters(language, a)) &&
             !sv_token_equal(&gap_a, &gap_b))
             return false;
     }

@@ -120,6 +120,15 @@ static void one_edit_in_several_places_is_put_back_whole(void **state SV_UNUSED)
                         "a = f(x, 10)\n#\nb = g(y, 0)\n#\nc = f(z, 10)\n#\nd = f(x, 0)\n");
 }
 
+static void lines_that_were_only_laid_out_anew_are_no_edits(void **state SV_UNUSED)
+{
+    SV_AUTO_FREE char *before = sv_hunks_adopt_layout(
+        &sv_languages[SV_LANG_PYTHON], "f(a, 'b')\n#\nc = (1)\n#\nif d:\n  e()\n  g()\n#\nh = 2\n",
+        "f(\n  a,\n  \"b\",\n)\n#\nc = (1,)\n#\nif d:\n  e()\ng()\n#\nh = 3\n");
+    assert_string_equal(before,
+                        "f(\n  a,\n  \"b\",\n)\n#\nc = (1)\n#\nif d:\n  e()\n  g()\n#\nh = 2\n");
+}
+
 static void edits_are_told_apart(void **state SV_UNUSED)
 {
     static const char *const cases[][3] = {
@@ -216,6 +225,7 @@ int main(void)
         cmocka_unit_test(a_sample_spans_the_change),
         cmocka_unit_test(edits_inside_comments_are_none),
         cmocka_unit_test(edits_are_told_apart),
+        cmocka_unit_test(lines_that_were_only_laid_out_anew_are_no_edits),
         cmocka_unit_test(one_edit_in_several_places_is_put_back_whole),
         cmocka_unit_test(tests_are_grafted_onto_other_code),
         cmocka_unit_test(noise_is_no_slowdown),
