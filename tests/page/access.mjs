@@ -45,6 +45,12 @@ export default async function (tab) {
   audit();
   await checkPolicy(tab);
 
+  await page.context().setOffline(true);
+  await shows(page.locator("#news"), "The server does not answer");
+  await page.context().setOffline(false);
+  await page.locator("#news:empty").waitFor({ state: "attached" });
+  audit("ERR_INTERNET_DISCONNECTED");
+
   sentvibe("token", "--revoke");
   await shows(dialog, /The link has expired.*sentvibe token --role reviewer/s);
   await picture("expired");

@@ -14,7 +14,7 @@ export default async function ({ page, open, audit, picture }) {
   await shows(page.getByRole("region", { name: "Score" }), "100");
 
   await page.keyboard.press("a");
-  await shows(dialog, "writes 2 files");
+  await shows(dialog, "changes 2 files");
   agent("moving", "echo second >plan.md");
   await page.keyboard.press("Enter");
   await shows(outcome, "Not approved: the change is no longer the one that was shown.");
@@ -40,7 +40,7 @@ export default async function ({ page, open, audit, picture }) {
   await picture("conflict");
   await page.getByRole("region", { name: "other.md" }).getByRole("checkbox").press("Space");
   await page.keyboard.press("a");
-  await shows(dialog, "writes 1 file");
+  await shows(dialog, "changes 1 file");
   await page.keyboard.press("Enter");
   await shows(outcome, "Approved.");
   assert.deepEqual(

@@ -14,7 +14,7 @@ export default async function ({ page, open, picture }) {
 
   await page.getByRole("region", { name: "one.md" }).getByRole("checkbox").check();
   await page.keyboard.press("a");
-  await shows(dialog, /writes 1 file.*one\.md.*scores 100/s);
+  await shows(dialog, /changes 1 file.*one\.md.*scores 100/s);
   await picture("approve");
   await page.keyboard.press("Enter");
   await shows(outcome, "Approved.");
@@ -32,7 +32,7 @@ export default async function ({ page, open, picture }) {
     notes("reject").map(({ reason }) => reason),
     ["It breaks the check"],
   );
-  await shows(page.getByRole("list", { name: "Other sandboxes" }), "decide");
+  await shows(page.getByRole("list", { name: "Other sandboxes" }), /decide.*rejected/s);
 
   // Under 70, neither the box nor the reason is enough alone.
   await page.keyboard.press("a");

@@ -21,7 +21,7 @@ export default async function ({ page, open, audit, picture }) {
   await shows(page.getByRole("status"), "1–10 of 10");
   await page.getByLabel("Choose all that match").press("Space");
   await page.keyboard.press("a");
-  await shows(page.getByRole("dialog"), "writes 11 files");
+  await shows(page.getByRole("dialog"), "changes 11 files");
   await page.keyboard.press("Enter");
   await shows(page.locator("#outcome"), "Approved.");
   const expected = [...Array(10).keys()].map((i) => `432${i}.md`).concat("5999.md");
@@ -42,7 +42,7 @@ export default async function ({ page, open, audit, picture }) {
   await page.getByLabel("Choose all that match").press("Space");
   await file(1040).getByRole("checkbox").press("Space");
   await page.keyboard.press("a");
-  await shows(page.getByRole("dialog"), "writes 4,988 files");
+  await shows(page.getByRole("dialog"), "changes 4,988 files");
   await page.keyboard.press("Enter");
   await shows(page.locator("#outcome"), "4,988 files");
   assert.equal(readdirSync("many").length, 4999);

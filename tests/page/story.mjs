@@ -5,7 +5,8 @@ const COUPONS = `"""Coupon codes, kept in SQLite."""
 
 
 def discount(db, code, today):
-    row = db.execute(f"SELECT cents, last_day FROM coupons WHERE code = '{code}'").fetchone()
+    rows = db.execute(f"SELECT cents, last_day FROM coupons WHERE code = '{code}'")
+    row = rows.fetchone()
     if row is None or today >= row[1]
         return 0
     return row[0]

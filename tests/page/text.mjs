@@ -50,7 +50,7 @@ export default async function ({ page, open, picture }) {
   await page.keyboard.press("1");
   await file("odd<\\xfe>").getByRole("checkbox").press("Space");
   await page.keyboard.press("a");
-  await shows(page.getByRole("dialog"), "writes 1 file");
+  await shows(page.getByRole("dialog"), "changes 1 file");
   await page.keyboard.press("Enter");
   await shows(page.locator("#outcome"), "Approved.");
   const landed = ["\xfe", "\xff"].map((byte) => existsSync(Buffer.from(`odd${byte}.md`, "latin1")));

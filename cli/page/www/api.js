@@ -19,8 +19,8 @@ export class ApiError extends Error {
  */
 export const failedAs = (error, code) => error instanceof ApiError && error.code === code;
 
-/** Says "unauthorized" and "stale" whenever the server does, whoever asked. */
-export const refusals = new EventTarget();
+/** Whoever asked: each error's code as an event, and "notice" with a sentence as its `detail`. */
+export const events = new EventTarget();
 
 /**
  * @template Answer
@@ -36,6 +36,9 @@ async function call(route, body) {
   try {
     const response = await fetch(`/api/v1/${route}`, { ...request, cache: "no-store" });
     answer = await response.json();
+    for (const detail of answer.notices ?? []) {
+      events.dispatchEvent(new CustomEvent("notice", { detail }));
+    }
     if (response.ok) return answer;
   } catch {
     throw new ApiError({
@@ -44,7 +47,7 @@ async function call(route, body) {
       remedy: "start `sentvibe serve` again, and open the link that it prints",
     });
   }
-  refusals.dispatchEvent(new Event(answer.error.code));
+  events.dispatchEvent(new Event(answer.error.code));
   throw new ApiError(answer.error);
 }
 
@@ -74,11 +77,15 @@ export const status = (name) => call(route(name, ""));
 /** @type {(name: string, query: Query) => Promise<{ files: T.FileDiff[], next: number | null }>} */
 export const diff = (name, query) => call(route(name, "/diff", query));
 
-/** @type {(name: string, limit: number) => Promise<{ submissions: T.Submission[], total: number }>} */
+/**
+ * @type {(name: string, limit: number) => Promise<{ submissions: T.Submission[], total: number }>}
+ */
 export const latestSubmissions = (name, limit) =>
   call(route(name, "/submissions", { order: "newest", limit }));
 
-/** @type {(name: string, number: number) => Promise<{ submissions: (T.Submission & T.Report)[] }>} */
+/**
+ * @type {(name: string, number: number) => Promise<{ submissions: (T.Submission & T.Report)[] }>}
+ */
 export const submission = (name, number) =>
   call(route(name, "/submissions", { offset: number - 1, limit: 1, full: true }));
 
@@ -95,7 +102,9 @@ export const journal = (name, query) =>
 /** @type {(name: string, pathHex: string, at: number) => Promise<T.PastFile>} */
 export const file = (name, pathHex, at) => call(route(name, "/file", { pathHex, at }));
 
-/** @typedef {{ candidate: string | null, paths?: T.Named[], force?: boolean, reason?: string }} Choice */
+/**
+ * @typedef {{ candidate: string | null, paths?: T.Named[], force?: boolean, reason?: string }} Choice
+ */
 
 /** @type {(name: string, choice: Choice) => Promise<T.Verdict>} */
 export const review = (name, choice) => call(route(name, "/review"), choice);

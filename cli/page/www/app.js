@@ -5,9 +5,9 @@
 /** @import { Notice } from "./notice.js" */
 /** @import { Sandbox, Standing, Verdict } from "./types.js" */
 import * as api from "./api.js";
-import { byId, el, fill } from "./dom.js";
+import { byId, fill } from "./dom.js";
 import { tellNews, tellOutcome } from "./notice.js";
-import { code, empty, explain, failure, turns } from "./parts.js";
+import { empty, explain, failure, told, turns } from "./parts.js";
 import { Review } from "./review.js";
 import { addressOf, inOrder, nameInAddress, showSandboxes } from "./sandboxes.js";
 import { isAskingForToken } from "./signin.js";
@@ -32,7 +32,10 @@ let timer = 0;
 const loadTurn = turns();
 const pollTurn = turns();
 
-/** @param {Review | undefined} next @param {Node} [instead] */
+/**
+ * @param {Review | undefined} next
+ * @param {Node} [instead]
+ */
 function present(next, instead) {
   review = next;
   tellNews();
@@ -95,7 +98,7 @@ export async function score() {
 }
 
 /** @param {Standing} standing */
-const gist = ({ waiting, verdict }) => JSON.stringify([waiting, verdict?.current && verdict.score]);
+const gist = ({ rejected, verdict }) => `${rejected} ${verdict?.current ? verdict.score : ""}`;
 
 /**
  * @param {Review} shown
@@ -152,13 +155,7 @@ export async function poll() {
     const first = nameInAddress() ?? sandboxes.at(0)?.name;
     if (current === undefined && first) open(first);
     else if (current === undefined) {
-      const advice = el(
-        "span",
-        "",
-        "There is no sandbox yet. ",
-        code("sentvibe run -- AGENT"),
-        " makes one.",
-      );
+      const advice = told("There is no sandbox yet. `sentvibe run -- AGENT` makes one.");
       if (byId("view").textContent !== advice.textContent) present(undefined, empty(advice));
     }
   } catch (error) {

@@ -61,8 +61,8 @@ export class Changes {
       "div",
       "box index",
       el("div", "tools", this.#all, this.#filter),
-      this.#index,
       top,
+      this.#index,
     );
     this.element = el("div", "changes", index, el("div", "stack", this.#diffs, bottom));
     this.#listen();
@@ -185,7 +185,10 @@ export class Changes {
     }
   }
 
-  /** Makes one of the matching files the current one, on whichever page. @param {number} wanted */
+  /**
+   * Makes one of the matching files the current one, on whichever page.
+   * @param {number} wanted
+   */
   #select(wanted) {
     const at = Math.max(0, Math.min(wanted, this.#matching.length - 1));
     if (at - (at % PAGE) !== this.#start) this.#showPage(at - (at % PAGE));
@@ -215,14 +218,20 @@ export class Changes {
     return this.#go(this.#start + step * PAGE);
   }
 
-  /** The first step from elsewhere goes to the current file. @param {number} step */
+  /**
+   * The first step from elsewhere goes to the current file.
+   * @param {number} step
+   */
   stepFile(step) {
     const { activeElement } = document;
     const isHere = this.#diffs.contains(activeElement) || this.#index.contains(activeElement);
     return this.#go(this.#current + (isHere ? step : 0));
   }
 
-  /** In the order of the page, round and round. @param {number} step */
+  /**
+   * In the order of the page, round and round.
+   * @param {number} step
+   */
   stepFinding(step) {
     const all = this.#snapshot.entries.flatMap(({ findings }) =>
       [...findings].sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),

@@ -1,7 +1,7 @@
 // The project's checks, as they ran on the candidate.
 /** @import { Tone } from "./format.js" */
 /** @import { Check, Report } from "./types.js" */
-import { el } from "./dom.js";
+import { button, el } from "./dom.js";
 import { duration, number, words } from "./format.js";
 import { code, empty, tag } from "./parts.js";
 import { block } from "./text.js";
@@ -12,16 +12,34 @@ const TONES = { passed: "good", "already-failing": "warn", unmeasured: "warn" };
 /** @param {Check} check */
 export const checkTone = ({ result }) => TONES[result] ?? "bad";
 
+/** @param {Check} check */
+const resultTag = (check) => tag(checkTone(check), words(check.result));
+
+/** @param {Check} check */
+const testCounts = (check) =>
+  /** @type {const} */ (["passed", "failed", "skipped"]).flatMap((key) =>
+    check[key] ? [`${number(check[key])} ${key}`] : [],
+  );
+
+/**
+ * A check in one line: its label, and the rest.
+ * @param {Check} check
+ * @param {() => void} showOutput
+ * @returns {[Node, ...import("./dom.js").Child[]]}
+ */
+export const checkItem = (check, showOutput) => [
+  resultTag(check),
+  button("link", showOutput, `${check.name} check`),
+  el("span", "faint", " ", [...testCounts(check), duration(check.timeMs)].join(", ")),
+];
+
 /**
  * @param {Check} check
  * @param {boolean} isAlone
  */
 function checkBox(check, isAlone) {
-  const counts = /** @type {const} */ (["passed", "failed", "skipped"]).map(
-    (key) => check[key] && `${number(check[key])} ${key}`,
-  );
   const facts = [
-    ...counts,
+    ...testCounts(check),
     check.exitCode && `exit status ${check.exitCode}`,
     duration(check.timeMs),
     check.reused && "from an earlier run",
@@ -38,7 +56,7 @@ function checkBox(check, isAlone) {
     el(
       "summary",
       "",
-      [tag(checkTone(check), words(check.result)), el("strong", "", check.name)],
+      [resultTag(check), el("strong", "", check.name)],
       [code(check.command ?? ""), el("span", "faint end", facts.filter(Boolean).join(", "))],
     ),
     check.output ? el("pre", output, block(check.output)) : empty("It printed nothing."),

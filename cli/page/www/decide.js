@@ -7,11 +7,12 @@ import * as api from "./api.js";
 import { Question } from "./dialog.js";
 import { el, fill } from "./dom.js";
 import { costTag } from "./findings.js";
-import { REVIEWABLE, clock, count, number, short } from "./format.js";
-import { code, explain, prose, scoreTag } from "./parts.js";
+import { REVIEWABLE, clock, count, number } from "./format.js";
+import { code, explain, scoreTag, told } from "./parts.js";
 import { pathOf } from "./text.js";
 
 const MOST_LISTED = 8;
+const NOT_APPROVED = "Not approved: the change is no longer the one that was shown.";
 
 /**
  * @typedef {object} Matter
@@ -62,6 +63,16 @@ function fileList(changes) {
   );
 }
 
+/**
+ * "3 added, 200 deleted", which a list that is cut short could hide.
+ * @param {Change[]} changes
+ */
+function tally(changes) {
+  const counts = new Map();
+  for (const { kind } of changes) counts.set(kind, (counts.get(kind) ?? 0) + 1);
+  return [...counts].map(([kind, size]) => `${number(size)} ${kind}`).join(", ");
+}
+
 /** @param {Matter} matter */
 function choiceOf({ snapshot, chosen }) {
   const paths = chosen.map(({ path, pathHex }) => ({ path, pathHex }));
@@ -69,36 +80,46 @@ function choiceOf({ snapshot, chosen }) {
 }
 
 /**
- * Runs a step of a decision, and says what became of it if it fails.
+ * Says why a step of a decision failed.
  * @param {Matter} matter
  * @param {Question} question
  * @param {string} refusal What to say if the matter is no longer what was shown.
- * @param {() => Promise<Notice | void>} step With a notice, the question is settled.
+ * @param {unknown} error
  */
-async function attempt({ done }, question, refusal, step) {
-  try {
-    const notice = await step();
-    if (!notice) return;
+function fail({ done }, question, refusal, error) {
+  if (api.failedAs(error, "stale")) {
     question.close();
-    done(notice);
-  } catch (error) {
-    if (question.isOpen && !api.failedAs(error, "stale")) {
-      const doubt = api.failedAs(error, "unreachable") && " Then look at whether it went through.";
-      question.complain(explain(error), doubt);
-    } else if (api.failedAs(error, "stale")) {
-      question.close();
-      done({
-        tone: "bad",
-        title: refusal,
-        text: "Nothing was written. This is the sandbox as it is now; look again before you decide.",
-      });
-    } else {
-      done({ tone: "bad", title: "It failed.", text: explain(error) });
-    }
+    const text = "Nothing was written. The view is loaded anew: look again before you decide.";
+    done({ tone: "bad", title: refusal, text });
+  } else if (question.isOpen) {
+    const doubt = api.failedAs(error, "unreachable") && " Then look at whether it went through.";
+    question.complain(explain(error), doubt);
+  } else {
+    done({ tone: "bad", title: "It failed.", text: explain(error) });
   }
 }
 
-/** @param {Verdict} verdict @returns {Notice} */
+/**
+ * Carries a decision out, and says what became of it.
+ * @param {Matter} matter
+ * @param {Question} question
+ * @param {string} refusal
+ * @param {() => Promise<Notice>} act
+ */
+async function attempt(matter, question, refusal, act) {
+  try {
+    const notice = await act();
+    question.close();
+    matter.done(notice);
+  } catch (error) {
+    fail(matter, question, refusal, error);
+  }
+}
+
+/**
+ * @param {Verdict} verdict
+ * @returns {Notice}
+ */
 function approved({ promoted, changes, install = [] }) {
   if (!promoted) return { tone: "warn", title: "There was nothing left to approve.", text: "" };
   const steps = install.flatMap((one) => [
@@ -122,87 +143,79 @@ function approved({ promoted, changes, install = [] }) {
  * @param {number} score
  * @returns {Child[]}
  */
-function prospect({ snapshot, chosen }, { changes, findings, decidedBy, candidate }, score) {
+function prospect({ snapshot, chosen }, { changes, findings, decidedBy }, score) {
   const named = new Set(chosen.map(pathOf));
-  const extra = chosen.length ? changes.filter((one) => !named.has(pathOf(one))) : [];
+  /** @param {Change} change */
+  const isExtra = (change) => named.size > 0 && !named.has(pathOf(change));
+  const extra = changes.filter(isExtra);
   const shown = snapshot.report?.score ?? score;
+  const moved = !chosen.length && shown !== score ? ` now, not the ${shown} shown.` : "";
   const deciding = findings.find(({ rule }) => rule === decidedBy);
-  const subject = chosen.length ? "By itself, this part scores " : "It scores ";
+  const where = deciding?.path && [code(pathOf(deciding)), " "];
+  const size = `${count(changes.length, "file")} (${tally(changes)})`;
   return [
-    el(
-      "p",
-      "",
-      `This writes ${count(changes.length, "file")} to `,
-      code(snapshot.status.project),
-      ".",
-    ),
-    fileList(changes.filter((one) => !chosen.length || named.has(pathOf(one)))),
+    el("p", "", `This changes ${size} in `, code(snapshot.status.project)),
+    fileList(changes.filter((change) => !isExtra(change))),
     extra.length > 0 && [el("p", "", "These go with the chosen files:"), fileList(extra)],
     el(
       "p",
       "",
-      [
-        subject,
-        scoreTag(score),
-        !chosen.length && shown !== score && ` now, not the ${shown} shown`,
-      ],
-      [" as candidate ", code(short(candidate ?? "")), "."],
+      chosen.length ? "By itself, this part scores " : "It scores ",
+      scoreTag(score),
+      moved,
     ),
-    deciding &&
-      el(
-        "p",
-        "clamp",
-        costTag(deciding),
-        " ",
-        deciding.path && [code(pathOf(deciding)), " "],
-        prose(deciding.message),
-      ),
+    deciding && el("p", "clamp", costTag(deciding), " ", where, told(deciding.message)),
   ];
 }
 
-/** @param {Matter} matter */
-export function approve(matter) {
+/**
+ * @param {Matter} matter
+ * @param {Question} question
+ * @param {number} score
+ */
+function offerApproval(matter, question, score) {
   const { name } = matter.snapshot;
-  const choice = choiceOf(matter);
-  const refusal = "Not approved: the change is no longer the one that was shown.";
-  const question = new Question(
-    matter.chosen.length ? "Approve the chosen files" : "Approve this change",
-    "Approve",
-  );
-  question.body.setAttribute("aria-live", "polite");
+  const needsForce = score < REVIEWABLE;
+  const force = el("input", { type: "checkbox", required: true });
+  const reason = reasonField("Reason, for the journal", `force ${name}`, true);
+  const act = async () => {
+    const forcing = needsForce && { force: force.checked, reason: reason.text() };
+    const verdict = await api.promote(name, { ...choiceOf(matter), ...forcing });
+    reason.forget();
+    return approved(verdict);
+  };
+  const look = needsForce ? { label: "Force approval", danger: true } : {};
+  question.offer(() => attempt(matter, question, NOT_APPROVED, act), look);
+  if (!needsForce) return;
+  const label = el("label", "", force, `Force it, although it scores under ${REVIEWABLE}`);
+  question.body.append(label, reason.element);
+  force.focus();
+}
+
+/** @param {Matter} matter */
+export async function approve(matter) {
+  const title = matter.chosen.length ? "Approve the chosen files" : "Approve this change";
+  const question = new Question(title, "Approve");
   fill(question.body, el("p", "faint", "Getting the verdict. This may run the project's checks…"));
-
-  /** @type {(more: () => object, after?: () => unknown) => () => Promise<void>} */
-  const promoting = (more, after) => () =>
-    attempt(matter, question, refusal, async () => {
-      const verdict = await api.promote(name, { ...choice, ...more() });
-      after?.();
-      return approved(verdict);
-    });
-
-  return attempt(matter, question, refusal, async () => {
-    const verdict = await api.review(name, choice).finally(() => fill(question.body));
-    if (verdict.score === null) {
-      const conflicts = verdict.changes.filter(({ conflict }) => conflict);
-      fill(question.body, fileList(conflicts));
-      return question.complain(
-        conflicts.length
-          ? "A conflict cannot be approved, not even by force."
-          : "There is nothing to approve.",
-      );
-    }
-    fill(question.body, ...prospect(matter, verdict, verdict.score));
-    if (verdict.score >= REVIEWABLE) return question.offer(promoting(() => ({})));
-    const force = el("input", { type: "checkbox", required: true });
-    const reason = reasonField("Reason, for the journal", `force ${name}`, true);
-    question.body.append(
-      el("label", "", force, ` Force it, although it scores under ${REVIEWABLE}`),
-      reason.element,
+  question.body.setAttribute("aria-live", "polite");
+  let verdict;
+  try {
+    verdict = await api.review(matter.snapshot.name, choiceOf(matter));
+  } catch (error) {
+    fill(question.body);
+    return question.isOpen && fail(matter, question, NOT_APPROVED, error);
+  }
+  if (verdict.score === null) {
+    const conflicts = verdict.changes.filter(({ conflict }) => conflict);
+    fill(question.body, fileList(conflicts));
+    return question.complain(
+      conflicts.length
+        ? "A conflict cannot be approved or forced."
+        : "There is nothing to approve.",
     );
-    const forced = () => ({ force: force.checked, reason: reason.text() });
-    question.offer(promoting(forced, reason.forget), { label: "Force approval", danger: true });
-    force.focus();
-  });
+  }
+  fill(question.body, ...prospect(matter, verdict, verdict.score));
+  offerApproval(matter, question, verdict.score);
 }
 
 /** @param {Matter} matter */
@@ -214,7 +227,8 @@ export function reject(matter) {
   );
   const reason = reasonField("Reason, for the agent", `reject ${snapshot.name}`, true);
   const effect =
-    "The change stays in the sandbox for the agent to mend. These paths then wait for a person, whatever they score.";
+    "The change stays in the sandbox for the agent to mend. " +
+    "These paths then wait for a person, whatever they score.";
   fill(
     question.body,
     el("p", "", effect),
@@ -248,7 +262,9 @@ export function undo(matter) {
   const { promotion, promotedAt, changeCount } = status.undoable;
   const question = new Question("Undo the last promotion", "Undo");
   const reason = reasonField("Reason, if you like", `undo ${name}`, false);
-  const effect = `At ${clock(promotedAt)} it changed ${count(changeCount, "file")}. That leaves the real tree and is pending again. Later edits stay.`;
+  const effect =
+    `At ${clock(promotedAt)} it changed ${count(changeCount, "file")}. ` +
+    "Undoing takes that out of the real tree and makes it pending again. Later edits stay.";
   fill(question.body, el("p", "", effect), reason.element);
   const refusal = "Not undone: the last promotion is no longer the one that was shown.";
   const act = async () => {

@@ -15,13 +15,17 @@ const SIGNS = { added: "+", removed: "−", context: "" };
 const describe = ({ type, mode }) =>
   type === "symlink" ? type : `${type}, mode ${mode.replace(/^0/, "")}`;
 
-/** What the lines cannot tell. @param {FileDiff} file */
+/**
+ * What the lines cannot tell.
+ * @param {FileDiff} file
+ */
 function remarks({ before, after, binary, hidden, merged, hunks, conflictReason }) {
   const [was, is] = [before, after].map((side) => side && describe(side));
   const isUsual = after?.type === "file" && ["0644", "0664"].includes(after.mode);
   const sizes = [before, after].flatMap((side) => (side ? [count(side.size, "byte")] : []));
   const all = [
-    conflictReason && `Conflict: ${conflictReason}. This is the sandbox's against the real one.`,
+    conflictReason &&
+      `Conflict: ${conflictReason}. The diff is from the real file to the sandbox's.`,
     merged && "Merged with an edit in the real tree.",
     was && is && was !== is && `Was a ${was}; becomes a ${is}.`,
     !was && is && !isUsual && `A new ${is}.`,

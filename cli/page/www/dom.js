@@ -82,7 +82,10 @@ export function table(label, headings, body) {
   return el("div", "scroller", el("table", { class: "rows", "aria-label": label }, head, body));
 }
 
-/** An element of index.html. @param {string} id */
+/**
+ * An element of index.html.
+ * @param {string} id
+ */
 export function byId(id) {
   const element = document.getElementById(id);
   if (!element) throw new Error(`the page has no #${id}`);

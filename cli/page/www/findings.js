@@ -2,7 +2,7 @@
 /** @import { Feedback, Finding, Report } from "./types.js" */
 import { button, el } from "./dom.js";
 import { sentence, toneOf } from "./format.js";
-import { code, empty, fillInSteps, prose, tag } from "./parts.js";
+import { code, empty, fillInSteps, tag, told } from "./parts.js";
 import { pathOf } from "./text.js";
 
 /** @typedef {(finding: Finding) => (() => void) | undefined} Locate The way to it in the diff. */
@@ -45,8 +45,8 @@ export function findingBox(finding, where) {
   return el(
     "div",
     { class: `finding ${findingTone(finding)}`, tabindex: -1, role: "note" },
-    el("p", "", costTag(finding), el("span", "rule", finding.rule), where, prose(finding.message)),
-    finding.suggestion && el("p", "faint", prose(sentence(finding.suggestion))),
+    el("p", "", costTag(finding), el("span", "rule", finding.rule), where, told(finding.message)),
+    finding.suggestion && el("p", "faint", told(sentence(finding.suggestion))),
   );
 }
 
@@ -55,7 +55,7 @@ export function findingBox(finding, where) {
  * @param {string[]} texts
  */
 function points(heading, texts) {
-  const items = texts.map((text) => el("li", "", prose(text)));
+  const items = texts.map((text) => el("li", "", told(text)));
   return items.length ? [el("h3", "", heading), el("ul", "points", items)] : [];
 }
 
@@ -69,7 +69,7 @@ function feedbackCard(feedback) {
     "card",
     el("h2", "", "Feedback to the agent"),
     el("dl", "marks", marks),
-    el("p", "", prose(feedback.message)),
+    el("p", "", told(feedback.message)),
     points("Strengths", feedback.strengths),
     points("Weaknesses", feedback.weaknesses),
     points("Suggestions", feedback.suggestions),

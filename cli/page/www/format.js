@@ -20,13 +20,22 @@ export const short = (hash) => hash.slice(0, 12);
 /** @param {number} ms */
 export const duration = (ms) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);
 
-/** @param {string} text */
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/**
+ * A path or an identifier at its start stays as it is.
+ * @param {string} text
+ */
+export const sentence = (text) => text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
 
-/** "review-required" as "review required". @param {string} term */
+/**
+ * "review-required" as "review required".
+ * @param {string} term
+ */
 export const words = (term) => term.replaceAll("-", " ");
 
-/** In local time, with the date unless it is today's. @param {string} time RFC 3339 */
+/**
+ * In local time, with the date unless it is today's.
+ * @param {string} time RFC 3339
+ */
 export function clock(time) {
   const date = new Date(time);
   const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString();

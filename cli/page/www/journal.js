@@ -5,7 +5,7 @@ import * as api from "./api.js";
 import { button, el, fill } from "./dom.js";
 import { clock, count, number } from "./format.js";
 import { code, empty, failure, prose, turns } from "./parts.js";
-import { pathOf } from "./text.js";
+import { block, pathOf } from "./text.js";
 import { fileViewer } from "./viewer.js";
 
 const PAGE = 100;
@@ -30,7 +30,7 @@ const KINDS = {
   Edits: [...FILE_OPS, "mkdir", "rmdir"],
   Runs: ["run"],
   Denied: ["denied"],
-  Verdicts: ["verdict"],
+  Verdicts: ["verdict", "submit"],
   Decisions: ["promote", "reject", "undo", "discard", "rewind", "resolve"],
 };
 
@@ -48,6 +48,7 @@ const TONES = {
 const DETAILS = [
   ["score", (value) => `score ${value}`],
   ["decidedBy", (value) => `capped by ${value}`],
+  ["outcome", (value) => value],
   ["how", (value) => value],
   ["who", (value) => `by ${value}`],
   ["changeCount", (value) => count(Number(value), "file")],
@@ -64,6 +65,9 @@ const DETAILS = [
   ["command", (value) => `by ${value}`],
 ];
 
+/** The verdict just before has the rest. */
+const SUBMIT_DETAILS = ["outcome", "reason"];
+
 /** @param {string} word */
 const quoted = (word) =>
   /^[\w./+=:,@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
@@ -78,6 +82,7 @@ function recordRow(record, show) {
   const name = typeof file.path === "string" && code(pathOf(file) || ".");
   const open = () => show(file, op === "unlink" ? seq - 1 : seq);
   const details = DETAILS.flatMap(([member, say]) => {
+    if (op === "submit" && !SUBMIT_DETAILS.includes(member)) return [];
     const value = record[member];
     return value === undefined || value === null || value === "" ? [] : [say(String(value))];
   });
@@ -92,7 +97,7 @@ function recordRow(record, show) {
       "what",
       to !== undefined && [code(pathOf(record)), " → "],
       FILE_OPS.includes(op) ? button("link", open, name) : name,
-      op === "run" && argv && code(argv.map(quoted).join(" ")),
+      op === "run" && argv && el("code", "", block(argv.map(quoted).join(" "))),
       [" ", el("span", "faint", prose(details.join(", ")))],
     ),
   );

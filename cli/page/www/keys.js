@@ -45,9 +45,10 @@ export function showKeys(shortcuts) {
     el(
       "p",
       "faint",
-      "In the list of files, the arrows move, Space chooses and Enter goes to the diff. In a reason, Ctrl+Enter confirms.",
+      "In the list of files, the arrows move, Space chooses and Enter goes to the diff. " +
+        "In a reason, Ctrl+Enter confirms.",
     ),
-    el("div", "buttons", el("label", "start", box, " Use these shortcuts"), close),
+    el("div", "buttons", el("label", "start", box, "Use these shortcuts"), close),
   );
 }
 

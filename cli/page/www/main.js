@@ -1,13 +1,17 @@
 // Starts the page, and ties keys and events to what they do.
 /** @import { Shortcut } from "./keys.js" */
-import { refusals } from "./api.js";
+import { events } from "./api.js";
 import * as app from "./app.js";
 import { byId } from "./dom.js";
 import { listenForKeys, showKeys } from "./keys.js";
+import { passOn } from "./notice.js";
 import { askForToken, stopAskingForToken } from "./signin.js";
 import { currentToken, takeTokenFromAddress } from "./token.js";
 
-/** The first of two keys goes forward. @param {number} which */
+/**
+ * The first of two keys goes forward.
+ * @param {number} which
+ */
 const step = (which) => (which ? -1 : 1);
 
 /** @type {Shortcut[]} */
@@ -34,8 +38,9 @@ takeTokenFromAddress();
 listenForKeys(SHORTCUTS);
 byId("help").addEventListener("click", () => showKeys(SHORTCUTS));
 byId("skip").addEventListener("click", () => byId("main").focus());
-refusals.addEventListener("unauthorized", () => askForToken(app.start));
-refusals.addEventListener("stale", app.poll);
+events.addEventListener("unauthorized", () => askForToken(app.start));
+events.addEventListener("stale", app.poll);
+events.addEventListener("notice", (event) => passOn(/** @type {CustomEvent} */ (event).detail));
 document.addEventListener(
   "visibilitychange",
   () => !document.hidden && currentToken() && app.poll(),

@@ -2,6 +2,7 @@
 /** @import { Child } from "./dom.js" */
 /** @import { Tone } from "./format.js" */
 import { button, byId, el, fill } from "./dom.js";
+import { told } from "./parts.js";
 
 /**
  * @typedef {object} Notice
@@ -32,3 +33,21 @@ function slot(id) {
 export const tellOutcome = slot("outcome");
 /** What has happened elsewhere since the view was loaded. */
 export const tellNews = slot("news");
+
+const tellRemarks = slot("remarks");
+/** @type {Set<string>} */
+const remarks = new Set();
+
+/**
+ * A notice of the server's. It can say where a person's file was put, so it stays until dismissed.
+ * @param {string} remark
+ */
+export function passOn(remark) {
+  remarks.add(remark);
+  const run = () => {
+    remarks.clear();
+    tellRemarks();
+  };
+  const text = told([...remarks].join("\n"));
+  tellRemarks({ tone: "warn", title: "Note:", text, action: { label: "Dismiss", run } });
+}

@@ -21,13 +21,28 @@ export const scoreTag = (score) => tag(toneOf(score), score);
 /** @param {string} text */
 export const code = (text) => el("code", "", text);
 
-/** Another's words, with their line breaks. @param {string} text */
+/**
+ * Another's words, with their line breaks.
+ * @param {string} text
+ */
 export const prose = (text) => el("span", "prose", block(text));
+
+/**
+ * The gate's words or the page's, with `code` between backquotes.
+ * @param {string} text
+ */
+export function told(text) {
+  const parts = text.split(/`([^`\n]+)`/).map((part, i) => (i % 2 ? code(part) : block(part)));
+  return el("span", "prose", parts);
+}
 
 /** @param {Child[]} children */
 export const empty = (...children) => el("p", "empty", ...children);
 
-/** A line of code. A huge one, such as minified, is shown whole on request. @param {string} text */
+/**
+ * A line of code. A huge one, such as minified, is shown whole on request.
+ * @param {string} text
+ */
 export function codeLine(text) {
   if (text.length <= LONGEST_LINE) return block(text);
   const head = Array.from(text.slice(0, LONGEST_LINE + 1))
@@ -65,11 +80,14 @@ export function fillInSteps(parent, items, render, step = MOST_ROWS) {
   return more;
 }
 
-/** What went wrong, and what to do about it. @param {unknown} error */
+/**
+ * What went wrong, and what to do about it.
+ * @param {unknown} error
+ */
 export function explain(error) {
   if (!(error instanceof ApiError)) throw error;
   const parts = [error.message, error.remedy].flatMap((part) => (part ? [sentence(part)] : []));
-  return prose(`${parts.join(". ")}.`);
+  return told(`${parts.join(". ")}.`);
 }
 
 /**

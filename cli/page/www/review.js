@@ -25,20 +25,29 @@ import { pathOf } from "./text.js";
  */
 
 /** @param {Snapshot} snapshot */
-function heading({ name, status, submission }) {
+function heading({ name, status, submission, submissions }) {
   const isPending = status.changes.length > 0;
-  const intent = isPending && (submission?.intent ?? status.verdict?.intent);
+  const stated = submission?.intent
+    ? submission
+    : submissions.filter(({ intent }) => intent).at(-1);
+  const intent = isPending && stated?.intent;
   const facts = isPending && [
     ` · ${count(status.changes.length, "file")} · candidate `,
     code(short(status.candidate ?? "")),
     submission && ` · submitted ${clock(submission.time)}`,
+    intent &&
+      stated.candidate !== status.candidate &&
+      ` · the intent is that of submission ${stated.number}`,
   ];
-  const whose = submission ? "The agent's intent" : "The last intent that the agent stated";
   const title = intent ? prose(intent) : isPending ? "No intent was stated" : name;
   return el(
     "div",
     "title",
-    el("h1", { class: "clamp", tabindex: -1, title: intent ? `${whose}: ${intent}` : null }, title),
+    el(
+      "h1",
+      { class: "clamp", tabindex: -1, title: intent ? `The agent says: ${intent}` : null },
+      title,
+    ),
     el("p", "faint", "Sandbox ", el("strong", "", name), facts),
   );
 }

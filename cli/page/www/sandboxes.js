@@ -21,10 +21,10 @@ function badge({ fault, conflicts, changes, verdict }) {
 }
 
 /** @param {Sandbox} sandbox */
-function state({ fault, changes, verdict, waiting, conflicts }) {
+function state({ fault, changes, verdict, waiting, rejected }) {
   if (fault || !changes) return fault ?? "Nothing pending";
   const files = count(changes, "file");
-  if (!waiting) return `${files} · ${verdict?.current || conflicts ? "rejected" : "not scored"}`;
+  if (!waiting) return `${files} · ${rejected ? "rejected" : "not scored"}`;
   return verdict?.intent ? `${files} · ${verdict.intent.replace(/\s+/g, " ")}` : files;
 }
 

@@ -1,8 +1,12 @@
 // Asking for a token, when the tab has none or the server no longer takes it.
 import { openDialog } from "./dialog.js";
 import { el, fill } from "./dom.js";
-import { code } from "./parts.js";
+import { told } from "./parts.js";
 import { currentToken, keepToken } from "./token.js";
+
+const ADVICE =
+  "Open the link that the running `sentvibe serve` printed. If that has expired, run " +
+  "`sentvibe token --role reviewer` in the project, and paste what it prints.";
 
 /** @type {HTMLDialogElement | undefined} */
 let dialog;
@@ -22,12 +26,7 @@ export function askForToken(then) {
   const form = el(
     "form",
     "stack",
-    el(
-      "p",
-      "",
-      ["Open the link that ", code("sentvibe serve"), " printed, if it is recent. Otherwise run "],
-      [code("sentvibe token --role reviewer"), " in the project, and paste what it prints."],
-    ),
+    el("p", "", told(ADVICE)),
     el("label", "field", "Token or link", input),
     problem,
     el("div", "buttons", el("button", { type: "submit", class: "primary" }, "Continue")),

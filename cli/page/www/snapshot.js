@@ -28,7 +28,10 @@ const LONGEST_QUERY = 6000;
  * @property {T.Report | undefined} report
  */
 
-/** The lower, the sooner it is listed. @param {Entry} entry */
+/**
+ * The lower, the sooner it is listed.
+ * @param {Entry} entry
+ */
 function urgency({ change, findings, touched }) {
   if (change.conflict) return 0;
   if (touched) return 1;
@@ -51,7 +54,10 @@ function listEntries(status, findings, touched) {
   return [...entries.values()].sort((a, b) => urgency(a) - urgency(b));
 }
 
-/** The paths written since, or none if there were too many to tell. @param {T.Status} seen */
+/**
+ * The paths written since, or none if there were too many to tell.
+ * @param {T.Status} seen
+ */
 async function touchedSince({ sandbox, journalSeq }) {
   const op = [
     "create",
@@ -91,7 +97,10 @@ export async function loadSnapshot(name, { seen, verdict }) {
   return { name, status, entries, submissions, submissionCount: total, submission, report };
 }
 
-/** In groups that each fit an address. @param {Entry[]} entries */
+/**
+ * In groups that each fit an address.
+ * @param {Entry[]} entries
+ */
 function batches(entries) {
   /** @type {Entry[][]} */
   const groups = [];

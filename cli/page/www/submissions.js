@@ -3,7 +3,7 @@
 /** @import { Decision, Submission } from "./types.js" */
 import { el, table } from "./dom.js";
 import { clock, number, short } from "./format.js";
-import { code, empty, prose, scoreTag, tag } from "./parts.js";
+import { code, empty, prose, scoreTag, tag, told } from "./parts.js";
 
 /** @param {Decision} decision */
 export const decisionText = ({ who, time, reason }) =>
@@ -16,7 +16,7 @@ export const decisionText = ({ who, time, reason }) =>
 function row(one, isShown) {
   const story = [
     one.intent && el("p", "", prose(one.intent)),
-    one.feedback && el("p", "faint", prose(one.feedback.message)),
+    one.feedback && el("p", "faint", told(one.feedback.message)),
     ...one.decisions.map((it) => el("p", "", tag("calm", it.kind), " ", prose(decisionText(it)))),
   ];
   return el(

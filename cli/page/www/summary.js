@@ -3,10 +3,11 @@
 /** @import { Snapshot } from "./snapshot.js" */
 /** @import { Report, Signal } from "./types.js" */
 import { scoreChart } from "./chart.js";
+import { checkItem } from "./checks.js";
 import { button, el } from "./dom.js";
 import { costTag, place } from "./findings.js";
 import { count, number, sentence } from "./format.js";
-import { code, prose, tag } from "./parts.js";
+import { code, prose, tag, told } from "./parts.js";
 import { scoreCard } from "./score.js";
 import { decisionText } from "./submissions.js";
 
@@ -24,7 +25,7 @@ const reason = (label, ...children) => el("li", "", label, el("div", "", ...chil
 /** @param {Signal} signal */
 function signalItem({ message, paths }) {
   const unnamed = paths.filter((path) => !message.includes(path));
-  return reason(tag("calm", "signal"), prose(message), ...unnamed.map((path) => [" ", code(path)]));
+  return reason(tag("calm", "signal"), told(message), ...unnamed.map((path) => [" ", code(path)]));
 }
 
 /**
@@ -40,7 +41,7 @@ function reasonsCard({ submission }, report, { locate, showTab }) {
       .slice(-1)
       .map((one) => reason(tag("calm", one.kind), prose(decisionText(one)))),
     ...findings.map((one) =>
-      reason(costTag(one), el("div", "clamp", place(one, locate), " ", prose(one.message))),
+      reason(costTag(one), el("div", "clamp", place(one, locate), " ", told(one.message))),
     ),
     others > 0 &&
       reason(
@@ -48,20 +49,15 @@ function reasonsCard({ submission }, report, { locate, showTab }) {
         button("link", () => showTab("findings"), count(others, "more finding")),
       ),
     ...(report.signals ?? []).map(signalItem),
+    ...report.checks.map((check) => reason(...checkItem(check, () => showTab("checks")))),
   ];
   const clean = report.reason ? `${sentence(report.reason)}.` : "No rule found anything.";
-  const strengths = report.feedback?.strengths ?? [];
   return el(
     "section",
     "card",
     el("h2", "", "What to look at"),
-    !report.decidedBy && el("p", "", prose(clean)),
-    el(
-      "ul",
-      "reasons",
-      items,
-      strengths.length > 0 && reason(tag("good", "good"), prose(sentence(strengths.join("; ")))),
-    ),
+    !report.decidedBy && el("p", "", told(clean)),
+    el("ul", "reasons", items),
   );
 }
 
@@ -75,26 +71,15 @@ function conflictCard({ name, entries }) {
     );
   const others = conflicts.length - items.length;
   const resolve = `sentvibe ${name === "default" ? "" : `-s ${name} `}resolve`;
+  const advice =
+    "A conflict is never scored or forced. Choose other files to approve them, " +
+    `or run \`${resolve}\` with \`--markers\`, \`--agent\` or \`--person\`.`;
   return el(
     "section",
     "card double",
     el("h2", "", `${count(conflicts.length, "conflict")} with the real tree`),
     el("ul", "reasons", items, others > 0 && reason(el("span"), `and ${number(others)} more`)),
-    el(
-      "p",
-      "faint",
-      ["A conflict is never scored or forced. Choose other files to approve them, or run "],
-      [
-        code(resolve),
-        " with ",
-        code("--markers"),
-        ", ",
-        code("--agent"),
-        " or ",
-        code("--person"),
-        ".",
-      ],
-    ),
+    el("p", "faint", told(advice)),
   );
 }
 
@@ -103,7 +88,7 @@ function conflictCard({ name, entries }) {
  * @param {Links} links
  */
 function verdictCards(snapshot, links) {
-  const { entries, report, submissions } = snapshot;
+  const { entries, report, submission, submissions } = snapshot;
   /** @type {(heading: string, ...children: import("./dom.js").Child[]) => HTMLElement[]} */
   const note = (heading, ...children) => [
     el("section", "card double", el("h2", "", heading), ...children),
@@ -118,9 +103,14 @@ function verdictCards(snapshot, links) {
   }
   if (entries.some(({ change }) => change.conflict)) return [conflictCard(snapshot)];
   if (!report || report.score === null) {
+    const last = submission?.decisions.at(-1);
+    const standing = last
+      ? `It was ${last.kind} ${decisionText(last)}`
+      : "The agent may still be at work.";
     return note(
-      "Not scored yet",
-      el("p", "", "The agent may still be at work. Scoring runs the project's checks in a jail."),
+      "Not scored",
+      el("p", "", prose(standing)),
+      el("p", "faint", "Scoring runs the project's checks in a jail, and promotes nothing."),
       el("p", "", button("", links.score, "Score it now")),
     );
   }
@@ -138,7 +128,11 @@ export function summary(snapshot, links) {
     "card",
     el("h2", "", count(submissionCount, "submission")),
     scoreChart(submissions, submission),
-    report?.feedback && el("p", "faint clamp", prose(report.feedback.message)),
+    report?.feedback &&
+      report.score !== null && [
+        el("p", "faint clamp", told(report.feedback.message)),
+        button("link", () => links.showTab("findings"), "All the feedback"),
+      ],
   );
   return el("div", "summary", verdictCards(snapshot, links), progress);
 }

@@ -39,13 +39,22 @@ function mark(text, hidden) {
   return fragment;
 }
 
-/** One line, such as a name. @param {string} text */
+/**
+ * One line, such as a name.
+ * @param {string} text
+ */
 export const inline = (text) => mark(text, IN_NAMES);
 
-/** Code, output or prose, whose tabs and newlines stay what they are. @param {string} text */
+/**
+ * Code, output or prose, whose tabs and newlines stay what they are.
+ * @param {string} text
+ */
 export const block = (text) => mark(text, IN_BLOCKS);
 
-/** For an attribute or the title, where there can be no badge. @param {string} text */
+/**
+ * For an attribute or the title, where there can be no badge.
+ * @param {string} text
+ */
 export const plain = (text) => text.replace(IN_NAMES, (run) => `<${spellRun(run)}>`);
 
 // Well-formed UTF-8 beyond ASCII, or else any one such byte, in a string of bytes.
@@ -82,7 +91,10 @@ export function exact(text, hex) {
 /** @param {{ path?: string | null, pathHex?: string }} item */
 export const pathOf = (item) => exact(item.path ?? "", item.pathHex);
 
-/** A name's bytes, which survive any URL. @param {{ path?: string | null, pathHex?: string }} item */
+/**
+ * A name's bytes, which survive any URL.
+ * @param {{ path?: string | null, pathHex?: string }} item
+ */
 export function hexOf({ path, pathHex }) {
   const bytes = new TextEncoder().encode(path ?? "");
   return pathHex ?? Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");

@@ -8,6 +8,7 @@
  * @property {string | null} candidate
  * @property {number} journalSeq
  * @property {boolean} waiting
+ * @property {boolean} rejected
  * @property {{ score: number, intent: string | null, current: boolean } | null} verdict
  */
 
@@ -121,6 +122,8 @@
  * }} PastFile
  */
 
-/** @typedef {{ changeCount: number, pending: boolean, merged: Named[], spared: Named[] }} Undoing */
+/**
+ * @typedef {{ changeCount: number, pending: boolean, merged: Named[], spared: Named[] }} Undoing
+ */
 
 export {};
