@@ -9,7 +9,7 @@ client_modules() (
     install_clients && echo "$CLIENT_CACHE/node_modules"
 )
 
-# Starting a browser costs more than a scenario, so a test plays several.
+# Starting a browser costs more than a scenario, so one test plays them all.
 play() {
     local modules
     command -v chromium >/dev/null || fail "chromium is not on PATH: install the package chromium"
@@ -20,14 +20,10 @@ play() {
     assert_contains "$output" "played ${*: -1}"
 }
 
-@test "the page shows a held change as text, at any size, and only the one that was opened" {
-    play reading text changing access large
-}
-
-@test "a person approves, forces, rejects and undoes in the page" {
+@test "a person reads a held change in the page, and decides on exactly that one" {
     if is_root; then
         rerun_as_user
         return
     fi
-    play deciding
+    play reading deciding text changing access large
 }

@@ -25,13 +25,25 @@ async function checkPolicy({ page, take }) {
   assert.match(take().join("\n"), /violation: require-trusted-types-for.*violation: style-src/s);
 }
 
+/** The server has notices only after a crash or a race, so one is put into a real answer. */
+async function checkNotice(page) {
+  const addNotice = async (route) => {
+    const answer = await (await route.fetch()).json();
+    await route.fulfill({ json: { ...answer, notices: ["a file was kept as `x.saved`"] } });
+  };
+  await page.route("**/sandboxes/access", addNotice, { times: 1 });
+  await page.keyboard.press(".");
+  await shows(page.locator("#remarks"), "a file was kept as x.saved");
+  await page.getByRole("button", { name: "Dismiss" }).press("Enter");
+  await page.locator("#remarks:empty").waitFor({ state: "attached" });
+}
+
 export default async function (tab) {
   const { page, server, open, audit, picture } = tab;
   const dialog = page.getByRole("dialog");
   const approve = page.getByRole("button", { name: /^Approve/ });
   agent("access", "echo 1 >first.md; echo 2 >second.md");
   await open("access");
-  assert.equal(page.url(), `${server.url}/#sandbox=access`);
   const kept = await page.evaluate(() => [
     sessionStorage.length,
     localStorage.length,
@@ -44,6 +56,7 @@ export default async function (tab) {
   await shows(page.getByRole("table", { name: "Diff of second.md" }), "2");
   audit();
   await checkPolicy(tab);
+  await checkNotice(page);
 
   await page.context().setOffline(true);
   await shows(page.locator("#news"), "The server does not answer");

@@ -59,7 +59,8 @@ export async function serve() {
 
 export function launch() {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
-  return chromium.launch({ executablePath, args: ["--disable-gpu", ...OFFLINE] });
+  const frugal = ["--disable-gpu", "--disable-smooth-scrolling"];
+  return chromium.launch({ executablePath, args: [...frugal, ...OFFLINE] });
 }
 
 /**

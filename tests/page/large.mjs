@@ -12,7 +12,10 @@ export default async function ({ page, open, audit, picture }) {
   assert.ok((await page.locator("*").count()) < 3000);
   await picture("large");
 
-  await row(1000).press("End");
+  await file(1020).evaluate((section) => section.scrollIntoView());
+  await page.keyboard.press("j");
+  await hasFocus(file(1020));
+  await row(1020).press("End");
   await hasFocus(row(5999));
   await shows(file(5999), "line 5999");
   await page.keyboard.press("Space");

@@ -135,7 +135,7 @@ async function checkLooks(page, picture) {
   await page.setViewportSize(usual);
 }
 
-export default async function ({ page, open, picture }) {
+export default async function ({ page, server, open, picture }) {
   agent("held", "echo '# BROKEN' >>src/app.py; echo 1 >debug.log", "First try");
   agent(
     "held",
@@ -146,6 +146,7 @@ export default async function ({ page, open, picture }) {
   );
   const journal = sentvibe("-s", "held", "log");
   await open("held");
+  assert.equal(page.url(), `${server.url}/#sandbox=held`);
   await checkSummary(page);
   await checkDiff(page);
   await checkTabs(page, picture);

@@ -3,7 +3,7 @@
 // Fills the working directory with a small project, serves it, and plays the scenarios in one
 // browser. Each has sandboxes and files of its own. With SENTVIBE_TEST_PICTURES set to a directory,
 // they leave screenshots there.
-import { launch, openTab, serve, write } from "./harness.mjs";
+import { launch, openTab, serve, shows, write } from "./harness.mjs";
 
 const CHECK = `printf '<img src=x onerror=alert(1)>\\033[2J\\342\\200\\256checked\\n'
 ! grep -rs BROKEN src
@@ -17,6 +17,7 @@ write(
 write(".env", "KEY=1\n");
 write(".gitignore", "*.log\n");
 write("src/app.py", "def parse(text):\n    return int(text)\n");
+write("src/old.py", "def gone():\n    return 1\n\n\ndef kept():\n    return 2\n");
 
 const server = await serve();
 const browser = await launch();
@@ -30,11 +31,11 @@ async function picture(name) {
   }
 }
 
-/** As a person does it: by the link, in a tab that has shown nothing of that sandbox. */
+/** The first time by the link, and then as the list of sandboxes does it. */
 async function open(sandbox) {
-  await tab.page.goto("about:blank");
-  await tab.page.goto(`${server.link}&sandbox=${sandbox}`);
-  await tab.page.getByRole("tablist").waitFor();
+  const base = tab.page.url().startsWith(server.url) ? `${server.url}/#` : `${server.link}&`;
+  await tab.page.goto(`${base}sandbox=${sandbox}`);
+  await shows(tab.page.locator(".title"), `Sandbox ${sandbox}`);
 }
 
 try {

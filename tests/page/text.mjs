@@ -7,6 +7,8 @@ const EDITS = String.raw`
 echo '<script>alert(1)</script>' >'<img src=x onerror=alert(1)>.md'
 printf 'a\342\200\256b\342\200\213c\033d\302\240e\tf\r\n\303\251\360\237\230\200 \377\n' >hidden.md
 echo 1 >$'two\nlines\342\200\256.md'
+printf '# x\ry\n' >return.md
+sed -i 1,4d src/old.py
 echo ff >$'odd\377.md'
 echo fe >$'odd\376.md'
 printf 'a\0b' >blob.bin
@@ -27,6 +29,9 @@ export default async function ({ page, open, picture }) {
   assert.deepEqual(await lines("hidden.md"), ["aU+202EbU+200Bc\\x1bdU+00A0e\tf\\r", "é😀 \\xff"]);
   await shows(file("two<\\n>lines<U+202E>.md"), "two\\nlinesU+202E.md");
   assert.deepEqual([await lines("odd<\\xff>"), await lines("odd<\\xfe>")], [["ff"], ["fe"]]);
+  assert.equal(await file("hidden.md").locator(".quiet").textContent(), "\\r");
+  assert.equal(await file("return.md").locator(".invisible:not(.quiet)").textContent(), "\\r");
+  await shows(file("src/old.py").locator("tr:has(+ tr.placed)"), "def gone():");
   await shows(file("blob.bin"), "Binary or too large to show: 3 bytes");
   await shows(file("empty"), "A new directory");
   await shows(file("link"), /A new symlink.*\/etc\/passwd/s);

@@ -103,7 +103,8 @@ export const journal = (name, query) =>
 export const file = (name, pathHex, at) => call(route(name, "/file", { pathHex, at }));
 
 /**
- * @typedef {{ candidate: string | null, paths?: T.Named[], force?: boolean, reason?: string }} Choice
+ * @typedef {{ candidate: string | null, paths?: T.Named[], force?: boolean, reason?: string }}
+ *   Choice
  */
 
 /** @type {(name: string, choice: Choice) => Promise<T.Verdict>} */

@@ -1,7 +1,7 @@
 // The Changes tab: an index beside the diffs, a page of files at a time, and the choice among them.
 /** @import { Entry, Snapshot } from "./snapshot.js" */
 /** @import { Finding } from "./types.js" */
-import { button, el, fill, set } from "./dom.js";
+import { button, byId, el, fill, set } from "./dom.js";
 import { fileView } from "./file.js";
 import { number } from "./format.js";
 import { empty, failure, turns } from "./parts.js";
@@ -19,6 +19,7 @@ export class Changes {
   /** @type {Finding | undefined} */
   #finding;
   #loading = Promise.resolve();
+  #isMoving = false;
   #turn = turns();
 
   #filter = el("input", {
@@ -205,12 +206,30 @@ export class Changes {
     const view = this.#select(at);
     if (!view) return;
     view.section.focus({ preventScroll: true });
+    this.#isMoving = true;
     await this.#loading;
+    this.#isMoving = false;
     if (view !== this.#views[this.#current - this.#start]) return;
     const box = finding && view.boxOf(finding);
     view.row.scrollIntoView({ block: "nearest" });
     (box ?? view.section).scrollIntoView({ block: box ? "center" : "start" });
     box?.focus({ preventScroll: true });
+  }
+
+  /**
+   * If the person has scrolled away from the current file, the first in sight takes its place.
+   * @returns {boolean} Whether it did.
+   */
+  #catchUp() {
+    const edge = byId("top").getBoundingClientRect().bottom;
+    const inSight = this.#views.map(({ section }) => {
+      const { top, bottom } = section.getBoundingClientRect();
+      return bottom > edge && top < innerHeight;
+    });
+    if (this.#isMoving || inSight[this.#current - this.#start] || !inSight.includes(true))
+      return false;
+    this.#select(this.#start + inSight.indexOf(true));
+    return true;
   }
 
   /** @param {number} step */
@@ -224,6 +243,7 @@ export class Changes {
    */
   stepFile(step) {
     const { activeElement } = document;
+    if (!this.#index.contains(activeElement) && this.#catchUp()) return this.#go(this.#current);
     const isHere = this.#diffs.contains(activeElement) || this.#index.contains(activeElement);
     return this.#go(this.#current + (isHere ? step : 0));
   }
@@ -254,6 +274,7 @@ export class Changes {
   }
 
   toggle() {
+    if (!this.#index.contains(document.activeElement)) this.#catchUp();
     const entry = this.#matching.at(this.#current);
     if (entry) this.#choose([entry], !this.#chosen.has(entry.path));
   }

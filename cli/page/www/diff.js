@@ -9,6 +9,12 @@ import { codeLine, explain } from "./parts.js";
 import { block } from "./text.js";
 import { changedSpans, textOf } from "./words.js";
 
+/** Their line is one of the real file, since the candidate no longer has it. */
+const ON_OLD_LINES = ["symbol-removed"];
+/** A longer diff is laid out only once it is scrolled to. */
+const LINES_AT_ONCE = 100;
+const LINE_REM = 1.2;
+
 const SIGNS = { added: "+", removed: "−", context: "" };
 
 /** @param {Side} side */
@@ -43,14 +49,7 @@ function remarks({ before, after, binary, hidden, merged, hunks, conflictReason 
  * @param {Span | undefined} span
  */
 function lineRow(line, span) {
-  const text = textOf(line);
-  const parts = span
-    ? [
-        block(text.slice(0, span[0])),
-        el("mark", "", block(text.slice(...span))),
-        block(text.slice(span[1])),
-      ]
-    : [codeLine(text)];
+  const parts = codeLine(textOf(line), span);
   return el(
     "tr",
     line.kind,
@@ -83,11 +82,12 @@ export function fileDiff({ path, findings }, file, loadFrom) {
   const boxes = new Map(findings.map((one) => [one, findingBox(one, null)]));
   // A finding waits above the lines until its own is shown, which may be never.
   const unplaced = el("div", "unplaced", [...boxes.values()]);
-  /** @type {Map<number | null, Finding[]>} */
+  /** @type {Map<string, HTMLElement[]>} */
   const byLine = new Map();
   for (const [one, box] of boxes) {
     if (!one.line) continue;
-    byLine.set(one.line, [...(byLine.get(one.line) ?? []), one]);
+    const key = `${file.after && !ON_OLD_LINES.includes(one.rule) ? "new" : "old"} ${one.line}`;
+    byLine.set(key, [...(byLine.get(key) ?? []), box]);
     box.querySelector(".prose")?.before(el("span", "faint where", `line ${one.line}`));
   }
   const rows = el("tbody");
@@ -102,14 +102,8 @@ export function fileDiff({ path, findings }, file, loadFrom) {
     const spans = changedSpans(hunk.lines);
     for (const line of hunk.lines) {
       rows.append(lineRow(line, spans.get(line)));
-      const here = byLine.get(file.after ? line.new : line.old);
-      if (here)
-        rows.append(
-          wideRow(
-            "placed",
-            here.map((one) => boxes.get(one)),
-          ),
-        );
+      const here = [`old ${line.old}`, `new ${line.new}`].flatMap((key) => byLine.get(key) ?? []);
+      if (here.length) rows.append(wideRow("placed", here));
     }
   }
 
@@ -145,7 +139,12 @@ export function fileDiff({ path, findings }, file, loadFrom) {
     el("colgroup", "", columns),
     rows,
   );
-  const element = el("div", { tabindex: -1 }, remarks(file), unplaced, lines, foot);
+  const frame = el("div", "", lines);
+  const element = el("div", { tabindex: -1 }, remarks(file), unplaced, frame, foot);
   add(file);
+  if (rows.childElementCount > LINES_AT_ONCE && !findings.length) {
+    frame.style.contentVisibility = "auto";
+    frame.style.containIntrinsicHeight = `auto ${rows.childElementCount * LINE_REM}rem`;
+  }
   return { element, boxes };
 }

@@ -14,12 +14,12 @@ import { inline, plain } from "./text.js";
  * @param {Child[]} children
  */
 export function fill(element, ...children) {
-  const fragment = document.createDocumentFragment();
+  element.replaceChildren();
   for (const child of children.flat()) {
-    if (child instanceof Node) fragment.append(child);
-    else if (child || child === 0) fragment.append(inline(String(child)));
+    if (child instanceof Node) element.append(child);
+    else if (typeof child === "number") element.append(String(child));
+    else if (child) element.append(inline(child));
   }
-  element.replaceChildren(fragment);
   return element;
 }
 

@@ -40,18 +40,29 @@ export function told(text) {
 export const empty = (...children) => el("p", "empty", ...children);
 
 /**
- * A line of code. A huge one, such as minified, is shown whole on request.
+ * A huge line, such as a minified one, is shown whole on request.
  * @param {string} text
  */
-export function codeLine(text) {
+function clipped(text) {
   if (text.length <= LONGEST_LINE) return block(text);
-  const head = Array.from(text.slice(0, LONGEST_LINE + 1))
-    .slice(0, -1)
-    .join("");
+  const head = text.slice(0, LONGEST_LINE).replace(/\p{Cs}$/u, "");
   const line = el("span", { tabindex: -1 });
   const rest = `Show ${count(text.length - head.length, "more character")}`;
   const whole = () => fill(line, block(text)).focus({ preventScroll: true });
   return fill(line, block(head), button("link more", whole, rest));
+}
+
+/**
+ * A line of code, without its line feed.
+ * @param {string} line
+ * @param {[start: number, end: number]} [span] To highlight.
+ */
+export function codeLine(line, span) {
+  const text = line.replace(/\r$/, "");
+  const ending = text !== line && el("span", "invisible quiet", "\\r");
+  if (!span) return [clipped(text), ending];
+  const marked = el("mark", "", block(text.slice(...span)));
+  return [block(text.slice(0, span[0])), marked, block(text.slice(span[1])), ending];
 }
 
 /**

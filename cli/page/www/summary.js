@@ -125,7 +125,7 @@ export function summary(snapshot, links) {
   const { submissions, submission, submissionCount, report } = snapshot;
   const progress = el(
     "section",
-    "card",
+    "card progress",
     el("h2", "", count(submissionCount, "submission")),
     scoreChart(submissions, submission),
     report?.feedback &&

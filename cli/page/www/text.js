@@ -25,12 +25,14 @@ const spellRun = (run) => Array.from(run, spell).join(" ");
  * @param {RegExp} hidden
  */
 function mark(text, hidden) {
+  if (text.search(hidden) < 0) return document.createTextNode(text);
   const fragment = document.createDocumentFragment();
   let end = 0;
   for (const match of text.matchAll(hidden)) {
     const badge = document.createElement("span");
-    // Whole files end their lines this way, and an alarm on each would drown the rest.
-    badge.className = match[0] === "\r" ? "invisible quiet" : "invisible";
+    // Whole files end their lines this way. Anywhere else, it may end one for a compiler alone.
+    const endsLine = match[0] === "\r" && text[match.index + 1] === "\n";
+    badge.className = endsLine ? "invisible quiet" : "invisible";
     badge.textContent = spellRun(match[0]);
     fragment.append(text.slice(end, match.index), badge);
     end = match.index + match[0].length;
