@@ -34,6 +34,7 @@ async function checkNotice(page) {
   await page.route("**/sandboxes/access", addNotice, { times: 1 });
   await page.keyboard.press(".");
   await shows(page.locator("#remarks"), "a file was kept as x.saved");
+  await shows(page.getByRole("table", { name: "Diff of second.md" }), "2");
   await page.getByRole("button", { name: "Dismiss" }).press("Enter");
   await page.locator("#remarks:empty").waitFor({ state: "attached" });
 }
@@ -84,4 +85,7 @@ export default async function (tab) {
   await page.evaluate(() => sessionStorage.clear());
   await page.reload();
   await shows(dialog, "This page needs a token");
+  await dialog.getByLabel("Token or link").fill(server.link);
+  await page.keyboard.press("Enter");
+  await shows(page.getByRole("table", { name: "Diff of second.md" }), "2");
 }

@@ -6,7 +6,7 @@ const [path, colorScheme] = process.argv.slice(2);
 tellStory();
 const server = await serve();
 const browser = await launch();
-const viewport = { width: 1280, height: 850 };
+const viewport = { width: 1280, height: 842 };
 const { page, audit } = await openTab(browser, server.url, { colorScheme, viewport });
 await page.goto(server.link);
 await page.locator(".placed .finding").first().waitFor();

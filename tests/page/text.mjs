@@ -17,7 +17,7 @@ ln -s /etc/passwd link
 { seq 450; printf '%03000d!\n' 0; } >long.md`;
 
 export default async function ({ page, open, picture }) {
-  const file = (name) => page.getByRole("region", { name });
+  const file = (name) => page.locator(`section[aria-label*=${JSON.stringify(name)}]`);
   const lines = (name) => file(name).locator("td.code").allTextContents();
   agent("text", EDITS, "<b>Bold</b> \u202eclaims");
   await open("text");

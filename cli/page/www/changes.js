@@ -9,6 +9,7 @@ import { loadDiffs } from "./snapshot.js";
 import { pathOf } from "./text.js";
 
 const PAGE = 40;
+const SLIVER_PX = 24;
 const TYPING_MS = 120;
 
 export class Changes {
@@ -150,7 +151,8 @@ export class Changes {
       this.#diffs,
       total ? this.#views.map(({ section }) => section) : empty("No changed file matches."),
     );
-    const range = `${number(Math.min(start + 1, total))}–${number(start + this.#views.length)} of ${number(total)}`;
+    const ends = [Math.min(start + 1, total), start + this.#views.length];
+    const range = `${ends.map(number).join("–")} of ${number(total)}`;
     for (const element of this.#ranges) fill(element, range);
     for (const element of this.#earlier) set(element, { disabled: start === 0 });
     for (const element of this.#later) set(element, { disabled: start + PAGE >= total });
@@ -224,7 +226,7 @@ export class Changes {
     const edge = byId("top").getBoundingClientRect().bottom;
     const inSight = this.#views.map(({ section }) => {
       const { top, bottom } = section.getBoundingClientRect();
-      return bottom > edge && top < innerHeight;
+      return bottom > edge + SLIVER_PX && top < innerHeight;
     });
     if (this.#isMoving || inSight[this.#current - this.#start] || !inSight.includes(true))
       return false;
