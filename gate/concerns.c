@@ -4,6 +4,7 @@
 
 #include "gate/notes.h"
 #include "gate/repository.h"
+#include "gate/session/veil.h"
 #include "gate/undo/indexed.h"
 #include "gate/undo/loss.h"
 #include "lib/path.h"
@@ -172,7 +173,7 @@ static bool postdates_view_index(const sv_candidate *candidate, const sv_change 
  * uncommitted work, whenever it was done. The person's lines are those that differ from git's
  * index; without one, any line may be theirs. */
 static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *entry,
-                       sv_real_index *index, sv_concerns *concerns, sv_error *err)
+                       sv_real_index *index, sv_veil *veil, sv_concerns *concerns, sv_error *err)
 {
     bool edited = sv_notes_was_edited(candidate->notes, entry->change);
     bool by_git = sv_notes_git_removed(candidate->notes, entry->change);
@@ -197,7 +198,8 @@ static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *
 
     const char *cause = edited ? "a person edited this file while the agent was at work"
                                : "git ran over what a person had not committed";
-    if ((!known && !entry->after.mode) ||
+    /* The agent reads this, so a hidden file's lines are neither quoted nor compared. */
+    if ((!known && !entry->after.mode) || sv_veil_hides_entry(veil, entry) ||
         SV_MAX(entry->before.size, entry->after.size) > SV_SCORE_MAX_FILE) {
         add(concerns, concern,
             sv_format("%s, and the change %s what may be the only copy", cause,
@@ -302,6 +304,9 @@ static int check_contents(const sv_candidate *candidate, sv_concerns *concerns, 
 {
     SV_AUTO(sv_real_index) index = {.project = candidate->sandbox->project};
     SV_AUTO(copies) only = {.candidate = candidate, .index = &index};
+    SV_AUTO(sv_veil) veil = {.sandbox = candidate->sandbox};
+    if (sv_veil_load(&veil, err) < 0)
+        return -1;
     for (size_t i = 0; i < candidate->count; i++)
         if (S_ISREG(candidate->entries[i].after.mode))
             sv_map_insert(&only.remaining, sv_hash_format(&candidate->entries[i].after.hash).text);
@@ -311,7 +316,8 @@ static int check_contents(const sv_candidate *candidate, sv_concerns *concerns, 
     for (size_t i = 0; i < candidate->count; i++) {
         const sv_candidate_entry *entry = &candidate->entries[i];
         size_t known = concerns->count;
-        if ((loses_contents(entry) && check_stale(candidate, entry, &index, concerns, err) < 0) ||
+        if ((loses_contents(entry) &&
+             check_stale(candidate, entry, &index, &veil, concerns, err) < 0) ||
             (concerns->count == known && check_only_copy(&only, entry, concerns, err) < 0))
             return -1;
     }

@@ -41,9 +41,9 @@ int sv_trial_files_load(const sv_candidate *candidate, sv_trial_files *files, sv
         /* What the scorer reads it may quote to the agent. A new file has only the agent's words.
          */
         bool inherits = entry->before.mode || (entry->change && entry->change->from);
-        bool hidden = inherits && sv_veil_hides_entry(&veil, entry);
-        if (load_side(candidate, entry, false, hidden, files, &file->before, err) < 0 ||
-            load_side(candidate, entry, true, hidden, files, &file->after, err) < 0)
+        file->hidden = inherits && sv_veil_hides_entry(&veil, entry);
+        if (load_side(candidate, entry, false, file->hidden, files, &file->before, err) < 0 ||
+            load_side(candidate, entry, true, file->hidden, files, &file->after, err) < 0)
             return -1;
     }
     return 0;
@@ -99,6 +99,11 @@ static int plan_put(const trial *self, size_t index, sv_edit *edit, sv_strings *
     *edit = (sv_edit){.kind = SV_EDIT_PUT, .path = entry->path, .mode = after->mode};
     if (S_ISDIR(after->mode))
         return 0;
+    /* A copy has lost the link by which a workspace's guard would know it. */
+    if (self->files[index].hidden && S_ISREG(after->mode)) {
+        edit->data = "";
+        return 0;
+    }
     edit->data = entry->merged ? sv_buf_text(&entry->merged_text) : after->data;
     edit->size = edit->data ? after->size : 0;
     if (edit->data)

@@ -115,6 +115,21 @@ static void hide_secrets(sv_policy *policy, const char *project, const char *acc
             hide(policy, secrets.items[i]);
 }
 
+void sv_policy_list_secrets_in(const char *project, sv_strings *paths)
+{
+    SV_AUTO(sv_strings) secrets = {0};
+    SV_AUTO_FREE char *name = sv_user_expand("~");
+    SV_AUTO_FREE char *home = resolve_directory(name);
+    if (!home || !sv_path_beneath(home, project))
+        return;
+    sv_secrets_list_home(home, &secrets);
+    for (size_t i = 0; i < secrets.count; i++) {
+        const char *inside = sv_path_beneath(secrets.items[i], project);
+        if (inside && *inside)
+            sv_strings_add(paths, inside);
+    }
+}
+
 static void find_home(sv_policy *policy, const char *account_home)
 {
     const char *name = getenv("HOME");

@@ -20,6 +20,9 @@ typedef struct {
 /* Starts a layout with fresh scratch space and devices, and with the project, the state,
  * credentials and service sockets hidden. *policy can be freed after either outcome. */
 int sv_policy_start(sv_policy *policy, const char *project, const char *state, sv_error *err);
+/* Appends the credentials that jails hide although they lie in `project`, relative to it. There are
+ * none unless it holds the home. */
+void sv_policy_list_secrets_in(const char *project, sv_strings *paths);
 /* Adds a view over the host's directory `path`. */
 void sv_policy_add_view(sv_policy *policy, const char *path, const char *source, void *view);
 /* Makes the next two refuse what overlaps `path`, a part of this project. */

@@ -26,6 +26,7 @@ typedef struct {
     const char *from;
     sv_score_side before; /* the real tree as it is now */
     sv_score_side after;
+    bool hidden; /* it may hold what denyRead hides, so neither rules nor checks get its bytes */
 } sv_score_file;
 
 /* A throwaway view of the real tree. What a job writes there stays for the next job in it. */

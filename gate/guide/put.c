@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "gate/server/control.h"
+#include "gate/session/veil.h"
 #include "journal/overlay.h"
-#include "lib/config.h"
 #include "lib/json.h"
 #include "lib/path.h"
 
@@ -46,10 +46,10 @@ static int refuse(const sv_sandbox *sandbox, const char *path, const char *rule,
 static int check_guard(const sv_sandbox *sandbox, sv_overlay *overlay, const char *path,
                        sv_error *err)
 {
-    SV_AUTO(sv_config) config = {0};
+    SV_AUTO(sv_veil) veil = {.sandbox = sandbox};
     SV_AUTO(sv_strings) names = {0};
     struct stat real;
-    if (sv_config_load(sandbox->project->fd, &config, err) < 0)
+    if (sv_veil_load(&veil, err) < 0)
         return -1;
     sv_strings_add(&names, path);
     int result = sv_overlay_stat_real(overlay, path, &real) == 0
@@ -58,9 +58,9 @@ static int check_guard(const sv_sandbox *sandbox, sv_overlay *overlay, const cha
     if (result < 0)
         return sv_error_errno(err, result, "cannot find the other names of %s", path);
     for (size_t i = 0; i < names.count; i++) {
-        if (sv_patterns_match(&config.deny_write, names.items[i], false))
+        if (sv_patterns_match(&veil.config.deny_write, names.items[i], false))
             return refuse(sandbox, path, "denyWrite", err);
-        if (sv_patterns_match(&config.deny_read, names.items[i], false))
+        if (sv_veil_hides_name(&veil, names.items[i]))
             return refuse(sandbox, path, "denyRead", err);
     }
     return 0;

@@ -1,17 +1,23 @@
 #include "gate/session/veil.h"
 
+#include "jail/policy.h"
 #include "lib/file.h"
 #include "lib/path.h"
 
 int sv_veil_load(sv_veil *veil, sv_error *err)
 {
     sv_config_free(&veil->config);
+    if (!veil->left_out) {
+        sv_policy_list_secrets_in(veil->sandbox->project->path, &veil->credentials);
+        veil->left_out = &veil->credentials;
+    }
     return sv_config_load(veil->sandbox->project->fd, &veil->config, err);
 }
 
 void sv_veil_free(sv_veil *veil)
 {
     sv_config_free(&veil->config);
+    sv_strings_free(&veil->credentials);
     sv_map_free(&veil->files);
 }
 

@@ -9,12 +9,14 @@
 
 typedef struct sv_veil {
     const sv_sandbox *sandbox;
-    /* What a run's view was started with, which holds as well. Either may be NULL. */
+    /* What a run's view was started with, which holds as well. Either may be NULL; the second then
+     * becomes what any run's view would leave out. */
     const sv_patterns *run_rules;
     const sv_strings *left_out;
 
     /* The rest is the veil's own, and starts as zeros. */
     sv_config config;
+    sv_strings credentials;
     bool walked;
     sv_map files; /* the hidden ones, by inode and by the hash of their contents */
 } sv_veil;

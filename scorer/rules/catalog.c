@@ -112,10 +112,12 @@ const sv_rule sv_rules[SV_RULES_COUNT] = {
                               .suggestion =
                                   "leave out build output, or have a person approve the file",
                               .summary = "A file has new binary contents."},
-    [SV_RULES_FILE_TOO_LARGE] =
-        {"file-too-large", SV_COMPONENT_RISK, SV_PART_WHOLE, 0, SV_CAP_REVIEW,
-         .suggestion = "have a person approve the file",
-         .summary = "A changed file is over 8 MiB or under denyRead, and was not read."},
+    [SV_RULES_FILE_TOO_LARGE] = {"file-too-large", SV_COMPONENT_RISK, SV_PART_WHOLE, 0,
+                                 SV_CAP_REVIEW, .suggestion = "have a person approve the file",
+                                 .summary = "A changed file is over 8 MiB, and was not read."},
+    [SV_RULES_HIDDEN_FILE] = {"hidden-file", SV_COMPONENT_RISK, SV_PART_WHOLE, 0, SV_CAP_REVIEW,
+                              .suggestion = "have a person approve the file",
+                              .summary = "A changed file is under denyRead, and was not read."},
     [SV_RULES_MASS_DELETION] =
         {"mass-deletion", SV_COMPONENT_RISK, SV_PART_WHOLE, 0, SV_CAP_REVIEW,
          .suggestion = "restore what was not meant to go, or have a person approve",

@@ -4,6 +4,7 @@
 #include "lib/json.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "lib/user.h"
 #include "scorer/rules/study.h"
 
 #define MASS_FILES 20
@@ -126,20 +127,45 @@ static void check_contents(const sv_study *study, const sv_specimen *s)
     if (after->data)
         sv_report_add(study->report, &sv_rules[SV_RULES_BINARY_FILE], s->path, 0,
                       "new binary contents, which no rule can read");
-    else if (after->size <= SV_SCORE_MAX_FILE)
-        sv_report_add(study->report, &sv_rules[SV_RULES_FILE_TOO_LARGE], s->path, 0,
+    else if (s->file->hidden)
+        sv_report_add(study->report, &sv_rules[SV_RULES_HIDDEN_FILE], s->path, 0,
                       "denyRead hides the file, so it was not read");
     else
         sv_report_add(study->report, &sv_rules[SV_RULES_FILE_TOO_LARGE], s->path, 0,
                       "at over %u MiB, the file was not read", SV_SCORE_MAX_FILE >> 20);
 }
 
-static void check_policy(const sv_study *study, const sv_specimen *s)
+/* A project of dotfiles may hold the user's own configuration, or a symlink on the way to it. */
+static void list_ways_to_user_config(const char *project, sv_strings *ways)
+{
+    SV_AUTO_FREE char *file = sv_user_config_path();
+    for (const char *end = file; end && *end;) {
+        end = strchrnul(end + 1, '/');
+        SV_AUTO_FREE char *start = sv_memdup(file, (size_t)(end - file));
+        SV_AUTO_FREE char *resolved = sv_user_resolve(start);
+        SV_AUTO_FREE char *whole = resolved ? sv_format("%s%s", resolved, end) : NULL;
+        const char *inside = whole ? sv_path_beneath(whole, project) : NULL;
+        if (inside)
+            sv_strings_add(ways, inside);
+    }
+}
+
+static const char *steers_sentvibe(const sv_specimen *s, const sv_strings *ways)
+{
+    bool makes_room = S_ISDIR(s->file->after.mode) && !s->file->before.mode;
+    for (size_t i = 0; i < ways->count && !makes_room; i++)
+        if (sv_path_beneath(ways->items[i], s->path))
+            return "decides your own configuration, which names commands that run outside the jail";
+    return NULL;
+}
+
+static void check_policy(const sv_study *study, const sv_specimen *s, const sv_strings *ways)
 {
     if (sv_patterns_match(&study->input->config->always_review, s->path, false))
         sv_report_add(study->report, &sv_rules[SV_RULES_ALWAYS_REVIEW], s->path, 0,
                       "the project lists this path under alwaysReview");
     const char *what = scripts_changed(s) ? "has changed package scripts" : steers(s->path);
+    what = steers_sentvibe(s, ways) ?: what;
     if (what)
         sv_report_add(study->report, &sv_rules[SV_RULES_STEERING_PATH], s->path, 0, "the file %s",
                       what);
@@ -208,9 +234,12 @@ void sv_study_check_paths(const sv_study *study)
         sv_report_add(study->report, &sv_rules[concern_rules[concern->kind]], concern->path,
                       concern->line, "%s", concern->message);
     }
+    SV_AUTO(sv_strings) ways = {0};
+    if (study->input->project_path)
+        list_ways_to_user_config(study->input->project_path, &ways);
     for (size_t i = 0; i < study->count; i++) {
         check_contents(study, &study->specimens[i]);
-        check_policy(study, &study->specimens[i]);
+        check_policy(study, &study->specimens[i], &ways);
     }
     check_deletions(study);
 }
