@@ -30,12 +30,24 @@ static void print_step(FILE *out, const sv_call *call, const char *purpose, cons
     sv_print_line(out, SV_ACCENT, "%s%s", line, operands);
 }
 
+/* Only what the run's socket offers: anything else would be refused, and count against the agent.
+ */
+static void print_ways_inside(FILE *out, const sv_call *call)
+{
+    print_step(out, call, "to see the change:", "sentvibe diff", "");
+    print_step(out, call, "to ask for a person:", "sentvibe submit", " --ask-review --reason TEXT");
+}
+
 static void print_held(FILE *out, const sv_call *call, const sv_verdict *verdict)
 {
     sv_style style = sv_score_style(SV_MIN(verdict->report.score, SV_CAP_REVIEW));
     sv_flow flow = sv_flow_start(out, style, "Held: ");
     sv_flow_words(&flow, SV_PLAIN, "%s. The real tree is unchanged.", verdict->reason);
     sv_print_newline(out);
+    if (call->veil) {
+        print_ways_inside(out, call);
+        return;
+    }
     print_step(out, call, "to see the change:", "sentvibe diff", "");
     if (verdict->report.score >= SV_SCORE_REVIEWABLE)
         print_step(out, call, "to approve it:", "sentvibe-promote", "");
@@ -45,6 +57,10 @@ static void print_held(FILE *out, const sv_call *call, const sv_verdict *verdict
 
 void sv_conflicts_print_ways(FILE *out, const sv_call *call)
 {
+    if (call->veil) {
+        print_ways_inside(out, call);
+        return;
+    }
     print_step(out, call, "to compare the two:", "sentvibe diff", " [PATH...]");
     print_step(out, call, "to take the agent's:", "sentvibe resolve", " --agent [PATH...]");
     print_step(out, call, "to keep the person's:", "sentvibe resolve", " --person [PATH...]");

@@ -20,6 +20,22 @@ check() {
     check tokens
 }
 
+@test "an agent's token lands nothing for a run with --no-gate, even by a request that outlasts it" {
+    check ungated
+}
+
+@test "an agent's token reaches no credentials in a project that is the home" {
+    check home
+}
+
+@test "no snippet sees the project, wherever the server was started" {
+    check installed
+}
+
+@test "the reviewer reads messages, and onVerdict is told" {
+    check hooks
+}
+
 @test "the diff is paged and exact, and hides from an agent what denyRead does" {
     check diffs
 }
@@ -45,5 +61,5 @@ check() {
 }
 
 @test "as an ordinary user" {
-    rerun_file_as_user '^(every route|tokens|neither)'
+    rerun_file_as_user '^(every route|tokens|neither|an agent|the reviewer)'
 }

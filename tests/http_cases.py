@@ -205,12 +205,26 @@ def door():
         taken = subprocess.run(["sentvibe", "serve", "--port", str(server.port)], capture_output=True, timeout=LIMIT)
         assert taken.returncode == 2 and b"--port" in taken.stderr, taken
 
-    # More connections than it takes at once: the idle ones must end and make room, while one that
-    # waits for its answer stays.
+    # Strangers that would never time out give way, and requests that have a place do not.
+    with Server("--timeout", "3600") as server:
+        body = b'{"language": "sh", "code": "echo late"}'
+        late = server.client().send("POST", RUN, body[:1], {"Content-Length": str(len(body))})
+        server.health()
+        strangers = []
+        for start in [b"", b"GET / HT", b"POST / HTTP/1.1\r\nContent-Length: 9\r\n\r\n"] * 200:
+            strangers.append(socket.create_connection(("127.0.0.1", server.port), LIMIT))
+            strangers[-1].sendall(start)
+        server.reviewer.get(BOXES)
+        late.connection.sock.sendall(body[1:])
+        equal((late.expect()["output"], strangers[0].recv(1)), ("late\n", b""))
+        for connection in strangers:
+            connection.close()
+
+    # Idle connections end, while one that waits for its answer stays.
     with Server("--timeout", "1") as server:
         slow = server.reviewer.send("POST", RUN, {"language": "sh", "code": "sleep 2; echo late"})
         idle = [server.reviewer.send("POST", RUN, b"{", {"Content-Length": "9"}).connection.sock]
-        idle += [socket.create_connection(("127.0.0.1", server.port), LIMIT) for _ in range(500)]
+        idle += [socket.create_connection(("127.0.0.1", server.port), LIMIT) for _ in range(5)]
         equal(server.health()["status"], "ok")
         equal(slow.expect()["output"], "late\n")
         equal({connection.recv(1) for connection in idle}, {b""})
@@ -254,6 +268,79 @@ def tokens():
         agent.get(BOXES, 401)
         server.reviewer.get(BOXES, 401)
         equal(server.client(role="reviewer").get("/api/v1/token")["role"], "reviewer")
+
+
+def ungated():
+    configure(checks={"unit": "true"})
+    with Server() as server:
+        agent = server.client("-s", "default")
+        run = subprocess.Popen(["sentvibe", "run", "--no-gate", "--", "sh", "-c", "echo Hi. >a.md; echo; cat"],
+                               stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        try:
+            run.stdout.readline()
+            for route, body in ("/submit", None), ("/code", {"path": "b.md", "code": "Ho.\n"}):
+                assert "--no-gate" in (agent.post(BOX + route, body)["reason"] or "")
+            steps = agent.post(BOX + "/messages", {"text": "Write a function"})["guidance"]["howToSubmit"]
+            assert "--no-gate" in steps[2], steps
+            late = agent.send("POST", BOX + "/submit", b"{", {"Content-Length": "2"})
+            agent.get(BOX)
+        finally:
+            run.communicate(timeout=LIMIT)
+        late.connection.sock.sendall(b"}")
+        equal((late.expect()["outcome"], os.listdir()), ("held", [".sentvibe"]))
+        assert agent.post(BOX + "/submit")["promoted"]
+
+
+def home():
+    os.environ["HOME"] = os.getcwd()
+    write(".ssh/id", "hush\n")
+    with Server() as server:
+        agent = server.client()
+        for path in ".ssh/id", ".ssh/authorized_keys":
+            agent.post(BOX + "/code", {"path": path, "code": "x"}, 403)
+        equal(agent.get(BOX + "/diff")["total"], 0)
+
+
+def installed():
+    """A snippet sees its runtime's packages, and a project may lie among them."""
+    prefix = Path.cwd().parent / "venv"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", prefix], check=True)
+    packages, = prefix.glob("lib/*/site-packages")
+    os.environ.update(VIRTUAL_ENV=str(prefix), PATH=f"{prefix}/bin:{os.environ['PATH']}")
+    write(packages / "project/.sentvibe/config.json", "{}")
+    code = f"import glob; print([path[{len(str(packages))}:] for path in glob.glob('{packages}/*/.s*')])"
+    write(packages / "other/.shown", "")
+    with Server("-C", packages / "project") as server:
+        for route in RUN, BOX + "/code":
+            answer = server.client("-C", packages / "project").post(route, {"language": "python", "code": code})
+            equal(answer["output"], "['/other/.shown']\n")
+
+
+def hooks():
+    here = Path.home()
+    write(here / ".config/sentvibe/config.json",
+          json.dumps({"reviewer": "cat >~/asked; cat ~/answer", "onVerdict": "cat >~/draft; mv ~/draft ~/told"}))
+    configure(checks={"unit": "true"})
+
+    def told():
+        wait_until((here / "told").exists)
+        verdict = json.loads((here / "told").read_text())
+        (here / "told").unlink()
+        return verdict["how"], verdict["outcome"], verdict["sandbox"]
+
+    with Server() as server:
+        agent = server.client()
+        write(here / "answer", '{"intent": "review_code", "confidence": 0.9, "findings": [{"message": "Untrue"}]}')
+        edit("echo Hi. >a.md")
+        answer = agent.post(BOX + "/messages", {"text": "Qu'en penses-tu ?"})
+        equal((answer["detectedBy"], answer["review"]["decidedBy"]), ("reviewer", "reviewer-objection"))
+        equal(told(), ("score", "held", "default"))
+        write(here / "answer", '{"findings": []}')
+        answer = agent.post(BOX + "/messages", {"text": "hello"})
+        equal((answer["detectedBy"], json.loads((here / "asked").read_text())["message"]), ("rules", "hello"))
+        assert "reviewer command" in answer["notices"][0], answer
+        assert agent.post(BOX + "/code", {"path": "a.md", "code": "Hello.\n"})["promoted"]
+        equal(told(), ("submit", "promoted", "default"))
 
 
 def lines_of(file):

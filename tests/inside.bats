@@ -91,7 +91,7 @@ start_slow_scoring() {
     ask agent 0 'echo More. >>notes.md; printf "a\0\377" >sub/data; sentvibe score >/dev/null || true'
     # Each scoring is one more attempt, and its report says so.
     for command in status "status --json -C sub ." "diff $PROJECT/sub" "diff --stat -s default" \
-        "-C sub diff ../notes.md" "score | sed '/^For the reviewer/,/^\$/d'" \
+        "-C sub diff ../notes.md" "score | sed '/^For the reviewer/,/^\$/d; /^  to /d'" \
         "score --json | jq 'del(.journalSeq, .submission, .signals, .feedback)'" "score --sarif - 2>/dev/null" \
         "log --op write" "log --json --path notes.md" "-C sub log --show ../notes.md" "log --diff 0.." \
         "memory list" "memory search reminders --json" "rules no-witness" "rules nonesuch" \
@@ -263,15 +263,42 @@ start_slow_scoring() {
     run in_run 'rm old.py; echo pass >keys.py
         sentvibe submit --json; sentvibe score --sarif -; sentvibe log --json; sentvibe history last'
     refute_contains "$output" TOPSECRET
-    assert_json '.outcome == "held" and any(.findings[]; .message | test("denyRead"))' "${lines[0]}"
+    assert_json '.outcome == "held" and any(.findings[]; .rule == "hidden-file")' "${lines[0]}"
+}
+
+@test "a hidden file reaches no check through a link, and no warning about a person's lines" {
+    configure '{"denyRead": ["*.key"], "checks": {"unit": "cat alias; echo ran; false"}}'
+    echo TOPSECRET >linked.key
+    ln linked.key alias
+    git init -q
+    git add .
+    git -c user.name=A -c user.email=a@example.org commit -qm Start
+    echo TOPSECRET >untracked.key
+    run in_run 'git clean -qf; echo x >untracked.key; echo more >>alias; sentvibe score --json'
+    refute_contains "$output" TOPSECRET
+    assert_json 'any(.checks[]; .output == "ran\n") and
+        any(.findings[]; .rule == "stale-write" and .path == "untracked.key")' "${lines[0]}"
+}
+
+@test "a change to the user's own configuration is held, where the project holds it" {
+    mkdir -p "$HOME/.config" dotfiles
+    ln -s "$PROJECT/dotfiles" "$HOME/.config/sentvibe"
+    run in_run 'echo {} | tee dotfiles/config.json >dotfiles/other.json; sentvibe score --json'
+    assert_json '[.findings[] | select(.rule == "steering-path").path] == ["dotfiles/config.json"]' \
+        "${lines[0]}"
 }
 
 @test "a run with --no-gate, and one that joined, cannot promote" {
     start agent --no-gate
     ask agent 1 'echo More. >>notes.md; sentvibe submit'
     assert_contains "$output" "started with --no-gate"
+    assert_contains "$output" "sentvibe submit --ask-review"
+    refute_contains "$output" sentvibe-promote
     ask agent 1 'raw submit'
+    ask agent 0 'sentvibe guidance --json'
+    assert_contains "$output" "No submission lands for now"
     quit agent
+    assert_contains "$(sentvibe guidance --json)" "the change lands"
 
     start host
     start guest
@@ -373,5 +400,5 @@ waits_for_lock() {
 }
 
 @test "as an ordinary user" {
-    rerun_file_as_user 'is refused|opened outside|held, mended|on no PATH'
+    rerun_file_as_user 'is refused|opened outside|held, mended|on no PATH|reaches no check'
 }

@@ -140,6 +140,15 @@ snippet() {
         and ([.[] | select(.result.structuredContent.output == "\(.id)\n")] | length == 10)'
 }
 
+@test "onVerdict is told of a tool's submission" {
+    mkdir -p "$HOME/.config/sentvibe"
+    echo '{"onVerdict": "cat >~/draft; mv ~/draft ~/told"}' >"$HOME/.config/sentvibe/config.json"
+    sentvibe run --no-gate -- sh -c 'echo It greets. >README.md'
+    exchange < <(request 1 tools/call '{"name":"submit","arguments":{"intent":"Say so"}}')
+    wait_until test -e "$HOME/told"
+    assert_json '.how == "submit" and .promoted and .intent == "Say so"' "$(<"$HOME/told")"
+}
+
 @test "calls beyond the queue are refused, and the server ends when its reader does" {
     for i in $(seq 65); do
         snippet "$i" 'sleep 1000'

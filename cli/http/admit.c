@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "cli/arguments.h"
+#include "gate/session/party.h"
 
 #define JSON_TYPE "application/json"
 #define SCHEME "Bearer "
@@ -118,6 +119,16 @@ static int read_query(struct MHD_Connection *connection, sv_strings *query, sv_e
     return reader.has_nul ? sv_http_fail(err, SV_HTTP_INVALID, NULL, "the query holds a NUL") : 0;
 }
 
+/* The worker reports whatever is wrong with the name. */
+static const char *find_bar(const sv_project *project, const char *name)
+{
+    SV_AUTO(sv_sandbox) sandbox = {0};
+    sv_error ignored;
+    if (sv_sandbox_open(project, name, SV_SANDBOX_EXISTING, &sandbox, &ignored) < 0)
+        return NULL;
+    return sv_party_find_bar(sandbox.fd);
+}
+
 int sv_http_admit(const sv_http_door *door, struct MHD_Connection *connection, const char *method,
                   const char *path, sv_http_ticket *ticket, sv_http_request *request, sv_error *err)
 {
@@ -137,5 +148,7 @@ int sv_http_admit(const sv_http_door *door, struct MHD_Connection *connection, c
         (request->route->role != SV_ROLE_NONE && check_token(door, connection, request, err) < 0) ||
         check_body(connection, ticket->declared_size, err) < 0)
         return -1;
+    if (request->route->lane == SV_LANE_SCORING)
+        request->bar = find_bar(door->project, request->name);
     return read_query(connection, &request->query, err);
 }

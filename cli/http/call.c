@@ -158,6 +158,13 @@ int sv_http_open(sv_http_call *call, sv_http_absence absence, sv_error *err)
                                               : sv_http_recast(err, SV_HTTP_NOT_FOUND);
 }
 
+int sv_http_enter(const sv_http_call *call, sv_error *err)
+{
+    return chdir(call->project.path) < 0
+               ? sv_error_errno(err, errno, "cannot enter %s", call->project.path)
+               : 0;
+}
+
 int sv_http_load_veil(const sv_http_call *call, sv_veil *veil, sv_error *err)
 {
     bool sees_all = call->request->claims.role == SV_ROLE_REVIEWER;

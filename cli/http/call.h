@@ -12,6 +12,8 @@ typedef struct {
     char *name; /* of the sandbox in the URL, or NULL */
     sv_token_claims claims;
     sv_strings query; /* keys and values in turn */
+    const char
+        *bar; /* sv_party_find_bar as it arrived, since it may outlast the run that sent it */
 } sv_http_request;
 
 void sv_http_request_free(sv_http_request *request);
@@ -42,6 +44,9 @@ typedef enum {
 
 /* Opens the sandbox of the URL, and readies call->gate. */
 int sv_http_open(sv_http_call *call, sv_http_absence absence, sv_error *err);
+
+/* Call it before running a snippet: the runner hides the project of the working directory. */
+int sv_http_enter(const sv_http_call *call, sv_error *err);
 
 /* What denyRead keeps from this caller: nothing, for a reviewer. *veil starts zeroed. */
 int sv_http_load_veil(const sv_http_call *call, sv_veil *veil, sv_error *err);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/http/crowd.h"
 #include "lib/file.h"
 
 #define JSON_TYPE "application/json; charset=utf-8"
@@ -101,8 +102,10 @@ static enum MHD_Result begin(sv_http_site *site, exchange *self, const char *met
     if (sv_http_admit(&site->door, self->connection, method, path, &self->ticket, request, &err) ==
             0 &&
         (self->ticket.file || !request->route->handle ||
-         sv_http_pool_place(&site->pool, &self->job, &err) == 0))
+         sv_http_pool_place(&site->pool, &self->job, &err) == 0)) {
+        sv_http_crowd_mark(self->connection, self->job.placed ? SV_SEAT_PLACED : SV_SEAT_IDLE);
         return MHD_YES;
+    }
     keep_error(self, &err);
     if (self->ticket.declared_size > MAX_DROPPED ||
         MHD_lookup_connection_value(self->connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_EXPECT))
@@ -164,11 +167,12 @@ void sv_http_exchange_resume(sv_http_job *job, sv_http_fault fault, const sv_err
     self->fault = fault;
     if (unanswered)
         keep_error(self, unanswered);
+    sv_http_crowd_mark(self->connection, SV_SEAT_ANSWERED);
     MHD_resume_connection(self->connection);
 }
 
 /* libmicrohttpd never ends a suspended connection, so the job is not in the pool. */
-void sv_http_exchange_end(void *context, SV_UNUSED struct MHD_Connection *connection, void **state,
+void sv_http_exchange_end(void *context, struct MHD_Connection *connection, void **state,
                           SV_UNUSED enum MHD_RequestTerminationCode why)
 {
     sv_http_site *site = context;
@@ -176,6 +180,7 @@ void sv_http_exchange_end(void *context, SV_UNUSED struct MHD_Connection *connec
     if (!self)
         return;
     sv_http_pool_release(&site->pool, &self->job);
+    sv_http_crowd_mark(connection, SV_SEAT_IDLE);
     site->exchanges--;
     free(self->error);
     free(self);

@@ -3,8 +3,18 @@
 
 #include "cli/http/call.h"
 #include "gate/guide/guide.h"
+#include "gate/session/party.h"
 #include "gate/undo/undo.h"
 #include "gate/verdict.h"
+
+/* A jailed agent shares the loopback, and must get no further here than on its run's socket. */
+static char *object(void *context)
+{
+    const sv_http_call *call = context;
+    if (call->request->claims.role == SV_ROLE_REVIEWER)
+        return NULL;
+    return sv_strdup(call->request->bar ?: sv_party_find_bar(call->sandbox.fd));
+}
 
 int sv_http_code(sv_http_call *call, sv_error *err)
 {
@@ -15,8 +25,10 @@ int sv_http_code(sv_http_call *call, sv_error *err)
         .language = sv_json_get_text(call->body, "language"),
         .path = sv_json_get_text(call->body, "path"),
         .intent = sv_json_get_text(call->body, "intent"),
+        .objection = object,
+        .context = call,
     };
-    if ((code.path && sv_http_check_path(code.path, err) < 0) ||
+    if ((code.path ? sv_http_check_path(code.path, err) : sv_http_enter(call, err)) < 0 ||
         sv_http_open(call, code.path ? SV_HTTP_ABSENT_IS_MADE : SV_HTTP_ABSENT_IS_EMPTY, err) < 0)
         return -1;
     return sv_guide_answer_code(&call->gate, &code, &call->answer, err);
@@ -35,7 +47,9 @@ int sv_http_submit(sv_http_call *call, sv_error *err)
     SV_AUTO(sv_verdict) verdict = {0};
     const sv_request request = {.intent = sv_json_get_text(call->body, "intent"),
                                 .ask_review = sv_json_get_bool(call->body, "askReview"),
-                                .ask_reason = sv_json_get_text(call->body, "reason")};
+                                .ask_reason = sv_json_get_text(call->body, "reason"),
+                                .objection = object,
+                                .context = call};
     if (sv_http_open(call, SV_HTTP_ABSENT_FAILS, err) < 0 ||
         sv_gate_submit(&call->gate, &request, &verdict, err) < 0)
         return -1;

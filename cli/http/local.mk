@@ -5,6 +5,8 @@ libcli_a_SOURCES += \
 	cli/http/admit.h \
 	cli/http/call.c \
 	cli/http/call.h \
+	cli/http/crowd.c \
+	cli/http/crowd.h \
 	cli/http/diff.c \
 	cli/http/exchange.c \
 	cli/http/exchange.h \

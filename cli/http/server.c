@@ -9,19 +9,19 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "cli/http/crowd.h"
 #include "cli/http/exchange.h"
 #include "gate/repository.h"
 #include "lib/lazy/lazy.h"
 #include "lib/text.h"
 
-/* With a file for each, these fit the usual limit of 1,024 descriptors. */
-#define MAX_CONNECTIONS 480
 #define CONNECTION_BYTES 65536 /* which bounds the URL and the headers */
 #define FAREWELL_MS 2000       /* for the last answers to be sent */
 
 typedef struct {
     const sv_http_options *options;
     sv_http_site site;
+    sv_http_crowd crowd;
     struct MHD_Daemon *daemon;
     int signals;
 } server;
@@ -126,7 +126,8 @@ static int start(server *self, uint16_t *port, sv_error *err)
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, sv_http_exchange_step, &self->site,
         MHD_OPTION_LISTEN_SOCKET, fd,
         MHD_OPTION_NOTIFY_COMPLETED, sv_http_exchange_end, &self->site,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+        MHD_OPTION_NOTIFY_CONNECTION, sv_http_crowd_notify, &self->crowd,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)SV_HTTP_MAX_CONNECTIONS,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BYTES,
         MHD_OPTION_CONNECTION_TIMEOUT, self->options->idle_seconds,
         MHD_OPTION_END);

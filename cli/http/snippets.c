@@ -1,7 +1,5 @@
 /* The routes that run snippets. */
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/http/call.h"
 #include "jail/snippet/cases.h"
@@ -9,14 +7,6 @@
 #include "lib/path.h"
 
 #define EXERCISES ".sentvibe/exercises"
-
-/* The runner takes the working directory for the project. */
-static int enter(const sv_http_call *call, sv_error *err)
-{
-    return chdir(call->project.path) < 0
-               ? sv_error_errno(err, errno, "cannot enter %s", call->project.path)
-               : 0;
-}
 
 static sv_snippet_request request_of(const sv_http_call *call)
 {
@@ -52,7 +42,7 @@ static int read_exercise(const sv_http_call *call, const char *id, sv_cases *cas
 
 int sv_http_languages(sv_http_call *call, sv_error *err)
 {
-    if (enter(call, err) < 0)
+    if (sv_http_enter(call, err) < 0)
         return -1;
     call->answer = sv_snippet_languages_json();
     return 0;
@@ -69,7 +59,7 @@ int sv_http_run(sv_http_call *call, sv_error *err)
         return -1;
     if (!input && cases.count)
         input = cases.items[0].input;
-    if (enter(call, err) < 0 ||
+    if (sv_http_enter(call, err) < 0 ||
         sv_snippet_exec(&request, input, input ? strlen(input) : 0, &outcome, err) < 0)
         return -1;
     call->answer = sv_snippet_outcome_json(&outcome);
@@ -86,7 +76,7 @@ int sv_http_validate(sv_http_call *call, sv_error *err)
         return sv_http_fail(err, SV_HTTP_INVALID, NULL, "give either \"exerciseId\" or \"cases\"");
     int result =
         id ? read_exercise(call, id, &cases, err) : sv_cases_from_json("cases", list, &cases, err);
-    if (result < 0 || enter(call, err) < 0 || sv_cases_run(&cases, &request, err) < 0)
+    if (result < 0 || sv_http_enter(call, err) < 0 || sv_cases_run(&cases, &request, err) < 0)
         return -1;
     call->answer = sv_cases_json(&cases);
     return 0;

@@ -107,8 +107,8 @@ static int run_snippet(const sv_gate *gate, const sv_guide_code *code, cJSON **j
     SV_AUTO_FREE char *text = sv_memdup(code->code, code->code_size);
     const sv_snippet_request request = {code->language, text, code->code_size,
                                         sv_snippet_default_limits};
-    SV_AUTO(appraisal) self = {
-        .file = {.path = language->file, .after = {S_IFREG | 0644, code->code_size, text}}};
+    const sv_score_side side = {.mode = S_IFREG | 0644, .size = code->code_size, .data = text};
+    SV_AUTO(appraisal) self = {.file = {.path = language->file, .after = side}};
     if (sv_snippet_exec(&request, NULL, 0, &self.outcome, err) < 0 ||
         sv_base_examine(gate->sandbox->project, appraise, &self, err) < 0)
         return -1;
@@ -123,9 +123,11 @@ static int run_snippet(const sv_gate *gate, const sv_guide_code *code, cJSON **j
 static int submit_file(const sv_gate *gate, const sv_guide_code *code, cJSON **json, sv_error *err)
 {
     SV_AUTO(sv_verdict) verdict = {0};
+    const sv_request request = {
+        .intent = code->intent, .objection = code->objection, .context = code->context};
     if (sv_gate_recover(gate->sandbox->project, &gate->listener, err) < 0 ||
         sv_guide_put(gate->sandbox, code->path, code->code, code->code_size, err) < 0 ||
-        sv_gate_submit(gate, &(sv_request){.intent = code->intent}, &verdict, err) < 0)
+        sv_gate_submit(gate, &request, &verdict, err) < 0)
         return -1;
     *json = sv_verdict_json(&verdict);
     return 0;

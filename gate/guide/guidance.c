@@ -1,6 +1,7 @@
 /* What to know before changing a project, taken from the same sources that scoring reads. */
 #include "gate/guide/guide.h"
 #include "gate/proposal.h"
+#include "gate/session/party.h"
 #include "scorer/memory/memory.h"
 #include "scorer/rules/study.h"
 
@@ -51,7 +52,24 @@ static int add_decisions(int project, cJSON *json, sv_error *err)
     return 0;
 }
 
-static void add_steps(const sv_config *config, bool has_tests, cJSON *json)
+typedef struct {
+    cJSON *json;
+    const char *bar; /* why no submission lands for now, or NULL */
+} draft;
+
+static char *foretell(const sv_config *config, const char *bar)
+{
+    static const char carry_on[] = "Mend what the feedback names all the same, and submit again.";
+    if (!config->auto_promote)
+        return sv_format("Every change waits for a person here. %s", carry_on);
+    if (bar)
+        return sv_format("No submission lands for now: %s. %s", bar, carry_on);
+    return sv_format("From a score of %d the change lands. Below that, mend what the feedback "
+                     "names and submit again.",
+                     config->threshold);
+}
+
+static void add_steps(const sv_config *config, bool has_tests, const draft *self)
 {
     SV_AUTO(sv_strings) steps = {0};
     sv_strings_add(&steps, has_tests
@@ -61,19 +79,16 @@ static void add_steps(const sv_config *config, bool has_tests, cJSON *json)
                                  "of, so a change to code will wait for a person.");
     sv_strings_add(&steps, "Run `sentvibe submit --intent TEXT`, saying what the change is for. "
                            "`sentvibe score` gives the same verdict and lands nothing.");
-    sv_strings_take(&steps, config->auto_promote
-                                ? sv_format("From a score of %d the change lands. Below that, mend "
-                                            "what the feedback names and submit again.",
-                                            config->threshold)
-                                : sv_strdup("Every change waits for a person here. Mend what the "
-                                            "feedback names all the same, and submit again."));
+    sv_strings_take(&steps, foretell(config, self->bar));
     sv_strings_add(&steps, "If a finding is wrong or you cannot mend it, submit with --ask-review "
                            "--reason TEXT. Only a person can approve.");
-    add_texts(json, "howToSubmit", &steps);
+    add_texts(self->json, "howToSubmit", &steps);
 }
 
-static int describe(void *json, const sv_score_input *input, sv_error *err)
+static int describe(void *context, const sv_score_input *input, sv_error *err)
 {
+    const draft *self = context;
+    cJSON *json = self->json;
     const sv_config *config = input->config;
     bool has_tests = false;
     sv_json_add_path(json, "project", input->project_path);
@@ -85,7 +100,7 @@ static int describe(void *json, const sv_score_input *input, sv_error *err)
     add_texts(json, "alwaysReview", &config->always_review.lines);
     add_texts(json, "denyWrite", &config->deny_write.lines);
     add_texts(json, "denyRead", &config->deny_read.lines);
-    add_steps(config, has_tests, json);
+    add_steps(config, has_tests, self);
     return 0;
 }
 
@@ -93,9 +108,10 @@ int sv_guide_describe(const sv_gate *gate, cJSON **json, sv_error *err)
 {
     const sv_project *project = gate->sandbox->project;
     SV_AUTO_JSON cJSON *document = cJSON_CreateObject();
+    draft self = {document, sv_party_find_bar(gate->sandbox->fd)};
     *json = NULL;
     if (sv_gate_recover(project, &gate->listener, err) < 0 ||
-        sv_base_examine(project, describe, document, err) < 0)
+        sv_base_examine(project, describe, &self, err) < 0)
         return -1;
     *json = SV_STEAL(document);
     return 0;

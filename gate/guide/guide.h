@@ -28,6 +28,9 @@ typedef struct {
     const char *language; /* needed only without a path */
     const char *path;     /* relative to the project, or NULL */
     const char *intent;   /* or NULL */
+    /* As in sv_request. */
+    char *(*objection)(void *context);
+    void *context;
 } sv_guide_code;
 
 /* With a path, writes the code there in the sandbox, mounted or not, and submits all that is
@@ -36,6 +39,7 @@ typedef struct {
  * denyRead is SV_EXIT_NO with err->errnum EACCES, and the attempt is journalled.
  *
  * Without a path, runs the code as a snippet: the document of `exec --json`, with `findings` and
- * `feedback` as in `submit --json`. */
+ * `feedback` as in `submit --json`. The working directory must then be in the project, since that
+ * is how the runner knows what to hide. */
 int sv_guide_answer_code(const sv_gate *gate, const sv_guide_code *code, cJSON **json,
                          sv_error *err);

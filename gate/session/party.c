@@ -27,6 +27,7 @@ enum {
     HOST_BYTE,
     DOOR_BYTE, /* shared by the guests; the host's alone while it starts and finishes */
     LOCK_BYTES,
+    UNGATED_BYTE = LOCK_BYTES, /* held by a host that was given --no-gate */
 };
 
 /* The host's descriptors. */
@@ -189,6 +190,24 @@ bool sv_party_is_unsettled(int sandbox)
 {
     SV_AUTO_CLOSE int roster = sv_path_open(sandbox, ROSTER, O_RDONLY, 0);
     return roster < 0 || lacks_leavings(roster);
+}
+
+void sv_party_bar(const sv_party *party)
+{
+    lock(party, F_WRLCK, UNGATED_BYTE, 1);
+}
+
+const char *sv_party_find_bar(int sandbox)
+{
+    SV_AUTO_CLOSE int roster = sv_path_open(sandbox, ROSTER, O_RDONLY, 0);
+    const sv_party party = {.roster = roster};
+    if (roster < 0 || !holder(&party, HOST_BYTE))
+        return NULL;
+    if (holder(&party, UNGATED_BYTE))
+        return "the sandbox's run was started with --no-gate, so its change waits for a person";
+    return lacks_leavings(roster)
+               ? "a run that joined the first is still going, failed or gave --no-gate"
+               : NULL;
 }
 
 bool sv_party_has_guests(int sandbox)

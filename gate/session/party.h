@@ -27,6 +27,8 @@ int sv_party_enter(sv_party *party, const sv_sandbox *sandbox, const sv_listener
 
 /* The host lets guests in, once every view is mounted. */
 int sv_party_open(sv_party *party, const sv_yard *yard, const sv_strings *terms, sv_error *err);
+/* The host says that nothing of its run is to land by its score. */
+void sv_party_bar(const sv_party *party);
 /* The host waits for the last guest and lets no more in. Returns false if some remain, because
  * *signal was set or has been set by one that came meanwhile. */
 bool sv_party_close(sv_party *party, int *signal);
@@ -39,6 +41,8 @@ void sv_party_keep(sv_party *party);
 bool sv_party_has_guests(int sandbox);
 /* Likewise: whether a guest has come and has not left in good order, or not yet. */
 bool sv_party_is_unsettled(int sandbox);
+/* Likewise: why the runs that are going let no agent's submission land, or NULL. */
+const char *sv_party_find_bar(int sandbox);
 
 /* A guest says that its command is about to start, and later how it ended. */
 int sv_party_arrive(sv_party *party, sv_error *err);

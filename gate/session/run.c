@@ -73,6 +73,8 @@ static int begin(void *context, sv_error *err)
         return -1;
     if (run->party.host)
         return sv_party_arrive(&run->party, err);
+    if (run->options->ungated)
+        sv_party_bar(&run->party);
     const sv_run_hooks *hooks = run->options->hooks;
     if (hooks && hooks->begin(hooks->context, err) < 0)
         return -1;

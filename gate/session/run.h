@@ -42,7 +42,7 @@ typedef struct {
     const sv_strings *allow_write; /* existing paths, as the user typed them; or NULL */
     const sv_listener *listener;   /* told of joining and waiting; or NULL */
     bool network_unsaid;           /* a run that joins another then follows that one */
-    bool ungated;                  /* if it joins another, that one may not submit what it wrote */
+    bool ungated;                  /* no agent may land what it writes, nor a run that it joins */
     bool must_gate;                /* so it may not join another */
     bool widened; /* nor may it after --allow-read or --profile, which only the hooks can apply */
     int gate_idle_ms; /* above 0, a gate stands beside the command; so it may not join another */

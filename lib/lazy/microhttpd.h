@@ -11,6 +11,7 @@
 #define MHD_create_response_from_fd_at_offset64(...)                                               \
     SV_LAZY(sv_libmicrohttpd, MHD_create_response_from_fd_at_offset64)(__VA_ARGS__)
 #define MHD_destroy_response(...) SV_LAZY(sv_libmicrohttpd, MHD_destroy_response)(__VA_ARGS__)
+#define MHD_get_connection_info(...) SV_LAZY(sv_libmicrohttpd, MHD_get_connection_info)(__VA_ARGS__)
 #define MHD_get_connection_values_n(...)                                                           \
     SV_LAZY(sv_libmicrohttpd, MHD_get_connection_values_n)(__VA_ARGS__)
 #define MHD_get_daemon_info(...) SV_LAZY(sv_libmicrohttpd, MHD_get_daemon_info)(__VA_ARGS__)
