@@ -11,11 +11,11 @@ client_modules() (
 
 # Starting a browser costs more than a scenario, so one test plays them all.
 play() {
-    local modules
+    local modules script=$BATS_TEST_DIRNAME/page/run.mjs
     command -v chromium >/dev/null || fail "chromium is not on PATH: install the package chromium"
     modules=$(client_modules)
     SENTVIBE=$SENTVIBE SENTVIBE_TEST_MODULES=$modules TIME_LIMIT=$((TIME_LIMIT * 4)) \
-        run limited node "$SOURCE_DIR/tests/page/run.mjs" "$@"
+        run limited node "$script" "$@"
     assert_status 0
     assert_contains "$output" "played ${*: -1}"
 }

@@ -62,6 +62,7 @@ export default async function (tab) {
   await page.context().setOffline(true);
   await shows(page.locator("#news"), "The server does not answer");
   await page.context().setOffline(false);
+  await page.getByRole("button", { name: "Try again" }).press("Enter");
   await page.locator("#news:empty").waitFor({ state: "attached" });
   audit("ERR_INTERNET_DISCONNECTED");
 

@@ -35,6 +35,7 @@ export default async function ({ page, open, audit, picture }) {
   write("plan.md", "a person's\n");
   await page.keyboard.press(".");
   await shows(page.getByRole("main"), /1 conflict with the real tree.*plan\.md/s);
+  await shows(outcome, "This is a newer change.");
   await shows(plan, /a person's.*third/s);
   assert.ok(await approveAll.isDisabled());
   await picture("conflict");

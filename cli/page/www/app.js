@@ -6,6 +6,7 @@
 /** @import { Sandbox, Standing, Verdict } from "./types.js" */
 import * as api from "./api.js";
 import { byId, fill } from "./dom.js";
+import { short } from "./format.js";
 import { tellNews, tellOutcome } from "./notice.js";
 import { empty, explain, failure, told, turns } from "./parts.js";
 import { Review } from "./review.js";
@@ -28,6 +29,8 @@ let current;
 let role = "";
 let isLoading = false;
 let isScoring = false;
+/** Once the server is gone, any program may take its port, and must not be sent the token. */
+let isCutOff = false;
 let timer = 0;
 const loadTurn = turns();
 const pollTurn = turns();
@@ -41,6 +44,18 @@ function present(next, instead) {
   tellNews();
   fill(byId("head"), next?.head);
   fill(byId("view"), next?.body ?? instead);
+}
+
+/**
+ * Even a view that was asked for may hold another candidate than the person expects.
+ * @param {Standing} before
+ * @param {Standing} now
+ * @returns {Notice | undefined}
+ */
+function succession(before, now) {
+  if (!before.candidate || !now.candidate || before.candidate === now.candidate) return undefined;
+  const text = `It replaces candidate ${short(before.candidate)}.`;
+  return { tone: "calm", title: "This is a newer change.", text };
 }
 
 /**
@@ -62,7 +77,9 @@ async function open(name, { notice, verdict } = {}) {
     if (!isLatest()) return;
     /** @param {Notice} outcome */
     const done = (outcome) => open(name, { notice: outcome });
+    isCutOff = false;
     present(new Review(snapshot, { mayDecide: () => role === "reviewer", done, score }, previous));
+    notice ??= previous && succession(previous.snapshot.status, snapshot.status);
     if (takesFocus) byId("head").querySelector("h1")?.focus();
   } catch (error) {
     if (!isLatest()) return;
@@ -145,7 +162,7 @@ export async function poll() {
   const shown = review;
   const started = performance.now();
   clearTimeout(timer);
-  if (isAskingForToken()) return;
+  if (isAskingForToken() || isCutOff) return;
   try {
     const list = await api.sandboxes();
     if (!isLatest()) return;
@@ -160,7 +177,10 @@ export async function poll() {
     }
   } catch (error) {
     if (!isLatest() || api.failedAs(error, "unauthorized")) return;
-    tellNews({ tone: "bad", title: "What you see may be out of date.", text: explain(error) });
+    isCutOff = api.failedAs(error, "unreachable");
+    const title = "What you see may be out of date.";
+    const action = { label: "Try again", run: start };
+    tellNews({ tone: "bad", title, text: explain(error), action });
   }
   const pause = Math.max(
     document.hidden ? HIDDEN_POLL_MS : POLL_MS,
@@ -169,14 +189,18 @@ export async function poll() {
   timer = setTimeout(poll, Math.min(pause, HIDDEN_POLL_MS));
 }
 
-/** At first, and with each new token. */
+/** At first, with each new token, and after the server was lost. */
 export async function start() {
   try {
     ({ role } = await api.claims());
   } catch (error) {
-    if (!api.failedAs(error, "unauthorized")) present(undefined, failure(error, start));
+    if (api.failedAs(error, "unauthorized")) return;
+    if (review) tellOutcome({ tone: "bad", title: "Not connected.", text: explain(error) });
+    else present(undefined, failure(error, start));
     return;
   }
+  if (isCutOff) tellOutcome();
+  isCutOff = false;
   fill(byId("role"), role !== "reviewer" && "An agent's token: you can look, but not decide");
   review?.updateButtons();
   if (current === undefined || review) {

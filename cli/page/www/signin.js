@@ -21,7 +21,13 @@ export const stopAskingForToken = () => dialog?.close();
  */
 export function askForToken(then) {
   if (isAskingForToken()) return;
-  const input = el("input", { type: "password", autocomplete: "off", required: true });
+  // Not a password field, which a browser would offer to remember.
+  const input = el("input", {
+    type: "text",
+    autocomplete: "off",
+    spellcheck: "false",
+    required: true,
+  });
   const problem = el("p", { class: "problem", role: "alert" });
   const form = el(
     "form",
