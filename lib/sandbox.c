@@ -175,7 +175,7 @@ static int state_unusable(const char *path, int errnum, sv_error *err)
     return sv_error_remedy(err, "set SENTVIBE_STATE_DIR to a writable directory with free space");
 }
 
-static int open_state(sv_project *project, sv_error *err)
+static int open_state(sv_project *project, bool make, sv_error *err)
 {
     if (sv_path_beneath(project->state_root, project->path) ||
         sv_path_beneath(project->path, project->state_root)) {
@@ -186,6 +186,8 @@ static int open_state(sv_project *project, sv_error *err)
     }
     SV_AUTO_FREE char *key = project_key(project->path);
     project->state_path = sv_format("%s/projects/%s", project->state_root, key);
+    if (!make && access(project->state_path, F_OK) < 0)
+        return sv_error_set(err, SV_EXIT_NO, "%s has no sandboxes yet", project->path);
     project->state_fd = open_private(project->state_path);
     int result = SV_MIN(project->state_fd, 0);
     if (result == 0 && faccessat(project->state_fd, PATH_FILE, F_OK, 0) < 0)
@@ -194,14 +196,24 @@ static int open_state(sv_project *project, sv_error *err)
     return result < 0 ? state_unusable(project->state_root, result, err) : 0;
 }
 
-int sv_project_open(const char *start, sv_project *project, sv_error *err)
+static int open_project(const char *start, bool make, sv_project *project, sv_error *err)
 {
     *project = (sv_project){.fd = -1, .state_fd = -1};
     project->state_root = sv_state_find_root(err);
     if (!project->state_root || find_project(project, start, err) < 0)
         return -1;
     project->fd = open(project->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return project->fd < 0 ? no_such_start(project->path, err) : open_state(project, err);
+    return project->fd < 0 ? no_such_start(project->path, err) : open_state(project, make, err);
+}
+
+int sv_project_open(const char *start, sv_project *project, sv_error *err)
+{
+    return open_project(start, true, project, err);
+}
+
+int sv_project_open_known(const char *start, sv_project *project, sv_error *err)
+{
+    return open_project(start, false, project, err);
 }
 
 static bool sandbox_name_valid(const char *name)

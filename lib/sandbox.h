@@ -47,6 +47,8 @@ char *sv_state_find_root(sv_error *err);
  * .sentvibe/ or .git, else `start` itself. Refuses a state directory inside the project.
  * *project can be freed after either outcome, and so can a zeroed one. */
 int sv_project_open(const char *start, sv_project *project, sv_error *err);
+/* The same for a project that has state already. It makes none: without any, it is SV_EXIT_NO. */
+int sv_project_open_known(const char *start, sv_project *project, sv_error *err);
 /* Appends the names of the project's sandboxes, sorted. */
 int sv_project_list_sandboxes(const sv_project *project, sv_strings *names, sv_error *err);
 /* Turns a path that the user typed, relative to where the command started or absolute, into one

@@ -29,6 +29,11 @@ static const char *const known_options[] = {
     "suid",
 };
 
+const char *sv_mountpoint_option_at(size_t index)
+{
+    return index < SV_COUNT(known_options) ? known_options[index] : NULL;
+}
+
 static bool is_known_option(const char *option)
 {
     for (size_t i = 0; i < SV_COUNT(known_options); i++)

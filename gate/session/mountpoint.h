@@ -6,6 +6,8 @@
 /* Mounts a view through libfuse, which asks fusermount3 for an ordinary user. Returns the
  * descriptor to serve. `options` are the user's, or NULL; an unknown one is SV_EXIT_USAGE. */
 int sv_mountpoint_attach(const char *point, const char *source, const char *options, sv_error *err);
+/* The options that it takes, from 0; NULL past the last. */
+const char *sv_mountpoint_option_at(size_t index);
 
 typedef enum {
     SV_DETACH_IF_IDLE, /* a busy mount is SV_EXIT_NO */
