@@ -13,6 +13,7 @@
 #include "lib/file.h"
 #include "lib/text.h"
 #include "scorer/cache/surroundings.h"
+#include "scorer/evidence/catalog.h"
 #include "scorer/memory/memory.h"
 
 #define MAX_NOTE (SV_RECORD_MAX_SIZE / 2)
@@ -99,6 +100,34 @@ static bool reuse_note(const cJSON *note, sv_reuse reuse, sv_verdict *verdict)
     sv_report_free(&verdict->report);
     verdict->report = (sv_report){0};
     return false;
+}
+
+static bool shows_test_failure(const sv_report *report)
+{
+    for (size_t i = 0; i < report->finding_count; i++) {
+        const sv_finding *finding = &report->findings[i];
+        if ((finding->component == SV_COMPONENT_TESTS && finding->cap == SV_CAP_SANDBOX) ||
+            strcmp(finding->rule, sv_evidence[SV_EVIDENCE_FLAKY_TEST].name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Submitting again is a retry too, unless something has changed that could explain the pass. The
+ * policy is no such thing, since the agent states the intent. */
+static void recall_failure(const cJSON *note, sv_verdict *verdict)
+{
+    sv_error ignored;
+    SV_AUTO(sv_report) earlier = {0};
+    sv_report *report = &verdict->report;
+    if (report->score < SV_SCORE_REVIEWABLE || shows_test_failure(report) ||
+        !names_hash(note, "walk", &verdict->walk) ||
+        !names_hash(note, "surroundings", &verdict->surroundings) ||
+        sv_report_from_json(note, &earlier, &ignored) < 0 || !shows_test_failure(&earlier))
+        return;
+    sv_report_add(report, &sv_evidence[SV_EVIDENCE_FLAKY_TEST], NULL, 0,
+                  "the tests failed on this very change before, and nothing has changed since");
+    sv_report_finish(report);
 }
 
 static void describe_changes(const sv_candidate *candidate, cJSON *note)
@@ -201,8 +230,10 @@ int sv_judge_score(const sv_gate *gate, const sv_request *request, const sv_conf
         .progress = gate->listener.progress,
         .progress_context = gate->listener.context,
     };
-    if (sv_trial_run(candidate, &input, &verdict->report, err) < 0 ||
-        (!request->rehearsal && sv_reviewer_review(gate, config, verdict, err) < 0))
+    if (sv_trial_run(candidate, &input, &verdict->report, err) < 0)
+        return -1;
+    recall_failure(note, verdict);
+    if (!request->rehearsal && sv_reviewer_review(gate, config, verdict, err) < 0)
         return -1;
     return write_note(verdict, err);
 }

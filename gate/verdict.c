@@ -1,5 +1,6 @@
 #include "gate/verdict.h"
 
+#include <poll.h>
 #include <string.h>
 #include <strings.h>
 
@@ -8,10 +9,21 @@
 #include "gate/judge.h"
 #include "gate/land.h"
 #include "gate/watch/notify.h"
+#include "gate/watch/writing.h"
+#include "lib/text.h"
 #include "scorer/catalog.h"
 
 #define MIN_HASH_DIGITS 8
 #define MAX_NAMED_BYTES 1200
+/* How long a submission waits for a file to be closed, and how often it looks. */
+#define WRITE_PATIENCE_MS 1000
+#define WRITE_POLL_MS 50
+
+typedef enum {
+    TO_SCORE,
+    TO_SUBMIT,
+    TO_REVIEW
+} purpose;
 
 static int check_expected(const sv_request *request, const sv_candidate *candidate, sv_error *err)
 {
@@ -38,15 +50,34 @@ static void hold(sv_verdict *verdict, char *reason)
     verdict->reason = reason;
 }
 
-static int judge_once(const sv_gate *gate, const sv_request *request, sv_reuse reuse,
+/* The standing gate has its own, longer patience. */
+static int cut(const sv_gate *gate, const sv_request *request, purpose aim, sv_verdict *verdict,
+               sv_error *err)
+{
+    sv_candidate *candidate = &verdict->candidate;
+    int64_t deadline = sv_time_monotonic_ms() + WRITE_PATIENCE_MS;
+    for (;;) {
+        if (sv_candidate_cut_at(gate->sandbox, request->paths, request->seq, candidate, err) < 0)
+            return -1;
+        if (aim != TO_SUBMIT || request->standing)
+            return 0;
+        if (sv_writing_find(candidate, &verdict->unfinished, err) < 0)
+            return -1;
+        if (!verdict->unfinished || sv_time_monotonic_ms() > deadline)
+            return 0;
+        sv_verdict_free(verdict);
+        poll(NULL, 0, WRITE_POLL_MS);
+    }
+}
+
+static int judge_once(const sv_gate *gate, const sv_request *request, purpose aim,
                       sv_verdict *verdict, sv_error *err)
 {
     SV_AUTO(sv_config) config = {0};
     sv_candidate *candidate = &verdict->candidate;
     sv_verdict_free(verdict);
     if (sv_config_load(gate->sandbox->project->fd, &config, err) < 0 ||
-        sv_catalog_check(&config, err) < 0 ||
-        sv_candidate_cut_at(gate->sandbox, request->paths, request->seq, candidate, err) < 0)
+        sv_catalog_check(&config, err) < 0 || cut(gate, request, aim, verdict, err) < 0)
         return -1;
     verdict->threshold = config.threshold;
     verdict->auto_promote = config.auto_promote;
@@ -60,6 +91,7 @@ static int judge_once(const sv_gate *gate, const sv_request *request, sv_reuse r
         return -1;
     if (!candidate->count)
         return 0;
+    sv_reuse reuse = aim == TO_REVIEW ? SV_REUSE_ANY : SV_REUSE_IF_CHECKS_PASSED;
     if (sv_judge_score(gate, request, &config, reuse, verdict, err) < 0)
         return -1;
     verdict->scored = true;
@@ -69,33 +101,36 @@ static int judge_once(const sv_gate *gate, const sv_request *request, sv_reuse r
     else if (verdict->report.score < config.threshold)
         hold(verdict, sv_format("its score of %d is under the threshold of %d",
                                 verdict->report.score, config.threshold));
+    else if (verdict->unfinished)
+        hold(verdict, sv_format("%s is still being written; submit again once it is closed",
+                                verdict->unfinished));
     return 0;
 }
 
 /* A person's save between the cut and the reading of a file only means cutting again. */
-static int judge(const sv_gate *gate, const sv_request *request, sv_reuse reuse,
-                 sv_verdict *verdict, sv_error *err)
+static int judge(const sv_gate *gate, const sv_request *request, purpose aim, sv_verdict *verdict,
+                 sv_error *err)
 {
-    for (int tries = 0; judge_once(gate, request, reuse, verdict, err) < 0; tries++)
+    for (int tries = 0; judge_once(gate, request, aim, verdict, err) < 0; tries++)
         if (err->status != SV_EXIT_CONFLICT || tries == SV_MAX_RESCORES)
             return -1;
     return 0;
 }
 
-static int begin(const sv_gate *gate, const sv_request *request, sv_reuse reuse,
-                 sv_verdict *verdict, sv_error *err)
+static int begin(const sv_gate *gate, const sv_request *request, purpose aim, sv_verdict *verdict,
+                 sv_error *err)
 {
     *verdict = (sv_verdict){0};
     if (sv_gate_recover(gate->sandbox->project, &gate->listener, err) < 0 ||
         (request->ask_review && sv_submission_ask_review(gate, request, err) < 0))
         return -1;
-    return judge(gate, request, reuse, verdict, err);
+    return judge(gate, request, aim, verdict, err);
 }
 
 int sv_gate_score(const sv_gate *gate, const sv_request *request, sv_verdict *verdict,
                   sv_error *err)
 {
-    if (begin(gate, request, SV_REUSE_IF_CHECKS_PASSED, verdict, err) < 0)
+    if (begin(gate, request, TO_SCORE, verdict, err) < 0)
         return -1;
     if (!request->rehearsal)
         sv_submission_record(gate, request->standing ? SV_HOW_GATE : SV_HOW_SCORE, verdict);
@@ -106,7 +141,7 @@ int sv_gate_score(const sv_gate *gate, const sv_request *request, sv_verdict *ve
 int sv_gate_review(const sv_gate *gate, const sv_request *request, sv_verdict *verdict,
                    sv_error *err)
 {
-    if (begin(gate, request, SV_REUSE_ANY, verdict, err) < 0)
+    if (begin(gate, request, TO_REVIEW, verdict, err) < 0)
         return -1;
     sv_submission_record(gate, SV_HOW_REVIEW, verdict);
     return 0;
@@ -147,8 +182,7 @@ static int promote_if_bound(const sv_gate *gate, const sv_request *request, sv_v
 int sv_gate_submit(const sv_gate *gate, const sv_request *request, sv_verdict *verdict,
                    sv_error *err)
 {
-    if (begin(gate, request, SV_REUSE_IF_CHECKS_PASSED, verdict, err) < 0 ||
-        admit(request, verdict, err) < 0)
+    if (begin(gate, request, TO_SUBMIT, verdict, err) < 0 || admit(request, verdict, err) < 0)
         return -1;
     for (int rescores = 0; verdict->outcome == SV_OUTCOME_PASSED; rescores++) {
         char *objection = request->objection ? request->objection(request->context) : NULL;
@@ -165,8 +199,7 @@ int sv_gate_submit(const sv_gate *gate, const sv_request *request, sv_verdict *v
             break;
         }
         sv_listener_notice(&gate->listener, "the real tree changed meanwhile; scoring again");
-        if (judge(gate, request, SV_REUSE_IF_CHECKS_PASSED, verdict, err) < 0 ||
-            admit(request, verdict, err) < 0)
+        if (judge(gate, request, TO_SUBMIT, verdict, err) < 0 || admit(request, verdict, err) < 0)
             return -1;
     }
     if (verdict->outcome != SV_OUTCOME_PROMOTED)

@@ -63,6 +63,7 @@ struct sv_verdict {
 
     /* The rest is the gate's own. */
     uint64_t note_seq;
+    const char *unfinished; /* a path of the candidate that was cut in mid-write, or NULL */
     char *intent;
     sv_hash walk;
     sv_hash base;
@@ -78,7 +79,8 @@ struct sv_verdict {
 /* Scores and never promotes. */
 int sv_gate_score(const sv_gate *gate, const sv_request *request, sv_verdict *verdict,
                   sv_error *err);
-/* Scores, and promotes from the threshold up unless the policy says otherwise. */
+/* Scores, and promotes from the threshold up unless the policy says otherwise, or one of the
+ * change's files stays in mid-write. */
 int sv_gate_submit(const sv_gate *gate, const sv_request *request, sv_verdict *verdict,
                    sv_error *err);
 

@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "cli/report.h"
 #include "cli/standing.h"
+#include "cli/story.h"
 #include "gate/session/fitting.h"
 #include "gate/session/run.h"
 #include "scorer/catalog.h"
@@ -107,6 +108,9 @@ static void print_report(const sv_call *call, const sv_run_ending *ending,
     else if (verdict->scored && ending->guest_failed)
         sv_say("a run that joined this one failed or gave --no-gate, so the change is only scored");
     sv_verdict_print_report(stderr, verdict);
+    sv_story_print_feedback(stderr, verdict->feedback);
+    if (verdict->feedback)
+        sv_print_newline(stderr);
     sv_verdict_print_outcome(stderr, call, verdict);
 }
 

@@ -14,6 +14,7 @@
 #include "gate/server/confine.h"
 #include "gate/server/control.h"
 #include "gate/server/wire.h"
+#include "gate/watch/shift.h"
 #include "jail/rights.h"
 #include "journal/compact.h"
 #include "lib/process.h"
@@ -29,6 +30,7 @@ typedef struct {
     int signals;
     int proc;
     int lock; /* the journal's */
+    int shift;
     sv_journal *journal;
     sv_overlay overlay;
     sv_view *view;
@@ -89,6 +91,8 @@ static int load(server *self, int lock, sv_error *err)
     if (sv_journal_open_locked(options->parent, options->name, lock, &self->journal, err) < 0)
         return -1;
     bool is_sandbox = options->kind == SV_SERVE_SANDBOX;
+    if (is_sandbox)
+        self->shift = sv_shift_begin(options->parent, sv_journal_seq(self->journal));
     sv_overlay_init(&self->overlay, self->journal, options->real,
                     (sv_overlay_options){
                         .keeps_bases = is_sandbox,
@@ -201,8 +205,18 @@ static void serve_until_stopped(server *self)
     }
 }
 
+static void end_shift(const server *self)
+{
+    SV_AUTO(sv_unfinished) files = {0};
+    if (self->view)
+        sv_view_list_unfinished(self->view, -1, &files);
+    if (!files.count)
+        sv_shift_end(self->shift);
+}
+
 static int finish(server *self, sv_error *err)
 {
+    end_shift(self);
     sv_fd_close(&self->listener);
     if (self->view)
         sv_view_stop(self->view);
@@ -241,7 +255,8 @@ static int run(server *self, sv_error *err)
 
 void sv_serve(const sv_server_options *options, int channel)
 {
-    server self = {.options = *options, .channel = channel, .listener = -1, .proc = -1};
+    server self = {
+        .options = *options, .channel = channel, .listener = -1, .proc = -1, .shift = -1};
     sv_error err;
     int result = run(&self, &err);
     report(&self, result, &err);

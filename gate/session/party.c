@@ -12,9 +12,8 @@
 #include "lib/file.h"
 #include "lib/path.h"
 
-/* In the sandbox's directory: an invitation, then a mark for each guest that came and for each that
+/* The roster holds an invitation, then a mark for each guest that came and for each that
  * left in good order. Closing any descriptor of it would drop this process's locks. */
-#define ROSTER "runs.lock"
 #define CAME '+'
 #define LEFT '-'
 #define MAX_TERMS (64U << 20)
@@ -87,14 +86,14 @@ int sv_party_enter(sv_party *party, const sv_sandbox *sandbox, const sv_listener
                    sv_yard *yard, sv_error *err)
 {
     *party = (sv_party){.sandbox = sandbox, .listener = listener, .offer = -1};
-    party->roster = sv_path_open(sandbox->fd, ROSTER, O_RDWR | O_CREAT | O_APPEND, 0600);
+    party->roster = sv_path_open(sandbox->fd, SV_PARTY_ROSTER, O_RDWR | O_CREAT | O_APPEND, 0600);
     if (party->roster < 0)
-        return sv_error_errno(err, party->roster, "cannot open %s/" ROSTER, sandbox->path);
+        return sv_error_errno(err, party->roster, "cannot open %s/" SV_PARTY_ROSTER, sandbox->path);
     for (int polls = 0, hostless = 0; hostless < HOSTLESS_POLLS; polls++) {
         if (lock(party, F_WRLCK, HOST_BYTE, LOCK_BYTES))
             return 0;
         if (errno != EAGAIN && errno != EACCES)
-            return sv_error_errno(err, errno, "cannot lock %s/" ROSTER, sandbox->path);
+            return sv_error_errno(err, errno, "cannot lock %s/" SV_PARTY_ROSTER, sandbox->path);
         bool admitted = lock(party, F_RDLCK, DOOR_BYTE, 1);
         pid_t host = holder(party, HOST_BYTE);
         if (admitted && host) {
@@ -188,7 +187,7 @@ bool sv_party_was_disturbed(const sv_party *party)
 
 bool sv_party_is_unsettled(int sandbox)
 {
-    SV_AUTO_CLOSE int roster = sv_path_open(sandbox, ROSTER, O_RDONLY, 0);
+    SV_AUTO_CLOSE int roster = sv_path_open(sandbox, SV_PARTY_ROSTER, O_RDONLY, 0);
     return roster < 0 || lacks_leavings(roster);
 }
 
@@ -199,7 +198,7 @@ void sv_party_bar(const sv_party *party)
 
 const char *sv_party_find_bar(int sandbox)
 {
-    SV_AUTO_CLOSE int roster = sv_path_open(sandbox, ROSTER, O_RDONLY, 0);
+    SV_AUTO_CLOSE int roster = sv_path_open(sandbox, SV_PARTY_ROSTER, O_RDONLY, 0);
     const sv_party party = {.roster = roster};
     if (roster < 0 || !holder(&party, HOST_BYTE))
         return NULL;
@@ -213,7 +212,7 @@ const char *sv_party_find_bar(int sandbox)
 bool sv_party_has_guests(int sandbox)
 {
     struct flock range = {.l_type = F_WRLCK, .l_start = DOOR_BYTE, .l_len = 1};
-    SV_AUTO_CLOSE int roster = sv_path_open(sandbox, ROSTER, O_RDONLY, 0);
+    SV_AUTO_CLOSE int roster = sv_path_open(sandbox, SV_PARTY_ROSTER, O_RDONLY, 0);
     return roster >= 0 && fcntl(roster, F_GETLK, &range) == 0 && range.l_type == F_RDLCK;
 }
 

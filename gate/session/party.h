@@ -10,6 +10,9 @@
 #include "gate/gate.h"
 #include "jail/yard.h"
 
+/* In the sandbox's directory. It changes whenever a guest comes or goes. */
+#define SV_PARTY_ROSTER "runs.lock"
+
 typedef struct {
     const sv_sandbox *sandbox;
     const sv_listener *listener;

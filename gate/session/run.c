@@ -10,6 +10,7 @@
 #include "gate/session/party.h"
 #include "gate/session/terms.h"
 #include "gate/session/views.h"
+#include "gate/watch/shift.h"
 #include "jail/environment.h"
 #include "jail/relay.h"
 #include "lib/json.h"
@@ -75,6 +76,8 @@ static int begin(void *context, sv_error *err)
         return sv_party_arrive(&run->party, err);
     if (run->options->ungated)
         sv_party_bar(&run->party);
+    sv_shift_mark_run(run->sandbox->fd,
+                      run->options->ungated ? SV_DOUBT_UNGATED : SV_DOUBT_RUNNING);
     const sv_run_hooks *hooks = run->options->hooks;
     if (hooks && hooks->begin(hooks->context, err) < 0)
         return -1;
@@ -228,6 +231,8 @@ static int finish_as_host(sv_views *views, session *run, sv_run_ending *ending, 
 {
     bool alone = close_house(views, run, &ending->signal);
     ending->guest_failed = !alone || sv_party_was_disturbed(&run->party);
+    if (!ending->exit_code && !ending->signal && !ending->guest_failed && !run->options->ungated)
+        sv_shift_mark_run(run->sandbox->fd, SV_DOUBT_NONE);
     if (alone)
         sv_party_keep(&run->party);
     return sv_views_stop(views, err);
@@ -287,6 +292,8 @@ int sv_session_run(const sv_sandbox *sandbox, const sv_config *config,
     sv_jail_ending end;
     int result = sv_relay_run(&spec, &end, err);
     /* At once: what a failed command wrote last may only be scored. */
+    if (!run.party.host && !options->ungated && (result < 0 || end.exit_code || end.signal))
+        sv_shift_mark_run(sandbox->fd, SV_DOUBT_FAILED);
     sv_watch_tally gate = sv_watch_stop(&run.watch);
     if (options->service)
         options->service->close(options->service->context);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "gate/history/tally.h"
 #include "journal/tree.h"
 #include "lib/json.h"
 #include "lib/path.h"
@@ -9,22 +10,31 @@
 /* A discarded path keeps its entry, with this as its count, since a rewind can bring it back. */
 #define DISCARDED 1
 
-typedef void (*path_action)(sv_hold_set *holds, const char *path, char *message);
+struct sv_hold {
+    sv_hold *earlier;
+    char *message;
+    uint64_t seq; /* of its record; for an approval, the position at which that was cut */
+    sv_hash_text candidate;
+};
 
-static void hold(sv_hold_set *holds, const char *path, char *message)
+typedef void (*path_action)(sv_hold_set *holds, const char *path, sv_hold *cause);
+
+static void hold(sv_hold_set *holds, const char *path, sv_hold *cause)
 {
     sv_map_entry *entry = sv_map_insert(&holds->paths, path);
-    entry->value = message;
+    entry->value = cause;
     entry->count = 0;
 }
 
-static void approve(sv_hold_set *holds, const char *path, SV_UNUSED char *message)
+static void approve(sv_hold_set *holds, const char *path, sv_hold *approval)
 {
-    if (sv_map_find(&holds->paths, path))
+    const sv_hold *held = sv_map_get(&holds->paths, path);
+    if (held &&
+        (held->seq <= approval->seq || strcmp(held->candidate.text, approval->candidate.text) == 0))
         sv_map_remove(&holds->paths, path);
 }
 
-static void revive(sv_hold_set *holds, const char *path, SV_UNUSED char *message)
+static void revive(sv_hold_set *holds, const char *path, SV_UNUSED sv_hold *cause)
 {
     sv_map_entry *entry = sv_map_find(&holds->paths, path);
     if (entry)
@@ -32,7 +42,7 @@ static void revive(sv_hold_set *holds, const char *path, SV_UNUSED char *message
 }
 
 /* Returns whether the note lists all of its changes. */
-static bool for_listed(sv_hold_set *holds, const cJSON *note, path_action action, char *message)
+static bool for_listed(sv_hold_set *holds, const cJSON *note, path_action action, sv_hold *cause)
 {
     static const char *const keys[] = {"path", "from"};
     double listed = 0;
@@ -41,7 +51,7 @@ static bool for_listed(sv_hold_set *holds, const cJSON *note, path_action action
         for (size_t i = 0; i < SV_COUNT(keys); i++) {
             SV_AUTO_FREE char *path = sv_json_get_path(item, keys[i]);
             if (path)
-                action(holds, path, message);
+                action(holds, path, cause);
         }
         listed++;
     }
@@ -56,11 +66,15 @@ static void mark_beneath(sv_hold_set *holds, const char *top, size_t mark)
             entry->count = mark;
 }
 
-static void hold_listed(sv_hold_set *holds, const cJSON *note, char *message)
+static void hold_listed(sv_hold_set *holds, const sv_record *record, const cJSON *note,
+                        char *message)
 {
-    sv_strings_take(&holds->messages, message);
-    if (!for_listed(holds, note, hold, message))
-        hold(holds, "", message);
+    sv_hold *cause = sv_alloc(sizeof *cause);
+    *cause = (sv_hold){holds->latest, NULL, record->seq, sv_note_candidate(record->text)};
+    cause->message = message;
+    holds->latest = cause;
+    if (!for_listed(holds, note, hold, cause))
+        hold(holds, "", cause);
 }
 
 static void observe_refusal(sv_hold_set *holds, const sv_record *record)
@@ -70,7 +84,7 @@ static void observe_refusal(sv_hold_set *holds, const sv_record *record)
     char *message = sv_format(
         "%s %s a change to this path%s%s", sv_json_get_text(note, "who") ?: "a person",
         record->op == SV_OP_UNDO ? "undid" : "rejected", reason ? ": " : "", reason ?: "");
-    hold_listed(holds, note, message);
+    hold_listed(holds, record, note, message);
 }
 
 static void observe_request(sv_hold_set *holds, const sv_record *record)
@@ -78,7 +92,7 @@ static void observe_request(sv_hold_set *holds, const sv_record *record)
     SV_AUTO_JSON cJSON *note = cJSON_Parse(record->text);
     const char *reason = sv_json_get_text(note, "reason");
     char *message = sv_format("the agent asked for review%s%s", reason ? ": " : "", reason ?: "");
-    hold_listed(holds, note, message);
+    hold_listed(holds, record, note, message);
 }
 
 static void observe_promotion(sv_hold_set *holds, const sv_record *record)
@@ -86,11 +100,15 @@ static void observe_promotion(sv_hold_set *holds, const sv_record *record)
     SV_AUTO_JSON cJSON *note = cJSON_Parse(record->text);
     if (strcmp(sv_json_get_text(note, "how") ?: "automatic", "automatic") == 0)
         return;
-    bool all_listed = for_listed(holds, note, approve, NULL);
+    double cut_at = sv_json_get_number(note, "journalSeq", -1);
+    sv_hold approval = {.seq = cut_at >= 0 && cut_at < (double)record->seq ? (uint64_t)cut_at
+                                                                           : record->seq,
+                        .candidate = sv_note_candidate(record->text)};
+    bool all_listed = for_listed(holds, note, approve, &approval);
     if (!sv_json_get_bool(note, "whole"))
         return;
-    approve(holds, "", NULL);
-    if (!all_listed)
+    approve(holds, "", &approval);
+    if (!all_listed && holds->latest->seq <= approval.seq)
         mark_beneath(holds, "", DISCARDED);
 }
 
@@ -164,7 +182,7 @@ void sv_holds_observe(sv_holds *holds, const sv_journal *journal, const sv_recor
 static const char *find(const sv_hold_set *holds, const char *path)
 {
     const sv_map_entry *entry = sv_map_find(&holds->paths, path);
-    return entry && entry->count != DISCARDED ? entry->value : NULL;
+    return entry && entry->count != DISCARDED ? ((const sv_hold *)entry->value)->message : NULL;
 }
 
 const char *sv_hold_set_find(const sv_hold_set *holds, const char *path)
@@ -175,7 +193,12 @@ const char *sv_hold_set_find(const sv_hold_set *holds, const char *path)
 static void set_free(sv_hold_set *holds)
 {
     sv_map_free(&holds->paths);
-    sv_strings_free(&holds->messages);
+    while (holds->latest) {
+        sv_hold *gone = holds->latest;
+        holds->latest = gone->earlier;
+        free(gone->message);
+        free(gone);
+    }
 }
 
 void sv_holds_free(sv_holds *holds)

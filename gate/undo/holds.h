@@ -1,16 +1,18 @@
 /* The paths that wait for a person. They follow from the journal alone: a rejection, an undo or the
  * agent's request for review puts a hold on its paths, and a person's approval or discard of a path
  * lifts it. A rewind that brings a discarded path back brings its hold along, and so does a new
- * name.
+ * name. An approval lifts no hold that was put on another candidate after its own was cut.
  */
 #pragma once
 
 #include "journal/journal.h"
 #include "lib/table.h"
 
+typedef struct sv_hold sv_hold;
+
 typedef struct {
-    sv_map paths; /* to one of the messages; "" stands for every path */
-    sv_strings messages;
+    sv_map paths; /* to one of the holds; "" stands for every path */
+    sv_hold *latest;
 } sv_hold_set;
 
 /* Starts as {0}. The two are apart, so that the agent cannot write over a person's reason. */

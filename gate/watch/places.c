@@ -5,6 +5,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include "gate/session/party.h"
 #include "journal/reader.h"
 #include "lib/config.h"
 #include "lib/path.h"
@@ -60,7 +61,7 @@ static int lay_all(sv_places *places)
     int result = look_out(places, sandbox->path, SV_SANDBOX_JOURNAL "/" SV_RECORDS_FILE,
                           NAMES | IN_MODIFY, SV_WOKEN_BY_JOURNAL);
     if (result == 0)
-        result = look_out(places, sandbox->path, "runs.lock", SAVES, SV_WOKEN_BY_TERMS);
+        result = look_out(places, sandbox->path, SV_PARTY_ROSTER, SAVES, SV_WOKEN_BY_TERMS);
     for (size_t i = 0; i < SV_COUNT(policy_paths); i++)
         (void)look_out(places, project, policy_paths[i], SAVES, SV_WOKEN_BY_TERMS);
     for (size_t i = 0; i < places->conflicts.count; i++)

@@ -1,7 +1,6 @@
 #include "gate/watch/round.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -11,6 +10,7 @@
 #include "gate/server/control.h"
 #include "gate/session/party.h"
 #include "gate/watch/seen.h"
+#include "gate/watch/shift.h"
 #include "jail/interrupt.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -29,6 +29,8 @@ typedef struct {
     sv_hash policy;
     sv_strings paths; /* what is submitted, when that is not everything */
     bool refused;     /* by admit, which has set the ending */
+    char *doubt;      /* about the candidate that was admitted last: see shift.h */
+    bool waived;      /* there was none when an objection was asked for */
 } turn;
 
 static void conclude(turn *self, sv_round_ending ending)
@@ -57,9 +59,7 @@ static int check_party(const sv_sandbox *sandbox, sv_error *err)
     SV_AUTO(sv_control_status) view = {0};
     if (sv_control_query(sandbox, &view, err) < 0)
         return -1;
-    SV_AUTO_CLOSE int roster =
-        view.jailed ? sv_path_open(sandbox->fd, "runs.lock", O_RDONLY, 0) : -1;
-    if (roster < 0 || !sv_party_was_disturbed(&(sv_party){.roster = roster}))
+    if (!view.jailed || !sv_party_is_unsettled(sandbox->fd))
         return 0;
     return sv_error_set(err, SV_EXIT_NO,
                         "a run that joined the first is still going, failed or gave --no-gate");
@@ -78,10 +78,24 @@ static bool has_unfinished(const turn *self, const sv_candidate *candidate)
     return false;
 }
 
-static bool was_answered(const turn *self, const sv_candidate *candidate)
+static bool knows(const turn *self, sv_hash key)
+{
+    return sv_hash_equal(&key, &self->result.unstored) || sv_seen_has(self->gate.sandbox, &key);
+}
+
+/* An answer that rests on a doubt lasts only as long as there is one. */
+static sv_hash doubtful_key(const turn *self, const sv_candidate *candidate)
 {
     sv_hash key = sv_seen_key(&self->policy, candidate);
-    return sv_hash_equal(&key, &self->result.unstored) || sv_seen_has(self->gate.sandbox, &key);
+    return sv_hash_bytes(key.bytes, SV_HASH_SIZE);
+}
+
+static bool was_answered(turn *self, const sv_candidate *candidate)
+{
+    free(self->doubt);
+    self->doubt = sv_shift_objection(candidate);
+    return knows(self, sv_seen_key(&self->policy, candidate)) ||
+           (self->doubt && knows(self, doubtful_key(self, candidate)));
 }
 
 /* How long until each of its files that is in mid-write has been set aside. */
@@ -169,7 +183,17 @@ static int admit(void *context, const sv_verdict *verdict, sv_error *err)
     if (stir == SV_STIR_CHANGED || has_unfinished(self, &verdict->candidate))
         return refuse(self, SV_ROUND_DROPPED, err);
     /* The agent may have submitted it meanwhile. */
-    return was_answered(self, &verdict->candidate) ? refuse(self, SV_ROUND_OVER, err) : 0;
+    if (was_answered(self, &verdict->candidate))
+        return refuse(self, SV_ROUND_OVER, err);
+    /* A doubt that came too late for an objection is left to the next round. */
+    return self->doubt && self->waived ? refuse(self, SV_ROUND_EARLY, err) : 0;
+}
+
+static char *object(void *context)
+{
+    turn *self = context;
+    self->waived = !self->doubt;
+    return sv_strdup(self->doubt);
 }
 
 static sv_round_ending remember(turn *self, const sv_verdict *verdict)
@@ -180,9 +204,11 @@ static sv_round_ending remember(turn *self, const sv_verdict *verdict)
         sv_seen_clear(sandbox);
         return verdict->outcome == SV_OUTCOME_PROMOTED ? SV_ROUND_PROMOTED : SV_ROUND_OVER;
     }
-    if (!sv_seen_is_lasting(verdict))
+    bool lasting = sv_seen_is_lasting(verdict);
+    if (!lasting && !self->doubt)
         return SV_ROUND_UNSETTLED;
-    sv_hash key = sv_seen_key(&self->policy, &verdict->candidate);
+    sv_hash key = lasting ? sv_seen_key(&self->policy, &verdict->candidate)
+                          : doubtful_key(self, &verdict->candidate);
     if (!sv_seen_mark(sandbox, &key))
         self->result.unstored = key;
     note_conflicts(self, &verdict->candidate);
@@ -199,6 +225,7 @@ static int submit(turn *self, sv_error *err)
         .standing = true,
         .no_network = self->trail->no_network,
         .admit = admit,
+        .objection = object,
         .context = self,
     };
     if (sv_gate_submit(&self->gate, &request, &verdict, err) < 0)
