@@ -81,6 +81,26 @@ static int check_holds(const sv_candidate *candidate, sv_concerns *concerns, sv_
     return 0;
 }
 
+/* A hold follows a rename, but no record ties a copy to its source. */
+static void check_moved_request(const sv_candidate *candidate, sv_concerns *concerns)
+{
+    const sv_hold_set *requests = &candidate->notes->holds.requests;
+    const char *gone = NULL;
+    size_t at = 0;
+    while ((gone = sv_hold_set_next(requests, &at)) && sv_candidate_find(candidate, gone))
+        continue;
+    for (size_t i = 0; gone && !candidate->paths.count && i < candidate->count; i++) {
+        const sv_candidate_entry *entry = &candidate->entries[i];
+        if (S_ISREG(entry->after.mode) && !entry->before.mode &&
+            !sv_hold_set_find(requests, entry->path)) {
+            add(concerns, (sv_concern){.kind = SV_CONCERN_HELD_BY_PERSON, .path = entry->path},
+                sv_format("the agent asked for review of %s, and may have moved that work here",
+                          gone));
+            return;
+        }
+    }
+}
+
 /* Returns the line at *at, without its end, and steps over it; NULL after the last. */
 static char *next_line(const sv_buf *text, size_t *at)
 {
@@ -331,6 +351,7 @@ int sv_concerns_find(const sv_candidate *candidate, sv_concerns *concerns, sv_er
 {
     *concerns = (sv_concerns){0};
     check_branch(candidate, concerns);
+    check_moved_request(candidate, concerns);
     return check_holds(candidate, concerns, err) < 0 ? -1
                                                      : check_contents(candidate, concerns, err);
 }

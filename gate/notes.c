@@ -263,6 +263,19 @@ int sv_notes_read_later_submissions(const sv_journal *journal, sv_tally *tally, 
     return read_later(journal, observe_tally, tally, err);
 }
 
+static int observe_discard(void *paths, SV_UNUSED const sv_journal *journal,
+                           const sv_record *record, SV_UNUSED sv_error *err)
+{
+    if (record->op == SV_OP_DISCARD || record->op == SV_OP_REWIND)
+        sv_strings_add(paths, record->op == SV_OP_DISCARD && record->path ? record->path : "");
+    return 0;
+}
+
+int sv_notes_read_later_discards(const sv_journal *journal, sv_strings *paths, sv_error *err)
+{
+    return read_later(journal, observe_discard, paths, err);
+}
+
 static int observe_text(void *context, SV_UNUSED const sv_journal *journal, const sv_record *record,
                         SV_UNUSED sv_error *err)
 {

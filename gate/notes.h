@@ -42,6 +42,8 @@ void sv_notes_free(sv_notes *notes);
 int sv_notes_read_later_holds(const sv_journal *journal, sv_holds *holds, sv_error *err);
 /* The same for submissions. */
 int sv_notes_read_later_submissions(const sv_journal *journal, sv_tally *tally, sv_error *err);
+/* Appends the paths that have been discarded since that snapshot, with "" for a rewind. */
+int sv_notes_read_later_discards(const sv_journal *journal, sv_strings *paths, sv_error *err);
 /* The number of the last record since that snapshot that has this very note; 0 if none has. */
 uint64_t sv_notes_find_later(const sv_journal *journal, const char *text);
 

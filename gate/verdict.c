@@ -8,8 +8,10 @@
 #include "gate/install.h"
 #include "gate/judge.h"
 #include "gate/land.h"
+#include "gate/notes.h"
 #include "gate/watch/notify.h"
 #include "gate/watch/writing.h"
+#include "lib/path.h"
 #include "lib/text.h"
 #include "scorer/catalog.h"
 
@@ -157,15 +159,31 @@ static int admit(const sv_request *request, const sv_verdict *verdict, sv_error 
     return request->admit ? request->admit(request->context, verdict, err) : 0;
 }
 
-/* Leaves the outcome as it is if the real tree has moved on since the verdict. */
+/* The agent's later writes stay pending, but what a person has thrown away must not land. */
+static int check_withdrawn(const sv_candidate *candidate, bool *withdrawn, sv_error *err)
+{
+    SV_AUTO(sv_strings) paths = {0};
+    if (sv_notes_read_later_discards(candidate->journal, &paths, err) < 0)
+        return -1;
+    for (size_t i = 0; i < paths.count && !*withdrawn; i++)
+        for (size_t j = 0; j < candidate->count && !*withdrawn; j++)
+            *withdrawn = sv_path_beneath(candidate->entries[j].path, paths.items[i]);
+    return 0;
+}
+
+/* Leaves the outcome as it is if the real tree has moved on since the verdict, or a part of the
+ * change has been withdrawn. */
 static int promote_if_bound(const sv_gate *gate, const sv_request *request, sv_verdict *verdict,
-                            sv_error *err)
+                            bool *withdrawn, sv_error *err)
 {
     SV_AUTO_PROMOTION sv_promotion *promotion = NULL;
     bool bound = false;
     if (sv_land_lock(gate, &promotion, err) < 0)
         return -1;
     int result = sv_judge_still_bound(verdict, &bound, err);
+    if (result == 0 && bound)
+        result = check_withdrawn(&verdict->candidate, withdrawn, err);
+    bound &= !*withdrawn;
     if (result == 0 && bound) {
         if (admit(request, verdict, err) < 0)
             return -1;
@@ -186,11 +204,12 @@ int sv_gate_submit(const sv_gate *gate, const sv_request *request, sv_verdict *v
         return -1;
     for (int rescores = 0; verdict->outcome == SV_OUTCOME_PASSED; rescores++) {
         char *objection = request->objection ? request->objection(request->context) : NULL;
+        bool withdrawn = false;
         if (objection)
             hold(verdict, objection);
         else if (!verdict->auto_promote)
             hold(verdict, sv_strdup("autoPromote is off, so every change waits for a person"));
-        else if (promote_if_bound(gate, request, verdict, err) < 0)
+        else if (promote_if_bound(gate, request, verdict, &withdrawn, err) < 0)
             return -1;
         if (verdict->outcome != SV_OUTCOME_PASSED)
             break;
@@ -198,7 +217,8 @@ int sv_gate_submit(const sv_gate *gate, const sv_request *request, sv_verdict *v
             hold(verdict, sv_strdup("the real tree changed each time that it was being scored"));
             break;
         }
-        sv_listener_notice(&gate->listener, "the real tree changed meanwhile; scoring again");
+        sv_listener_notice(&gate->listener, "%s meanwhile; scoring again",
+                           withdrawn ? "work was discarded" : "the real tree changed");
         if (judge(gate, request, TO_SUBMIT, verdict, err) < 0 || admit(request, verdict, err) < 0)
             return -1;
     }

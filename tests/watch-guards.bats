@@ -131,6 +131,33 @@ last_reason() {
     sentvibe verify
 }
 
+@test "a request for review follows its work into a copy, until a person answers" {
+    in_run 'echo Doubtful. >a.md'
+    run sentvibe submit --ask-review
+    in_run 'cp a.md b.md; rm a.md'
+    run sentvibe submit
+    assert_status 1
+    assert_contains "$output" 'review of a.md'
+    sentvibe promote --yes
+    in_run 'echo Free. >c.md'
+    sentvibe submit
+}
+
+@test "what a person discards during a submission's checks does not land" {
+    STALL="sleep 9$RANDOM$RANDOM"
+    configure "{\"checks\": {\"unit\": \"if test -e a.md; then $STALL || true; fi\"}}"
+    mount_view
+    in_view 'echo Unwanted. >a.md; echo Wanted. >b.md'
+    limited "$SENTVIBE" submit >"$TEST_DIR/out" 2>"$TEST_DIR/err" 3>&- &
+    submitter=$!
+    wait_until is_stalled
+    sentvibe discard --yes a.md
+    kill "$(pgrep -xf "$STALL")"
+    wait "$submitter"
+    assert_equal "$(ls)" b.md
+    said 'work was discarded meanwhile'
+}
+
 @test "run's report ends with the progress and the question" {
     checked_project
     run sentvibe run -- sh -c 'echo bad >value'

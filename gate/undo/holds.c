@@ -15,6 +15,7 @@ struct sv_hold {
     char *message;
     uint64_t seq; /* of its record; for an approval, the position at which that was cut */
     sv_hash_text candidate;
+    bool is_request;
 };
 
 typedef void (*path_action)(sv_hold_set *holds, const char *path, sv_hold *cause);
@@ -70,7 +71,8 @@ static void hold_listed(sv_hold_set *holds, const sv_record *record, const cJSON
                         char *message)
 {
     sv_hold *cause = sv_alloc(sizeof *cause);
-    *cause = (sv_hold){holds->latest, NULL, record->seq, sv_note_candidate(record->text)};
+    *cause = (sv_hold){holds->latest, NULL, record->seq, sv_note_candidate(record->text),
+                       record->op == SV_OP_ASK};
     cause->message = message;
     holds->latest = cause;
     if (!for_listed(holds, note, hold, cause))
@@ -95,6 +97,16 @@ static void observe_request(sv_hold_set *holds, const sv_record *record)
     hold_listed(holds, record, note, message);
 }
 
+static void approve_all(sv_hold_set *holds, sv_hold *approval)
+{
+    SV_AUTO(sv_strings) paths = {0};
+    size_t at = 0;
+    for (const char *path; (path = sv_hold_set_next(holds, &at));)
+        sv_strings_add(&paths, path);
+    for (size_t i = 0; i < paths.count; i++)
+        approve(holds, paths.items[i], approval);
+}
+
 static void observe_promotion(sv_hold_set *holds, const sv_record *record)
 {
     SV_AUTO_JSON cJSON *note = cJSON_Parse(record->text);
@@ -108,6 +120,9 @@ static void observe_promotion(sv_hold_set *holds, const sv_record *record)
     if (!sv_json_get_bool(note, "whole"))
         return;
     approve(holds, "", &approval);
+    /* A request is about one change, and a person's no is about its paths for good. */
+    if (holds->latest->is_request)
+        approve_all(holds, &approval);
     if (!all_listed && holds->latest->seq <= approval.seq)
         mark_beneath(holds, "", DISCARDED);
 }
@@ -188,6 +203,14 @@ static const char *find(const sv_hold_set *holds, const char *path)
 const char *sv_hold_set_find(const sv_hold_set *holds, const char *path)
 {
     return find(holds, path) ?: find(holds, "");
+}
+
+const char *sv_hold_set_next(const sv_hold_set *holds, size_t *at)
+{
+    for (const sv_map_entry *entry; (entry = sv_map_next(&holds->paths, at));)
+        if (*entry->key && entry->count != DISCARDED)
+            return entry->key;
+    return NULL;
 }
 
 static void set_free(sv_hold_set *holds)

@@ -25,4 +25,6 @@ typedef struct {
 void sv_holds_observe(sv_holds *holds, const sv_journal *journal, const sv_record *record);
 /* Why path is held, or NULL. */
 const char *sv_hold_set_find(const sv_hold_set *holds, const char *path);
+/* Steps through the paths that are held by name, from *at = 0; NULL after the last. */
+const char *sv_hold_set_next(const sv_hold_set *holds, size_t *at);
 void sv_holds_free(sv_holds *holds);
