@@ -6,6 +6,8 @@
 #include "gate/gate.h"
 
 #define SV_ANY_NUMBER SIZE_MAX
+/* Set by `mcp` for its children. Not an option, which a run's socket would have to know. */
+#define SV_FOR_AGENT "SENTVIBE_FOR_AGENT"
 
 typedef struct {
     const char *name;  /* without the dashes */
@@ -54,7 +56,8 @@ struct sv_call {
     sv_project project;
     sv_sandbox sandbox;
     sv_gate gate;
-    /* NULL, unless it came from inside a run: then it must show nothing that this hides. */
+    /* NULL, unless it came from inside a run or from `mcp`: then it must show nothing that this
+     * hides. */
     struct sv_veil *veil;
 };
 

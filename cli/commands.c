@@ -7,6 +7,7 @@
 #include "cli/help.h"
 #include "cli/inside/client.h"
 #include "cli/output.h"
+#include "gate/session/veil.h"
 #include "lib/text.h"
 
 const sv_command *const sv_commands[] = {
@@ -112,6 +113,18 @@ static int open_needs(sv_call *call, sv_error *err)
                                 err);
 }
 
+/* The user's commands, which the gate may start, do not inherit the variable. */
+static int run_for_agent(sv_call *call, sv_error *err)
+{
+    const sv_sandbox project_only = {.project = &call->project, .fd = -1};
+    SV_AUTO(sv_veil) veil = {.sandbox = call->sandbox.project ? &call->sandbox : &project_only};
+    unsetenv(SV_FOR_AGENT);
+    call->veil = &veil;
+    int status = call->command->run(call, err);
+    call->veil = NULL;
+    return status;
+}
+
 static int dispatch(sv_call *call, char **argv, sv_error *err)
 {
     if (sv_arguments_parse(call, argv, err) < 0)
@@ -131,7 +144,7 @@ static int dispatch(sv_call *call, char **argv, sv_error *err)
     sv_output_tell_steps(sv_option_given(call, "progress"));
     if (sv_arguments_check(call, err) < 0 || open_needs(call, err) < 0)
         return -1;
-    return call->command->run(call, err);
+    return getenv(SV_FOR_AGENT) ? run_for_agent(call, err) : call->command->run(call, err);
 }
 
 int sv_command_main(const sv_command *command, char **argv)

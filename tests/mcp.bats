@@ -149,6 +149,22 @@ snippet() {
     assert_json '.how == "submit" and .promoted and .intent == "Say so"' "$(<"$HOME/told")"
 }
 
+@test "no tool shows what denyRead hides, outside run too" {
+    echo 'def TOPSECRET(): pass' | tee keys.py >old.py
+    sentvibe run --no-gate -- sh -c 'echo "def TOPSECRET_too(): pass" >>keys.py'
+    force_promote >/dev/null
+    configure '{"denyRead": ["*.py"]}'
+    sentvibe run --no-gate -- sh -c 'rm old.py; echo Shown. >README.md'
+    assert_contains "$(sentvibe memory search keys --json)" TOPSECRET
+    exchange < <(
+        request 1 tools/call '{"name":"diff"}'
+        request 2 tools/call '{"name":"memory_search","arguments":{"query":"keys"}}'
+    )
+    assert_json 'map(.result.isError) == [false, false]' "$output"
+    assert_contains "$output" +Shown.
+    refute_contains "$output" TOPSECRET
+}
+
 @test "calls beyond the queue are refused, and the server ends when its reader does" {
     for i in $(seq 65); do
         snippet "$i" 'sleep 1000'

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <unistd.h>
 
 #include "cli/arguments.h"
@@ -15,6 +16,8 @@ static int mcp(sv_call *call, sv_error *err)
         if (value)
             sv_strings_take(&options, sv_format("--%s=%s", passed_on[i], value));
     }
+    if (setenv(SV_FOR_AGENT, "1", 1) < 0)
+        return sv_error_errno(err, errno, "cannot set " SV_FOR_AGENT);
     if (isatty(STDIN_FILENO))
         sv_say("this command is for an agent to start; it waits for JSON-RPC until Ctrl-D");
     return sv_mcp_serve(&options, err);
