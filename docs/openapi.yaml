@@ -582,6 +582,9 @@ components:
         deduction: {type: integer}
         cap: {type: [integer, "null"]}
         line: {type: [integer, "null"]}
+        side: {enum: [before], description: "Present when `line` is one of the real file"}
+        test: {type: string, description: "The test, or the command of a suite that names none"}
+        more: {type: integer, description: "The number of unlisted findings that it stands for"}
         message: {type: string}
         suggestion: {type: [string, "null"]}
     Check:

@@ -159,21 +159,22 @@ static int quote_lines(const version *subject, const version *fewer, const versi
     return first;
 }
 
-/* Returns the number of the first line that the change undoes, or 0, and says how in `effect`. */
-static int find_undone(version *indexed, version *real, version *after, bool known, sv_buf *effect)
+/* Points the concern at the first line that the change undoes, if any, and says how in `effect`. */
+static void find_undone(version *indexed, version *real, version *after, bool known,
+                        sv_concern *concern, sv_buf *effect)
 {
     count_lines(indexed);
     count_lines(real);
     count_lines(after);
     SV_AUTO(sv_buf) lines = {0};
-    int line = quote_lines(real, after, real, indexed, &lines);
+    concern->line = quote_lines(real, after, real, indexed, &lines);
+    concern->before = concern->line != 0;
     const char *verb = known ? "takes out their" : "takes out what may be their";
-    if (!line) {
-        line = quote_lines(after, real, indexed, real, &lines);
+    if (!concern->line) {
+        concern->line = quote_lines(after, real, indexed, real, &lines);
         verb = "puts back their deleted";
     }
     sv_buf_printf(effect, "%s lines: %s", verb, sv_buf_text(&lines));
-    return line;
 }
 
 /* A view with a .git of its own takes what a person has committed since for uncommitted work. */
@@ -232,7 +233,7 @@ static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *
     if (sv_candidate_read_before(candidate, entry, &real.text, err) < 0 ||
         sv_candidate_read_after(candidate, entry, &after.text, err) < 0)
         return -1;
-    concern.line = find_undone(&indexed, &real, &after, known, &effect);
+    find_undone(&indexed, &real, &after, known, &concern, &effect);
     if (concern.line)
         add(concerns, concern, sv_format("%s, and the change %s", cause, sv_buf_text(&effect)));
     return 0;

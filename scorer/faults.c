@@ -43,28 +43,6 @@ bool sv_finding_counts(const sv_finding *finding)
     return finding->deduction > 0 || finding->cap != SV_CAP_NONE;
 }
 
-/* A suite words its failures as "NAME fails", "NAME fails: GIST", "`COMMAND` ENDING" when it names
- * no test, and "N more tests fail" for those beyond the first few. */
-static size_t unnamed_failures(const sv_finding *finding)
-{
-    char *rest;
-    size_t count = strtoul(finding->message, &rest, 10);
-    return strcmp(rest, " more tests fail") == 0 ? count : 0;
-}
-
-static char *test_name(const char *message)
-{
-    const char *end = *message == '`' ? strstr(message, "` ") : NULL;
-    const char *start = end ? message + 1 : message;
-    end = end ?: strstr(start, " fails: ");
-    size_t size = end ? (size_t)(end - start) : strlen(start);
-    if (!end && sv_text_ends(start, " fails"))
-        size -= strlen(" fails");
-    SV_AUTO_FREE char *whole = sv_memdup(start, size);
-    SV_AUTO_FREE char *name = sv_wording_clip(whole, MAX_NAME);
-    return sv_format("`%s`", name);
-}
-
 static sv_fault_kind kind_of(const sv_finding *finding)
 {
     if (is_of(finding, &sv_evidence[SV_EVIDENCE_TEST_FAILED]))
@@ -76,11 +54,14 @@ static sv_fault_kind kind_of(const sv_finding *finding)
 
 char *sv_fault_name(const sv_finding *finding)
 {
-    if (!sv_finding_counts(finding) || is_of(finding, &sv_rules[SV_RULES_HELD_BY_PERSON]) ||
+    if (!sv_finding_counts(finding) || finding->more ||
+        is_of(finding, &sv_rules[SV_RULES_HELD_BY_PERSON]) ||
         is_of(finding, &sv_evidence[SV_EVIDENCE_TESTS_NOT_RUN]))
         return NULL;
-    if (kind_of(finding) == SV_FAULT_TEST)
-        return unnamed_failures(finding) ? NULL : test_name(finding->message);
+    if (kind_of(finding) == SV_FAULT_TEST && finding->test) {
+        SV_AUTO_FREE char *test = sv_wording_clip(finding->test, MAX_NAME);
+        return sv_format("`%s`", test);
+    }
     /* Lines move, and messages quote them. */
     SV_AUTO_FREE char *name =
         sv_format("%s%s%s", finding->rule, finding->path ? " in " : "", finding->path ?: "");
@@ -95,8 +76,7 @@ static void gather(const sv_report *report, sv_faults *faults)
         sv_fault_kind kind = kind_of(finding);
         sv_fault_list *list = &faults->of[kind];
         SV_AUTO_FREE char *name = sv_fault_name(finding);
-        if (kind == SV_FAULT_TEST)
-            list->count += unnamed_failures(finding);
+        list->count += (size_t)finding->more;
         if (!name || sv_map_insert(&seen, name)->count++)
             continue;
         list->count++;

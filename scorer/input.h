@@ -61,6 +61,7 @@ typedef struct {
     const char *path; /* or NULL */
     int line;         /* or 0 */
     const char *message;
+    bool before; /* `line` is one of the real file */
 } sv_concern;
 
 typedef struct {

@@ -59,6 +59,7 @@ static void free_finding(sv_finding *finding)
     free(finding->path);
     free(finding->message);
     free(finding->suggestion);
+    free(finding->test);
 }
 
 bool sv_report_is_off(const sv_report *report, const sv_rule *rule)

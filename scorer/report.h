@@ -73,6 +73,11 @@ typedef struct {
     int line;   /* or 0 */
     char *message;
     char *suggestion;
+
+    /* Only some findings have these. */
+    bool before; /* `line` is one of the real file, which the candidate may no longer have */
+    char *test;  /* the test that it is about, or the command of a suite that names none */
+    int more;    /* it stands for so many further findings of its rule, which are not listed */
 } sv_finding;
 
 typedef enum {

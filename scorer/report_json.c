@@ -38,6 +38,12 @@ static void write_finding(const sv_finding *finding, cJSON *object)
     else
         cJSON_AddNullToObject(object, "path");
     add_number_or_null(object, "line", finding->line);
+    if (finding->before)
+        sv_json_add_text(object, "side", "before");
+    if (finding->test)
+        sv_json_add_text(object, "test", finding->test);
+    if (finding->more)
+        cJSON_AddNumberToObject(object, "more", finding->more);
     sv_json_add_text(object, "message", finding->message);
     sv_json_add_text(object, "suggestion", finding->suggestion);
 }
@@ -136,7 +142,11 @@ static bool read_finding(const cJSON *object, sv_report *report)
         .suggestion = text_at(object, "suggestion"),
     };
     SV_AUTO_FREE char *path = sv_json_get_path(object, "path");
-    sv_report_add(report, &rule, path, count_at(object, "line"), "%s", text_at(object, "message"));
+    sv_finding *finding = sv_report_add(report, &rule, path, count_at(object, "line"), "%s",
+                                        text_at(object, "message"));
+    finding->before = strcmp(text_at(object, "side"), "before") == 0;
+    finding->test = sv_strdup(sv_json_get_text(object, "test"));
+    finding->more = count_at(object, "more");
     return true;
 }
 

@@ -43,6 +43,13 @@ pending_paths() {
     grep -q nineteen a.md
 }
 
+@test "a finding about a removed line stands on that line" {
+    printf 'def kept():\n    pass\ndef gone():\n    pass\n' >a.py
+    edit 'printf "# one\n# two\n# three\ndef kept():\n    pass\n" >a.py'
+    promote "$ASKED" n
+    assert_contains "$output" $'-def gone():\n    >>> public and now removed: gone'
+}
+
 @test "only a long diff on a terminal is paged, coloured and escaped" {
     unset NO_COLOR
     local -x PAGER="cat >$HOME/paged"

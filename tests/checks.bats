@@ -52,6 +52,7 @@ FIX='echo "triple() { echo \$((\$1 * 3)); }" >>calc.sh
     assert_json '.components.testExecution == 23 and .decidedBy == "test-failed"'
     assert_json '.checks[0] | .result == "failed" and .passed == 1 and .failed == 1'
     assert_json '.feedback.weaknesses[0] | contains("double")'
+    assert_json '.findings[0] | .test == "double" and (has("more") or has("side") | not)'
 }
 
 @test "a test that was already red costs nothing" {

@@ -278,8 +278,8 @@ resume() {
     printf '%s\nagent\n' "$read_earlier" >"$MNT/stale.md"
     run --separate-stderr sentvibe submit --json
     assert_status 1
-    assert_json '[.findings[] | select(.message | contains("\"my line\"")) | [.path, .line, .cap]] ==
-        [["stale.md", 21, 94]] and all(.findings[]; .path != "fresh.md")'
+    assert_json '[.findings[] | select(.message | contains("\"my line\"")) | [.path, .line, .side, .cap]] ==
+        [["stale.md", 21, "before", 94]] and all(.findings[]; .path != "fresh.md")'
 }
 
 @test "a promotion in between excuses only the files that were the agent's alone" {

@@ -72,6 +72,7 @@ score_after() {
     printf 'int kept();\nint gone();\n' >lib.h
     score_after 'echo "int kept();" >lib.h; echo "(" >bad.py'
     assert_json 'any(.findings[]; .rule == "symbol-removed" and (.message | endswith(": gone")))'
+    assert_json '[.findings[] | select(.side == "before") | .rule] == ["symbol-removed"]'
     assert_json 'any(.findings[]; .rule == "syntax-error" and .path == "bad.py")'
 }
 

@@ -10,14 +10,25 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
+/* Findings with a path, in tree order and then by line. */
+typedef struct {
+    const sv_finding **items;
+    size_t count;
+    size_t next; /* the first that is not yet printed or passed */
+} queue;
+
+enum {
+    AFTER,
+    BEFORE,
+    SIDES
+};
+
 typedef struct {
     FILE *out;
     size_t width; /* the terminal's, which cannot be asked through the pager's pipe */
     const sv_verdict *verdict;
     const sv_candidate_entry *only;
-    const sv_finding **findings; /* those with a path, in tree order and then by line */
-    size_t count;
-    size_t next; /* the first that is not yet printed or passed */
+    queue queues[SIDES]; /* by the side of the diff that their lines are on */
     size_t rows;
 } sheet;
 
@@ -52,13 +63,23 @@ static int compare_places(const void *left, const void *right)
     return sv_path_compare(a->path, b->path) ?: a->line - b->line ?: (a > b) - (a < b);
 }
 
+static void sheet_free(sheet *self)
+{
+    for (size_t side = 0; side < SIDES; side++)
+        free(self->queues[side].items);
+}
+
 static void sort_findings(sheet *self)
 {
     const sv_report *report = &self->verdict->report;
-    for (size_t i = 0; i < report->finding_count; i++)
+    for (size_t i = 0; i < report->finding_count; i++) {
+        queue *list = &self->queues[report->findings[i].before ? BEFORE : AFTER];
         if (report->findings[i].path)
-            self->findings[self->count++] = &report->findings[i];
-    qsort(self->findings, self->count, sizeof *self->findings, compare_places);
+            *SV_APPEND(list->items, list->count) = &report->findings[i];
+    }
+    for (queue *list = self->queues; list < self->queues + SIDES; list++)
+        if (list->count)
+            qsort(list->items, list->count, sizeof *list->items, compare_places);
 }
 
 /* It starts in the gutter, where no line of a file can. */
@@ -78,10 +99,10 @@ static void print_finding(const sheet *self, const sv_finding *finding, bool in_
 }
 
 /* Prints the file's findings up to a line, which is the one above if `shown`. */
-static void catch_up(sheet *self, const char *path, long line, bool shown)
+static void catch_up(sheet *self, size_t side, const char *path, long line, bool shown)
 {
-    for (; self->next < self->count; self->next++) {
-        const sv_finding *finding = self->findings[self->next];
+    for (queue *list = &self->queues[side]; list->next < list->count; list->next++) {
+        const sv_finding *finding = list->items[list->next];
         int order = sv_path_compare(finding->path, path);
         if (order > 0 || (order == 0 && finding->line > line))
             return;
@@ -103,6 +124,7 @@ static int print_file(void *context, const sv_diff_file *file, SV_UNUSED sv_erro
     const char *path = file->entry->path;
     bool in_header = true;
     long number = 0;
+    long old_number = 0;
     for (size_t at = 0, size; at < file->patch_size && !ferror(self->out); at += size + 1) {
         const char *line = file->patch + at;
         const char *end = memchr(line, '\n', file->patch_size - at);
@@ -113,7 +135,9 @@ static int print_file(void *context, const sv_diff_file *file, SV_UNUSED sv_erro
             continue;
         if (*line == '@') {
             number = strtol(strchr(line, '+'), NULL, 10);
-            catch_up(self, path, number - 1, false);
+            old_number = strtol(strchr(line, '-') + 1, NULL, 10);
+            catch_up(self, BEFORE, path, old_number - 1, false);
+            catch_up(self, AFTER, path, number - 1, false);
         }
         bool numbered = !in_header && (*line == '+' || *line == ' ');
         if (numbered)
@@ -121,8 +145,10 @@ static int print_file(void *context, const sv_diff_file *file, SV_UNUSED sv_erro
         else
             sv_print(self->out, SV_PLAIN, "%7s", "");
         sv_print_quoted(self->out, sv_patch_line_style(*line), line, size);
+        if (!in_header && (*line == '-' || *line == ' '))
+            catch_up(self, BEFORE, path, old_number++, true);
         if (numbered)
-            catch_up(self, path, number++, true);
+            catch_up(self, AFTER, path, number++, true);
     }
     return 0;
 }
@@ -132,10 +158,11 @@ static int print_entry(sheet *self, const sv_candidate_entry *entry, sv_error *e
     if (self->only)
         sv_print_newline(self->out);
     sv_entry_print(self->out, entry, SV_BOLD);
-    catch_up(self, entry->path, 0, false);
+    catch_up(self, AFTER, entry->path, 0, false);
     if (sv_diff_entry(&self->verdict->candidate, entry, print_file, self, err) < 0)
         return -1;
-    catch_up(self, entry->path, INT_MAX, false);
+    for (size_t side = 0; side < SIDES; side++)
+        catch_up(self, side, entry->path, INT_MAX, false);
     if (!self->only)
         sv_print_newline(self->out);
     return 0;
@@ -145,7 +172,7 @@ static int print_sheet(SV_UNUSED FILE *out, void *context, sv_error *err)
 {
     sheet *self = context;
     const sv_candidate *candidate = &self->verdict->candidate;
-    self->next = 0;
+    self->queues[AFTER].next = self->queues[BEFORE].next = 0;
     if (self->only)
         return print_entry(self, self->only, err);
     for (size_t i = 0; i < candidate->count && !ferror(self->out); i++)
@@ -182,9 +209,7 @@ int sv_annotated_show(FILE *out, const sv_verdict *verdict, const sv_candidate_e
                       sv_error *err)
 {
     const sv_candidate *candidate = &verdict->candidate;
-    SV_AUTO_FREE const sv_finding **findings =
-        sv_realloc(NULL, verdict->report.finding_count + 1, sizeof *findings);
-    sheet self = {out, sv_output_width(out), verdict, only, .findings = findings};
+    SV_AUTO(sheet) self = {out, sv_output_width(out), verdict, .only = only};
     size_t room = sv_pager_room(out);
     sort_findings(&self);
     for (size_t i = 0; room != SIZE_MAX && self.rows <= room && i < candidate->count; i++) {

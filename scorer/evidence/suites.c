@@ -26,8 +26,11 @@ static sv_finding *add_for_test(sv_exam *exam, const sv_rule *rule, const sv_out
     SV_AUTO_FREE char *path = test->path && sv_path_valid(test->path)
                                   ? sv_strdup(test->path)
                                   : sv_exam_locate(exam, own_story ? detail : "", &line);
-    return sv_report_add(exam->report, rule, path, line, "%.200s %s%s%s", test->name, what,
-                         *gist ? ": " : "", gist);
+    SV_AUTO_FREE char *name = sv_format("%.200s", test->name);
+    sv_finding *finding = sv_report_add(exam->report, rule, path, line, "%s %s%s%s", name, what,
+                                        *gist ? ": " : "", gist);
+    finding->test = SV_STEAL(name);
+    return finding;
 }
 
 /* One suite's runs beyond the first on each side. */
@@ -85,9 +88,13 @@ static void report_tests(const hearing *h)
             points -= cost;
         }
     }
-    if (failed > MAX_NAMED)
-        sv_report_add(exam->report, test_failed, NULL, 0, "%zu more tests fail", failed - MAX_NAMED)
-            ->deduction = SV_MIN(points, (int)SV_MIN(failed - MAX_NAMED, 100U) * FAILURE_COST);
+    if (failed <= MAX_NAMED)
+        return;
+    int more = (int)SV_MIN(failed - MAX_NAMED, (size_t)INT_MAX);
+    sv_finding *rest =
+        sv_report_add(exam->report, test_failed, NULL, 0, "%d more tests fail", more);
+    rest->deduction = SV_MIN(points, SV_MIN(more, 100) * FAILURE_COST);
+    rest->more = more;
 }
 
 static const sv_rule *rule_for_run(const sv_outcome *outcome, const sv_outcome *base)
@@ -111,6 +118,7 @@ static void report_run(sv_exam *exam, const sv_suite *suite, const sv_outcome *o
     SV_AUTO_FREE char *ending = sv_outcome_describe(outcome);
     sv_finding *finding =
         sv_report_add(exam->report, rule, path, line, "`%s` %s", suite->check->command, ending);
+    finding->test = sv_strdup(suite->check->command);
     finding->deduction = rule == &sv_evidence[SV_EVIDENCE_TEST_FAILED]
                              ? FAILURE_COST
                              : sv_exam_share(exam, suite->check->kind);

@@ -232,7 +232,8 @@ void sv_study_check_paths(const sv_study *study)
     for (size_t i = 0; i < study->input->concern_count; i++) {
         const sv_concern *concern = &study->input->concerns[i];
         sv_report_add(study->report, &sv_rules[concern_rules[concern->kind]], concern->path,
-                      concern->line, "%s", concern->message);
+                      concern->line, "%s", concern->message)
+            ->before = concern->before;
     }
     SV_AUTO(sv_strings) ways = {0};
     if (study->input->project_path)

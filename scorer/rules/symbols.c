@@ -266,7 +266,8 @@ static void check_interface(const sv_study *study, const interfaces *all, const 
     }
     if (count)
         sv_report_add(study->report, &sv_rules[SV_RULES_SYMBOL_REMOVED], path, line,
-                      "public and now removed: %s", gone.data);
+                      "public and now removed: %s", gone.data)
+            ->before = true;
 }
 
 /* Where modules have names, moving a file removes its symbols from the old one. */

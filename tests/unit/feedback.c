@@ -11,7 +11,8 @@
 #include "scorer/catalog.h"
 #include "scorer/feedback.h"
 
-/* Findings as "RULE MESSAGE", joined by '|'. All are in a.py. */
+/* Findings as "RULE", "RULE TEST" or "RULE +MORE", joined by '|'. All are in a.py, and all read
+ * alike. */
 static void make_report(const char *findings, sv_report *report)
 {
     SV_AUTO_FREE char *copy = sv_strdup(findings);
@@ -19,7 +20,11 @@ static void make_report(const char *findings, sv_report *report)
     for (char *line; (line = strsep(&rest, "|")) && *line;) {
         const sv_rule *rule = sv_catalog_find(strsep(&line, " "));
         assert_non_null(rule);
-        sv_report_add(report, rule, "a.py", 3, "%s", line ?: "it is so");
+        sv_finding *finding = sv_report_add(report, rule, "a.py", 3, "it is so");
+        if (line && *line == '+')
+            finding->more = (int)strtol(line, NULL, 10);
+        else
+            finding->test = sv_strdup(line);
     }
     sv_report_finish(report);
 }
@@ -47,10 +52,10 @@ static cJSON *submit_all(const char *const *reports)
     return feedback;
 }
 
-#define A "test-failed a fails: 1 != 2"
-#define B "test-failed b fails"
-#define C "test-failed c d fails: no"
-#define MORE(count) "test-failed " #count " more tests fail"
+#define A "test-failed a"
+#define B "test-failed b"
+#define C "test-failed c d"
+#define MORE(count) "test-failed +" #count
 
 static void progress_claims_only_what_is_known(void **state SV_UNUSED)
 {
@@ -58,7 +63,7 @@ static void progress_claims_only_what_is_known(void **state SV_UNUSED)
         const char *reports[4];
         const char *progress;
     } cases[] = {
-        {{A "|" B "|" C, "test-failed c d fails: otherwise"},
+        {{A "|" B "|" C, "test-failed c d"},
          "The score is still 69, as in submission 1. 2 of 3 failures fixed; `c d` still fails."},
         {{A, ""}, "Up from 69 in submission 1. The failure of `a` is fixed."},
         {{"", A}, "Down from 100 in submission 1. `a` newly fails."},
@@ -81,8 +86,9 @@ static void progress_claims_only_what_is_known(void **state SV_UNUSED)
         {{"no-witness", "secret|tests-not-run"},
          "Down from 94 in submission 1. secret in a.py is new."},
         {{"naming", "", "naming"}, "Down from 100 in submission 2. naming in a.py is back."},
-        {{"test-failed `make check` exits with 2", "test-failed `make check` exits with 1"},
-         "The score is still 69, as in submission 1. `make check` still fails."},
+        {{"test-failed login fails: twice", "test-failed login fails: thrice"},
+         "The score is still 69, as in submission 1. The failure of `login fails: twice` is fixed; "
+         "`login fails: thrice` newly fails."},
     };
     for (size_t i = 0; i < SV_COUNT(cases); i++) {
         SV_AUTO_JSON cJSON *feedback = submit_all(cases[i].reports);
@@ -95,7 +101,8 @@ static void every_rule_raises_a_question_about_its_finding(void **state SV_UNUSE
     size_t asked = 0;
     for (size_t i = 0; sv_catalog_at(i); i++) {
         SV_AUTO(sv_report) report = {0};
-        sv_report_add(&report, sv_catalog_at(i), "a.py", 3, "marker fails");
+        sv_report_add(&report, sv_catalog_at(i), "a.py", 3, "marker fails")->test =
+            sv_strdup("marker");
         sv_report_finish(&report);
         SV_AUTO_JSON cJSON *feedback = sv_feedback_make(&report);
         SV_AUTO_FREE char *fault = sv_fault_name(report.findings);

@@ -76,9 +76,9 @@ static void a_rule_that_is_off_neither_costs_nor_caps(void **state SV_UNUSED)
 static cJSON *sample_json(void)
 {
     SV_AUTO(sv_report) report = {0};
-    sv_report_add(&report, &style, "caf\xe9", 3, "untidy");
-    sv_report_add(&report, &style, "b", 0, "untidy");
-    sv_report_add(&report, &unseen, "c", 12, "unseen");
+    sv_report_add(&report, &style, "caf\xe9", 3, "untidy")->before = true;
+    sv_report_add(&report, &style, "b", 0, "untidy")->more = 7;
+    sv_report_add(&report, &unseen, "c", 12, "unseen")->test = sv_strdup("test_c");
     sv_report_praise(&report, "%d tests pass.", 4);
     sv_report_cite(&report, "commit", "1f2e3d4c", 1700000000, "Tidy b", "the same file");
     sv_report_cite(&report, "undo", NULL, INT64_MAX, NULL, NULL);

@@ -9,8 +9,6 @@ import { codeLine, explain } from "./parts.js";
 import { block } from "./text.js";
 import { changedSpans, textOf } from "./words.js";
 
-/** Their line is one of the real file, since the candidate no longer has it. */
-const ON_OLD_LINES = ["symbol-removed"];
 /** A longer diff is laid out only once it is scrolled to. */
 const LINES_AT_ONCE = 100;
 const LINE_REM = 1.2;
@@ -86,7 +84,7 @@ export function fileDiff({ path, findings }, file, loadFrom) {
   const byLine = new Map();
   for (const [one, box] of boxes) {
     if (!one.line) continue;
-    const key = `${file.after && !ON_OLD_LINES.includes(one.rule) ? "new" : "old"} ${one.line}`;
+    const key = `${file.after && one.side !== "before" ? "new" : "old"} ${one.line}`;
     byLine.set(key, [...(byLine.get(key) ?? []), box]);
     box.querySelector(".prose")?.before(el("span", "faint where", `line ${one.line}`));
   }

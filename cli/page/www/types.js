@@ -63,6 +63,7 @@
  * @typedef {Named & {
  *   rule: string, component: string, deduction: number, cap: number | null,
  *   line: number | null, message: string, suggestion: string | null,
+ *   side?: "before", test?: string, more?: number,
  * }} Finding
  */
 
