@@ -111,7 +111,7 @@ last_reason() {
     for objection in 'submit --ask-review' 'reject --reason No'; do
         in_view 'echo Seen. >>a.md'
         : >"$TEST_DIR/screen"
-        PAGER=cat limited script -qefc "'$SENTVIBE' promote" "$TEST_DIR/screen" <"$TEST_DIR/keys" >/dev/null 3>&- &
+        PAGER='cat' limited script -qefc "'$SENTVIBE' promote" "$TEST_DIR/screen" <"$TEST_DIR/keys" >/dev/null 3>&- &
         person=$!
         exec 7>"$TEST_DIR/keys"
         wait_until grep -q 'y/N' "$TEST_DIR/screen"

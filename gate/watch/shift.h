@@ -26,7 +26,7 @@ typedef enum {
 /* For the server, which has the journal's lock. Returns a descriptor for sv_shift_end, or -1. */
 int sv_shift_begin(int sandbox, uint64_t seq);
 /* No file was in mid-write. Call it while the control socket is still open. */
-void sv_shift_end(int shift);
+void sv_shift_end(int fd);
 
 /* For the run that hosts the view. SV_DOUBT_NONE says that it succeeded and is about to submit all
  * that is pending, which settles earlier doubts too. */
