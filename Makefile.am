@@ -16,6 +16,7 @@ EXTRA_DIST = LICENSE README README.md contrib docs
 
 dist_man_MANS = man/sentvibe.1 man/sentvibe-promote.1
 dist_doc_DATA = README.md
+dist_pkgdata_SCRIPTS = contrib/ci/gate-agent
 
 include cli/local.mk
 include lib/local.mk
@@ -54,12 +55,35 @@ include cli/http/local.mk
 include cli/page/local.mk
 include tests/local.mk
 
+# The pages link to one another and into contrib/, so they keep their places.
+nobase_doc_DATA = LICENSE contrib/agents/AGENTS.md contrib/agents/claude.json \
+	contrib/agents/codex.rules contrib/agents/codex.toml contrib/agents/gemini.json \
+	contrib/agents/opencode.json contrib/ci/github.yml
+pages = $(srcdir)/docs/*.md $(srcdir)/docs/*.png $(srcdir)/docs/*.yaml
+
+apparmordir = $(pkgdatadir)/apparmor
+apparmor_DATA = contrib/apparmor/sentvibe
+
+# systemd looks here for the prefixes /usr, /usr/local and ~/.local alike.
+userunitdir = $(datadir)/systemd/user
+unit = $(DESTDIR)$(userunitdir)/sentvibe@.service
+
 install-data-local:
-	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
-	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/openapi.yaml '$(DESTDIR)$(docdir)/docs'
+	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs' '$(DESTDIR)$(userunitdir)'
+	$(INSTALL_DATA) $(pages) '$(DESTDIR)$(docdir)/docs'
+	program=$$(printf %s '$(bindir)/sentvibe' | sed 's/[&|]/\\&/g; s/%/%%/g') && \
+		sed "s|@PROGRAM@|$$program|" $(srcdir)/contrib/systemd/sentvibe@.service.in >'$(unit)'
+	chmod 644 '$(unit)'
 
 uninstall-local:
-	rm -rf '$(DESTDIR)$(docdir)/docs'
+	rm -f '$(unit)'
+	for page in $(pages); do rm -f '$(DESTDIR)$(docdir)/docs'/"$${page##*/}"; done
+
+# Only directories that are ours alone, and only if they are empty.
+uninstall-hook:
+	for dir in '$(DESTDIR)$(docdir)' '$(DESTDIR)$(pkgdatadir)'; do \
+		test ! -d "$$dir" || find "$$dir" -type d -empty -delete || exit; \
+	done
 
 # For clang-tidy, which runs in the source directory.
 print-compile-flags:

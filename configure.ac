@@ -53,5 +53,8 @@ AS_IF([test "x$enable_sanitizers" = xyes],
     [AC_DEFINE([SV_SANITIZED], [1], [Define when built with ASan and UBSan.])])
 AM_CONDITIONAL([SANITIZERS], [test "x$enable_sanitizers" = xyes])
 
+AC_ARG_VAR([SENTVIBE_TEST_DOWNLOADS],
+    [where make check keeps what it gets from npm; build/ in the sources unless given])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -40,21 +40,24 @@ install_packages() {
         die "could not install: ${missing[*]}"
 }
 
+# `make distcheck` has read-only sources, and names another place.
+DOWNLOADS=${SENTVIBE_TEST_DOWNLOADS:-$SOURCE_DIR/build}
+
 # The test runners and linters that Debian lacks. The date pins what they depend on, as a lockfile
 # would, but names no registry. All builds share one copy.
 NODE_PACKAGES=(--before=2025-06-01 c8@10.1.3 eslint@8.57.1 jest@29.7.0 mocha@10.8.2 nyc@15.1.0
     prettier@3.5.3 tape@5.9.0 typescript@5.8.3 vitest@2.1.9)
-NODE_CACHE=$SOURCE_DIR/build/npm-$(cksum <<<"${NODE_PACKAGES[*]}" | cut -d' ' -f1)
+NODE_CACHE=$DOWNLOADS/npm-$(cksum <<<"${NODE_PACKAGES[*]}" | cut -d' ' -f1)
 
 # What tests drive the servers with: the official MCP clients, of the revisions with a handshake and
 # of those without, and a browser's driver.
 CLIENT_PACKAGES=(--before=2026-12-25 @modelcontextprotocol/client@2.6.0
     @modelcontextprotocol/sdk@1.32.3 playwright-core@1.66.1)
-CLIENT_CACHE=$SOURCE_DIR/build/npm-$(cksum <<<"${CLIENT_PACKAGES[*]}" | cut -d' ' -f1)
+CLIENT_CACHE=$DOWNLOADS/npm-$(cksum <<<"${CLIENT_PACKAGES[*]}" | cut -d' ' -f1)
 
 # A real agent. It is newer than the runners' date, and pins the one package that it depends on.
 CODEX_VERSION=0.177.3
-CODEX_PREFIX=$SOURCE_DIR/build/codex-$CODEX_VERSION
+CODEX_PREFIX=$DOWNLOADS/codex-$CODEX_VERSION
 
 # install_once DIR FUNCTION: an installed DIR is only read, so any user may ask for it.
 install_once() (

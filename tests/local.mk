@@ -1,5 +1,6 @@
 # `make check` runs the cmocka programs in TESTS, which each folder lists, and every bats file.
 EXTRA_DIST += tests/as-user tests/fixtures tests/bench tests/run tests/suite
+EXTRA_DIST += tests/in-root tests/install-check
 
 if SANITIZERS
 AM_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -8,8 +9,14 @@ libsentvibe_a_SOURCES += tests/sanitizer/log.c
 check_PROGRAMS += tests/sanitizer/canary
 endif
 
+# Before any test starts, since those that run as another user can only read what is there.
 check-local: check-programs
-	$(srcdir)/tests/suite . $(srcdir)/tests/*.bats
+	export SENTVIBE_TEST_DOWNLOADS='$(SENTVIBE_TEST_DOWNLOADS)' && \
+		bash -c '. "$$1" && install_node_packages' make $(srcdir)/contrib/setup.bash && \
+		$(srcdir)/tests/suite . $(srcdir)/tests/*.bats
+
+AM_DISTCHECK_CONFIGURE_FLAGS = \
+	SENTVIBE_TEST_DOWNLOADS="$${SENTVIBE_TEST_DOWNLOADS:-$(abs_top_srcdir)/build}"
 
 check-programs: $(bin_PROGRAMS) $(check_PROGRAMS)
 
@@ -22,3 +29,5 @@ clean-local:
 dist-hook:
 	find $(srcdir)/tests -maxdepth 1 \( -name '*.bats' -o -name '*.bash' -o -name '*.py' \) \
 		-exec cp -p -t '$(distdir)/tests' {} +
+	chmod -R u+w '$(distdir)'
+	find '$(distdir)' -name __pycache__ -prune -exec rm -r {} +

@@ -33,7 +33,7 @@ outside() {
 # The jail has a /tmp of its own, so the sources and the build may need to be let in.
 inside() {
     mkdir -p "$HOME/.config/sentvibe"
-    jq -n '{allowRead: $ARGS.positional}' --args "$SOURCE_DIR" "$BUILD_DIR" \
+    jq -n '{allowRead: $ARGS.positional}' --args "$SOURCE_DIR" "$BUILD_DIR" "$CLIENT_CACHE" \
         >"$HOME/.config/sentvibe/config.json"
     sentvibe run --net none -- node "$SOURCE_DIR/tests/mcp-client.js" "$1"
 }

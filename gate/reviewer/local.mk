@@ -10,4 +10,4 @@ check_PROGRAMS += tests/unit/reviewer
 TESTS += tests/unit/reviewer
 tests_unit_reviewer_SOURCES = tests/unit/reviewer.c tests/unit/scratch.h
 
-dist_pkgdata_SCRIPTS = contrib/reviewer-openai
+dist_pkgdata_SCRIPTS += contrib/reviewer-openai
