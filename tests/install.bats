@@ -83,7 +83,8 @@ start_unit() {
     kill -KILL -- "-$MAIN" "$(server_pid)"
     wait "$MAIN" || :
     start_unit again
-    wait_until grep -qs greets README.md
+    wait_until grep -q '^Promoted\|^Held' "$TEST_DIR/said" || fail "$(<"$TEST_DIR/said")"
+    grep -q greets README.md || fail "$(<"$TEST_DIR/said")"
 
     kill -TERM "$MAIN"
     wait "$MAIN"
