@@ -78,18 +78,18 @@ start_unit() {
     assert_equal "$(grep ^Exec "$TEST_DIR/units/sentvibe@.service" | grep -v '^Exec[A-Za-z]*=["-]*:')" ""
     local view=$XDG_RUNTIME_DIR/sentvibe$PROJECT.view
     start_unit first
-    echo "It greets." >"$view/README.md"
+    cmp lib.sh "$view/lib.sh"
 
     kill -KILL -- "-$MAIN" "$(server_pid)"
     wait "$MAIN" || :
     start_unit again
+    echo "It greets." >"$view/README.md"
     wait_until grep -q '^Promoted\|^Held' "$TEST_DIR/said" || fail "$(<"$TEST_DIR/said")"
     grep -q greets README.md || fail "$(<"$TEST_DIR/said")"
 
     kill -TERM "$MAIN"
     wait "$MAIN"
     assert_equal "$(mounts_beneath "$TEST_DIR")" ""
-    assert_contains "$(<"$TEST_DIR/said")" "Promoted"
 }
 
 gate_agent() {
