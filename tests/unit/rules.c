@@ -524,9 +524,9 @@ static void holds_risky_paths(void **state)
     scene_change(s, "big.x", "a")->after.data = NULL;
     expect(s, "file-too-large", 0);
 
-    const sv_concern concerns[] = {{SV_CONCERN_STALE_WRITE, "a", 3, "m"},
-                                   {SV_CONCERN_BRANCH, NULL, 0, "m"},
-                                   {SV_CONCERN_HELD_BY_PERSON, "a", 0, "m"}};
+    const sv_concern concerns[] = {{SV_CONCERN_STALE_WRITE, "a", 3, "m", false},
+                                   {SV_CONCERN_BRANCH, NULL, 0, "m", false},
+                                   {SV_CONCERN_HELD_BY_PERSON, "a", 0, "m", false}};
     s->input.concerns = concerns;
     s->input.concern_count = SV_COUNT(concerns);
     PLAY(s, {"a.x", NULL, "a\n", "stale-write branch-mismatch held-by-person", 3});
