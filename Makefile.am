@@ -49,6 +49,7 @@ include gate/reviewer/local.mk
 include gate/guide/local.mk
 include journal/bundle/local.mk
 include cli/approval/local.mk
+include cli/completion/local.mk
 include cli/inside/local.mk
 include cli/mcp/local.mk
 include cli/http/local.mk

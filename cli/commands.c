@@ -4,45 +4,47 @@
 
 #include "cli/arguments.h"
 #include "cli/call.h"
+#include "cli/completion/complete.h"
 #include "cli/help.h"
 #include "cli/inside/client.h"
 #include "cli/output.h"
 #include "gate/session/veil.h"
 #include "lib/text.h"
 
+/* In the order of the help, whose headings are in cli/help.c. */
 const sv_command *const sv_commands[] = {
     &sv_command_run,
+    &sv_command_mount,
+    &sv_command_unmount,
+    &sv_command_gate,
     &sv_command_status,
     &sv_command_diff,
     &sv_command_score,
     &sv_command_submit,
-    &sv_command_gate,
     &sv_command_promote,
-    &sv_command_resolve,
     &sv_command_reject,
-    &sv_command_undo,
+    &sv_command_resolve,
     &sv_command_discard,
+    &sv_command_undo,
     &sv_command_rewind,
-    &sv_command_mount,
-    &sv_command_unmount,
+    &sv_command_serve,
+    &sv_command_history,
+    &sv_command_log,
+    &sv_command_verify,
+    &sv_command_export,
+    &sv_command_replay,
+    &sv_command_init,
+    &sv_command_rules,
+    &sv_command_memory,
+    &sv_command_calibrate,
+    &sv_command_guidance,
+    &sv_command_mcp,
+    &sv_command_exec,
+    &sv_command_validate,
+    &sv_command_token,
     &sv_command_list,
     &sv_command_remove,
     &sv_command_gc,
-    &sv_command_history,
-    &sv_command_log,
-    &sv_command_export,
-    &sv_command_verify,
-    &sv_command_replay,
-    &sv_command_guidance,
-    &sv_command_mcp,
-    &sv_command_memory,
-    &sv_command_rules,
-    &sv_command_init,
-    &sv_command_calibrate,
-    &sv_command_exec,
-    &sv_command_validate,
-    &sv_command_serve,
-    &sv_command_token,
     &sv_command_doctor,
     &sv_command_help,
     NULL,
@@ -152,6 +154,8 @@ int sv_command_main(const sv_command *command, char **argv)
     SV_AUTO(sv_call) call = {.command = command};
     sv_error err = {0};
     sv_output_start();
+    if (argv[0] && argv[1] && strcmp(argv[1], "--complete") == 0)
+        return sv_complete(command, argv + 2);
     int status = dispatch(&call, argv[0] ? argv + 1 : argv, &err);
     return sv_call_conclude(&call, status, &err);
 }

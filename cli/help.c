@@ -6,6 +6,17 @@
 
 #define LINE_WIDTH 80
 
+/* Each stands above a command of sv_commands, and those that follow it. */
+static const struct {
+    const sv_command *first;
+    const char *heading;
+} groups[] = {
+    {&sv_command_run, "Run an agent"},     {&sv_command_status, "See and score its change"},
+    {&sv_command_promote, "Decide on it"}, {&sv_command_history, "Look back"},
+    {&sv_command_init, "Tune the gate"},   {&sv_command_guidance, "For agents and other programs"},
+    {&sv_command_list, "Housekeeping"},
+};
+
 static void print_paragraph(FILE *out, const char *text)
 {
     while (*text) {
@@ -48,6 +59,16 @@ static void print_usage(FILE *out, const sv_command *command)
     }
 }
 
+static void print_commands(FILE *out)
+{
+    for (const sv_command *const *command = sv_commands; *command; command++) {
+        for (size_t i = 0; i < SV_COUNT(groups); i++)
+            if (groups[i].first == *command)
+                print_heading(out, groups[i].heading);
+        sv_print_line(out, SV_PLAIN, "  %-10s %s", (*command)->name, (*command)->summary);
+    }
+}
+
 static void print_overview(FILE *out)
 {
     sv_print(out, SV_BOLD, "Usage: ");
@@ -56,9 +77,7 @@ static void print_overview(FILE *out)
     print_paragraph(out, "Run a coding agent, or any command, on a project without trusting it. "
                          "Its writes go to a journal, and reach the project only by scoring 95 or "
                          "more, or on your word. Start with `sentvibe run -- COMMAND`.");
-    print_heading(out, "Commands");
-    for (const sv_command *const *command = sv_commands; *command; command++)
-        sv_print_line(out, SV_PLAIN, "  %-9s %s", (*command)->name, (*command)->summary);
+    print_commands(out);
     print_options(out, "Options, before or after the command", sv_global_options);
     sv_print_newline(out);
     print_paragraph(out, "Exit status: 0 yes, 1 no, 2 bad usage or configuration, 3 conflict, 125 "

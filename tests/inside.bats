@@ -160,7 +160,7 @@ start_slow_scoring() {
         "status -s other" "submit -C /usr" "export $TEST_DIR/bundle" "run -- true")
     # Whatever else the program has or gains, such as undo, init, token and serve.
     mapfile -t -O "${#refused[@]}" refused < <(sentvibe --help |
-        sed -n '/^Commands:/,/^$/s/^  \([a-z]\+\) .*/\1/p' |
+        sed -n 's/^  \([a-z]\+\) .*/\1/p' |
         grep -vxE 'status|diff|score|submit|history|guidance|log|memory|rules|exec|validate|mcp|doctor|help')
     assert_contains "${refused[*]}" " undo "
     for command in "${refused[@]}"; do

@@ -5,7 +5,7 @@
 load helpers
 
 commands() {
-    sentvibe --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'
+    sentvibe --help | sed -n 's/^  \([a-z]\+\) .*/\1/p'
 }
 
 # The long options in a help text's lists, and those that some mdoc source mentions.
@@ -76,7 +76,7 @@ refused() {
 @test "no command is bad usage" {
     run --separate-stderr sentvibe
     assert_status 2
-    assert_contains "$stderr" "Commands:"
+    assert_contains "$stderr" "Run an agent:"
     assert_equal "$output" ""
 }
 
