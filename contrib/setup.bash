@@ -50,9 +50,9 @@ NODE_PACKAGES=(--before=2025-06-01 c8@10.1.3 eslint@8.57.1 jest@29.7.0 mocha@10.
 NODE_CACHE=$DOWNLOADS/npm-$(cksum <<<"${NODE_PACKAGES[*]}" | cut -d' ' -f1)
 
 # What tests drive the servers with: the official MCP clients, of the revisions with a handshake and
-# of those without, and a browser's driver.
+# of those without, and a browser's driver: the last that runs on Debian 12's Node.js 18.
 CLIENT_PACKAGES=(--before=2026-12-25 @modelcontextprotocol/client@2.6.0
-    @modelcontextprotocol/sdk@1.32.3 playwright-core@1.66.1)
+    @modelcontextprotocol/sdk@1.32.3 playwright-core@1.61.1)
 CLIENT_CACHE=$DOWNLOADS/npm-$(cksum <<<"${CLIENT_PACKAGES[*]}" | cut -d' ' -f1)
 
 # A real agent. It is newer than the runners' date, and pins the one package that it depends on.

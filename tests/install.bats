@@ -35,15 +35,15 @@ use_shell_project() {
 
 # Sets UNIT to the project's instance, and DUMP to what systemd makes of it.
 load_unit() {
+    local complaints
     export XDG_RUNTIME_DIR=$TEST_DIR/run
     mkdir -m 700 "$XDG_RUNTIME_DIR" "$TEST_DIR/units"
     sed "s|@PROGRAM@|$SENTVIBE|" "$SOURCE_DIR/contrib/systemd/sentvibe@.service.in" \
         >"$TEST_DIR/units/sentvibe@.service"
     UNIT=$(systemd-escape --template sentvibe@.service --path "$PROJECT")
     export SYSTEMD_UNIT_PATH=$TEST_DIR/units:
-    run limited systemd-analyze --user --man=no verify "$UNIT"
-    assert_status 0
-    refute_contains "$output" sentvibe
+    complaints=$(limited systemd-analyze --user --man=no verify "$UNIT" 2>&1) || fail "$complaints"
+    refute_contains "$complaints" sentvibe
     DUMP=$(SYSTEMD_LOG_LEVEL=debug limited systemd-analyze --user --man=no verify "$UNIT" 2>/dev/null)
 }
 
