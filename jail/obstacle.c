@@ -127,9 +127,10 @@ static int advise_leaving(sv_error *err)
 static int advise_profile(sv_error *err)
 {
     return sv_error_remedy(err,
-                           "AppArmor restricts user namespaces; copy contrib/apparmor/sentvibe "
-                           "to /etc/apparmor.d and load it with `sudo apparmor_parser -r`. It "
-                           "must name this program's path (see docs/security.md)");
+                           "AppArmor restricts user namespaces; copy contrib/apparmor/sentvibe, "
+                           "installed in share/sentvibe/apparmor, to /etc/apparmor.d and load it "
+                           "with `sudo apparmor_parser -r`. It must name this program's path (see "
+                           "docs/security.md)");
 }
 
 /* Evidence about this very process goes before the machine's settings, which a container shows
