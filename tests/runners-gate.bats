@@ -181,6 +181,8 @@ END
     detects '.checks.unit | test("^\\(cargo test --offline --workspace\\) && \\(cd go && go test ./...\\) " +
         "&& \\(cd pytest && \\S+ -m pytest --doctest-modules src\\)$")'
     detects '.checks.lint | startswith("cd pytest && flake8")'
+    printf '[testenv]\ncommands = pytest --doctest-modules --cov src --ignore src --doctest-glob="*.md"\n' >pytest/tox.ini
+    detects '.checks.unit | test("pytest --doctest-modules --ignore=.src. --doctest-glob=.[*].md.\\)$")'
 }
 
 @test "init leaves alone whatever has the file's name" {

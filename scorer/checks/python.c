@@ -185,16 +185,25 @@ static char *stated_python(const sv_survey *survey, const char *stated)
 /* tox itself would install from the network. Of its command, doctests and paths matter. */
 static char *pytest_command(const sv_survey *survey, const char *python)
 {
+    /* An option that chooses files, another with its value, or a path. */
+    static const char word[] =
+        "(?<= )(?:--(ignore|ignore-glob|doctest-glob)(?:=| +)[\"']?([\\w*./-]+)[\"']?|"
+        "(?:-[ckmnopW]|--(?:cov[\\w-]*|deselect|rootdir|confcutdir|basetemp|junit-?xml)) "
+        "+[^-\\s]\\S*|"
+        "(\\w[\\w./-]*?)/?)(?!\\S)";
     SV_AUTO_FREE char *tox =
         sv_survey_has(survey, "tox.ini") ? sv_survey_read(survey, "tox.ini") : NULL;
     SV_AUTO_FREE char *line = sv_scan_first("\\bpy\\.?test(?=.* --doctest-modules)( .*)", tox);
     sv_buf command = {0};
     sv_buf_printf(&command, "%s -m pytest%s", python, line ? " --doctest-modules" : "");
-    SV_AUTO(sv_scan) words =
-        sv_scan_start("(?<= )(\\w[\\w./-]*?)/?(?!\\S)", line, line ? strlen(line) : 0);
+    SV_AUTO(sv_scan) words = sv_scan_start(word, line, line ? strlen(line) : 0);
     while (sv_scan_next(&words)) {
-        SV_AUTO_FREE char *path = sv_scan_group(&words, 1);
-        if (sv_path_valid(path) && sv_survey_has(survey, path))
+        SV_AUTO_FREE char *option = sv_scan_group(&words, 1);
+        SV_AUTO_FREE char *value = sv_scan_group(&words, 2);
+        SV_AUTO_FREE char *path = sv_scan_group(&words, 3);
+        if (option && *option)
+            sv_buf_printf(&command, " --%s='%s'", option, value);
+        else if (path && *path && sv_path_valid(path) && sv_survey_has(survey, path))
             sv_buf_printf(&command, " %s", path);
     }
     return sv_buf_steal(&command);
