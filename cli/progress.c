@@ -6,14 +6,13 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "cli/output.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/process.h"
-#include "lib/text.h"
 
 #define ERASE_LINE "\r\033[K"
 #define LEAD "sentvibe: "
@@ -79,7 +78,7 @@ static _Noreturn void tick(const char *step)
     sigfillset(&blocked);
     sigdelset(&blocked, SIGTSTP);
     sigprocmask(SIG_SETMASK, &blocked, NULL);
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != line.owner ||
+    if (!sv_process_bind(line.owner, SIGKILL) ||
         syscall(SYS_close_range, STDIN_FILENO, STDOUT_FILENO, 0) < 0 ||
         syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) < 0)
         _exit(0);

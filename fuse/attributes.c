@@ -3,8 +3,8 @@
 #include <sys/statvfs.h>
 
 #include "fuse/internal.h"
+#include "lib/clock.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 #define SETS_OWNER (FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID)
 #define SETS_TIMES (FUSE_SET_ATTR_ATIME | FUSE_SET_ATTR_MTIME)

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "fuse/internal.h"
-#include "lib/text.h"
+#include "lib/clock.h"
 
 #define MOST_THREADS 16
 /* A busy program sends its next request within microseconds. Waiting that long awake saves being

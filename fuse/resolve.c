@@ -8,8 +8,7 @@
 #include <string.h>
 
 #include "fuse/internal.h"
-#include "lib/path.h"
-#include "lib/text.h"
+#include "lib/clock.h"
 
 #define WATCHED_SECONDS 86400.0
 #define UNWATCHED_SECONDS 0.02

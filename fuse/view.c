@@ -1,8 +1,7 @@
-#include <string.h>
 #include <unistd.h>
 
 #include "fuse/internal.h"
-#include "lib/text.h"
+#include "lib/clock.h"
 
 /* From this protocol on, a direct write drops the pages that it overwrites from the cache. */
 #define COHERENT_DIRECT_WRITES 39

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "fuse/internal.h"
+#include "lib/file.h"
 #include "lib/path.h"
 
 #define ENTRY_EVENTS (IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO)
@@ -50,9 +51,7 @@ static int add_watch(const sv_view *view, const sv_vnode *dir, const char *path)
         return SV_WATCH_NONE;
     if (fd < 0 || is_remote(fd))
         return SV_WATCH_FAILED;
-    char self[32];
-    snprintf(self, sizeof self, "/proc/self/fd/%d", fd);
-    int watch = inotify_add_watch(view->vnodes.inotify, self, EVENTS);
+    int watch = inotify_add_watch(view->vnodes.inotify, sv_fd_path(fd).text, EVENTS);
     return watch > 0 ? watch : SV_WATCH_FAILED;
 }
 

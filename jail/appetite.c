@@ -29,20 +29,10 @@ static uint64_t limit_of(int resource)
 
 void sv_appetite_curb(pid_t init)
 {
-    static const char first[] = "1000";
     SV_AUTO_FREE char *path = sv_format("/proc/%d/oom_score_adj", (int)init);
-    SV_AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (fd >= 0)
-        (void)sv_fd_write(fd, first, strlen(first));
+    (void)sv_file_write_control(path, "1000");
     rlim_t tasks = SV_MIN(limit_of(RLIMIT_NPROC), BACKSTOP_TASKS);
     prlimit(init, RLIMIT_NPROC, &(struct rlimit){tasks, tasks}, NULL);
-}
-
-static void read_proc(int dir, const char *path, sv_buf *text)
-{
-    SV_AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0)
-        (void)sv_fd_read_all(fd, MAX_PROC_FILE, text);
 }
 
 /* Its resident pages that no file backs. */
@@ -50,7 +40,7 @@ static uint64_t memory_of(int proc, const char *pid)
 {
     SV_AUTO(sv_buf) text = {0};
     SV_AUTO_FREE char *path = sv_path_join(pid, "statm");
-    read_proc(proc, path, &text);
+    (void)sv_file_read_any(proc, path, MAX_PROC_FILE, &text);
     char *rest = strchrnul(sv_buf_text(&text), ' ');
     uint64_t resident = strtoull(rest, &rest, 10);
     uint64_t shared = strtoull(rest, NULL, 10);
@@ -61,7 +51,7 @@ static uint64_t memory_available(void)
 {
     static const char label[] = "MemAvailable:";
     SV_AUTO(sv_buf) text = {0};
-    read_proc(AT_FDCWD, "/proc/meminfo", &text);
+    (void)sv_file_read_any(AT_FDCWD, "/proc/meminfo", MAX_PROC_FILE, &text);
     const char *line = strstr(sv_buf_text(&text), label);
     return line ? strtoull(line + strlen(label), NULL, 10) << 10 : UINT64_MAX;
 }

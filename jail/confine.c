@@ -1,9 +1,7 @@
 /* User namespaces and privileges. */
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/capability.h>
 #include <sched.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -26,21 +24,15 @@ int sv_confine_refused(int errnum, const char *step, sv_error *err)
     return sv_obstacle_explain(errnum, step, err);
 }
 
-static int write_setting(const char *path, const char *text)
-{
-    SV_AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
-    return fd < 0 ? -errno : sv_fd_write(fd, text, strlen(text));
-}
-
 int sv_confine_map_ids(const sv_inside *inside, sv_error *err)
 {
     SV_AUTO_FREE char *users = sv_format("%u %u 1", inside->uid, inside->uid);
     SV_AUTO_FREE char *groups = sv_format("%u %u 1", inside->gid, inside->gid);
-    int result = write_setting("/proc/self/setgroups", "deny");
+    int result = sv_file_write_control("/proc/self/setgroups", "deny");
     if (result == 0)
-        result = write_setting("/proc/self/uid_map", users);
+        result = sv_file_write_control("/proc/self/uid_map", users);
     if (result == 0)
-        result = write_setting("/proc/self/gid_map", groups);
+        result = sv_file_write_control("/proc/self/gid_map", groups);
     return result < 0 ? sv_confine_refused(-result, "set up a user namespace", err) : 0;
 }
 

@@ -17,6 +17,7 @@
 #include "jail/inside.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "lib/process.h"
 
 #define CHANNEL_FD SV_STREAMS
 #define MAX_COMMAND (64U << 20)
@@ -39,10 +40,8 @@ static _Noreturn void fail(const sv_inside *inside, const sv_error *err)
 /* Had the caller died before this, the first message to it would fail. */
 static int bind_to_caller(SV_UNUSED const sv_inside *inside, sv_error *err)
 {
-    sigset_t all;
-    sigfillset(&all);
-    if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 || signal(SIGCHLD, SIG_DFL) == SIG_ERR ||
-        prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0)
+    sv_process_block_signals();
+    if (signal(SIGCHLD, SIG_DFL) == SIG_ERR || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0)
         return sv_error_errno(err, errno, "cannot start a session");
     return 0;
 }
@@ -189,11 +188,9 @@ static _Noreturn void execute(const sv_inside *inside)
     sv_error err;
     if (take_foreground(inside, &err) < 0 || sv_confine_command(inside, &err) < 0)
         fail(inside, &err);
-    sigset_t none;
-    sigemptyset(&none);
     (void)signal(SIGPIPE, SIG_DFL);
     (void)signal(SIGXFSZ, SIG_DFL);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sv_process_unblock_signals();
     char **argv = inside->argv.count ? inside->argv.items : (char **)inside->spec->argv;
     environ = inside->argv.count ? inside->env.items : (char **)inside->spec->env;
     execvp(argv[0], argv);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -123,10 +122,9 @@ int sv_jail_release_as(sv_jail *jail, const char *const *argv, const char *const
     SV_AUTO(sv_buf) text = {0};
     sv_message message = {.kind = SV_MESSAGE_RELEASE, .number = add_words(&text, argv)};
     add_words(&text, env);
-    SV_AUTO_CLOSE int fd = memfd_create("command", MFD_CLOEXEC);
-    int result = fd < 0 ? -errno : sv_fd_write_at(fd, text.data, text.size, 0);
-    if (result < 0)
-        return sv_error_errno(err, result, "cannot hand the jail its command");
+    SV_AUTO_CLOSE int fd = sv_fd_from_bytes("command", text.data, text.size);
+    if (fd < 0)
+        return sv_error_errno(err, fd, "cannot hand the jail its command");
     message.fds[message.fd_count++] = fd;
     return sv_message_send(jail->channel, &message, err);
 }
@@ -147,7 +145,7 @@ int sv_jail_hear(sv_jail *jail, sv_error *err)
     if (message.kind != SV_MESSAGE_ENDED)
         return message.kind == SV_MESSAGE_STOPPED ? SV_JAIL_STOPPED : SV_JAIL_RUNNING;
     ending->signal = WIFSIGNALED(message.number) ? WTERMSIG(message.number) : 0;
-    ending->exit_code = ending->signal ? 128 + ending->signal : WEXITSTATUS(message.number);
+    ending->exit_code = sv_process_exit_code(message.number);
     ending->cpu_ms = message.cpu_ms;
     jail->empty = true;
     return SV_JAIL_ENDED;

@@ -3,14 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "jail/appetite.h"
 #include "jail/environment.h"
 #include "jail/interrupt.h"
+#include "lib/clock.h"
 #include "lib/file.h"
-#include "lib/text.h"
 
 #define OUTPUTS 2
 #define READ_SIZE 65536
@@ -51,9 +50,11 @@ static int open_input(sv_cell *run, sv_error *err)
 {
     if (!run->job->input)
         return 0;
-    int fd = run->streams[STDIN_FILENO] = memfd_create("input", MFD_CLOEXEC);
-    int result = fd < 0 ? -errno : sv_fd_write_at(fd, run->job->input, run->job->input_size, 0);
-    return result < 0 ? sv_error_errno(err, result, "cannot hold a job's input") : 0;
+    int fd = sv_fd_from_bytes("input", run->job->input, run->job->input_size);
+    if (fd < 0)
+        return sv_error_errno(err, fd, "cannot hold a job's input");
+    run->streams[STDIN_FILENO] = fd;
+    return 0;
 }
 
 static int open_outputs(sv_cell *run, sv_error *err)

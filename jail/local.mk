@@ -15,7 +15,6 @@ libsentvibe_a_SOURCES += \
 	jail/places.c \
 	jail/policy.c jail/policy.h \
 	jail/relay.c jail/relay.h \
-	jail/rights.c jail/rights.h \
 	jail/screen.c jail/screen.h \
 	jail/seccomp.c \
 	jail/secrets.c jail/secrets.h \

@@ -1,7 +1,7 @@
 #include <errno.h>
 
 #include "jail/inside.h"
-#include "jail/rights.h"
+#include "lib/rights.h"
 
 int sv_message_send(int channel, const sv_message *message, sv_error *err)
 {

@@ -11,7 +11,6 @@
 
 #include "lib/mounts.h"
 #include "lib/path.h"
-#include "lib/sandbox.h"
 #include "lib/text.h"
 
 #define OLDEST_KERNEL "5.12"
@@ -68,7 +67,7 @@ static bool in_jail(void)
         !sv_text_starts(first, PACKAGE_TARNAME) || sv_mounts_read(&mounts, &ignored) < 0)
         return false;
     for (size_t i = 0; i < mounts.count; i++)
-        if (strcmp(mounts.items[i].type, "fuse." SV_MOUNT_SUBTYPE) == 0)
+        if (sv_mount_is_view(&mounts.items[i]))
             return true;
     return false;
 }

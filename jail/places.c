@@ -50,9 +50,8 @@ static int attach_tree(int tree, int target)
 
 static int mount_fresh(int target, const char *type, const char *source, const char *options)
 {
-    SV_AUTO_FREE char *path = sv_format("/proc/self/fd/%d", target);
     unsigned long flags = MS_NOSUID | (strcmp(type, "devpts") == 0 ? MS_NOEXEC : MS_NODEV);
-    return mount(source, path, type, flags, options) < 0 ? -errno : 0;
+    return mount(source, sv_fd_path(target).text, type, flags, options) < 0 ? -errno : 0;
 }
 
 static bool is_directory(int fd)

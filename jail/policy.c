@@ -94,7 +94,7 @@ static void show_programs(sv_layout *layout)
 static void hide(sv_policy *policy, const char *path)
 {
     SV_AUTO(sv_strings) names = {0};
-    sv_aliases_list(&policy->aliases, path, &names);
+    sv_aliases_list(&policy->mounts, path, &names);
     for (size_t i = 0; i < names.count; i++)
         sv_layout_add(&policy->layout, SV_PLACE_HIDDEN, names.items[i], NULL);
 }
@@ -147,7 +147,7 @@ static void reserve(sv_policy *policy, const char *name)
 {
     SV_AUTO_FREE char *path = name ? sv_user_resolve(name) : NULL;
     if (path)
-        sv_aliases_list_deep(&policy->aliases, path, &policy->reserved);
+        sv_aliases_list_deep(&policy->mounts, path, &policy->reserved);
 }
 
 /* The configuration widens later jails. Any name on the way to it may be a symlink, and the usual
@@ -170,7 +170,7 @@ static void reserve_own_files(sv_policy *policy, const char *state)
 int sv_policy_start(sv_policy *policy, const char *project, const char *state, sv_error *err)
 {
     *policy = (sv_policy){0};
-    if (sv_aliases_read(&policy->aliases, err) < 0)
+    if (sv_mounts_read(&policy->mounts, err) < 0)
         return -1;
     const struct passwd *account = getpwuid(geteuid());
     SV_AUTO_FREE char *account_home = sv_strdup(account ? account->pw_dir : NULL);
@@ -206,7 +206,7 @@ void sv_policy_add_view(sv_policy *policy, const char *path, const char *source,
 
 void sv_policy_guard(sv_policy *policy, const char *path)
 {
-    sv_aliases_list_deep(&policy->aliases, path, &policy->guarded);
+    sv_aliases_list_deep(&policy->mounts, path, &policy->guarded);
 }
 
 static const char *find_overlap(const sv_strings *paths, const char *path)
@@ -319,7 +319,7 @@ bool sv_policy_covers(const sv_policy *policy, const char *path)
 void sv_policy_free(sv_policy *policy)
 {
     sv_layout_free(&policy->layout);
-    sv_aliases_free(&policy->aliases);
+    sv_mounts_free(&policy->mounts);
     sv_strings_free(&policy->guarded);
     sv_strings_free(&policy->reserved);
     free(policy->home);

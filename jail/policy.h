@@ -11,7 +11,7 @@ typedef struct {
     sv_layout layout; /* not yet settled */
     char *home;       /* the caller's, without symlinks; NULL if there is none to show */
     char *home_name;  /* what HOME should say in the jail */
-    sv_aliases aliases;
+    sv_mounts mounts;
     /* What no hole may overlap, under all its names: */
     sv_strings guarded;  /* this project's */
     sv_strings reserved; /* SentVibe's own, whatever the project */

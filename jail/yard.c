@@ -45,10 +45,7 @@ int sv_yard_visit(const sv_yard *yard, sv_errand errand, void *context, sv_messa
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return sv_error_errno(err, errno, "cannot make a socket");
     SV_AUTO_CLOSE int ours = ends[0];
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &before);
+    sigset_t before = sv_process_block_signals();
     pid_t pid = start_visit(yard, errand, context, ends[1]);
     sigprocmask(SIG_SETMASK, &before, NULL);
     close(ends[1]);

@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "lib/clock.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 /* A file changed this soon before it was pinned could change again with the same timestamps. */
 #define RACY_SECONDS 2

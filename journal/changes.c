@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "journal/internal.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 #define BLOCK_SIZE (256U << 10)
 
@@ -164,7 +164,7 @@ static int into_hasher(void *hasher, const char *bytes, size_t size, SV_UNUSED u
 
 static int into_file(void *fd, const char *bytes, size_t size, uint64_t at)
 {
-    bool hole = size == BLOCK_SIZE && !bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0;
+    bool hole = size == BLOCK_SIZE && sv_bytes_are_zero(bytes, size);
     return hole ? 0 : sv_fd_write_at(*(int *)fd, bytes, size, at);
 }
 

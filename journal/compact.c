@@ -7,8 +7,8 @@
 
 #include "journal/apply.h"
 #include "journal/internal.h"
+#include "lib/clock.h"
 #include "lib/file.h"
-#include "lib/text.h"
 
 #define DRAFT_FILE SV_RECORDS_FILE ".new"
 /* Fewer obsolete records than this load in less time than a rewrite takes. */

@@ -3,8 +3,8 @@
 
 #include "journal/audit.h"
 #include "journal/tree.h"
+#include "lib/clock.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 static char *path_of(const sv_tree *tree, uint64_t id, const char *name)
 {

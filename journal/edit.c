@@ -9,8 +9,8 @@
 #include "journal/overlay.h"
 #include "journal/prune.h"
 #include "journal/rewind.h"
+#include "lib/clock.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 /* In place of a negative errno: the editor's error has been filled in. */
 #define REPORTED (-EBADMSG)

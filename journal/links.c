@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "journal/overlay.h"
-#include "lib/text.h"
+#include "lib/clock.h"
 
 typedef struct {
     struct timespec ctime;

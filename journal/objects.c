@@ -184,11 +184,6 @@ static void free_state(XXH3_state_t **state)
 
 #define AUTO_XXH3 __attribute__((cleanup(free_state))) XXH3_state_t *
 
-static bool all_zero(const char *bytes, size_t size)
-{
-    return !bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0;
-}
-
 int sv_objects_import_copy(sv_import *import, int source)
 {
     bool cloned = source == import->fd || ioctl(import->fd, FICLONE, source) == 0;
@@ -202,7 +197,7 @@ int sv_objects_import_copy(sv_import *import, int source)
         if (count < 0)
             return (int)count;
         XXH3_64bits_update(state, block, (size_t)count);
-        if (cloned || !count || all_zero(block, (size_t)count))
+        if (cloned || !count || sv_bytes_are_zero(block, (size_t)count))
             continue;
         int result = sv_fd_write_at(import->fd, block, (size_t)count, at);
         if (result < 0)

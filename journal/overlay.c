@@ -6,8 +6,8 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "lib/clock.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 #define INO_STEP (1ULL << 44)
 

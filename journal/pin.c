@@ -6,8 +6,8 @@
 
 #include "journal/objects.h"
 #include "journal/overlay.h"
+#include "lib/clock.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 /* A larger copy lets other requests go first. */
 #define SLOW_COPY (1 << 20)

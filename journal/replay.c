@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "journal/apply.h"
@@ -28,8 +27,8 @@ static int set_mode(int root, const char *path, mode_t mode)
     SV_AUTO_CLOSE int fd = sv_path_open(root, path, O_PATH | O_DIRECTORY, 0);
     if (fd < 0)
         return fd;
-    SV_AUTO_FREE char *self = sv_format("/proc/self/fd/%d", fd);
-    return chmod(self, mode & 07777) < 0 ? -errno : 0;
+    sv_fd_name self = sv_fd_path(fd);
+    return chmod(self.text, mode & 07777) < 0 ? -errno : 0;
 }
 
 static int open_dir(replayer *replay, const sv_journal *journal, const char *path, bool make);

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "journal/overlay.h"
+#include "lib/clock.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 typedef struct {
     uint64_t last;

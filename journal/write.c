@@ -5,9 +5,9 @@
 
 #include "journal/apply.h"
 #include "journal/internal.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 #define RESERVE_FILE "reserve"
 #define RESERVE_SIZE (256 << 10)

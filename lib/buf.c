@@ -110,3 +110,8 @@ void sv_strings_free(sv_strings *list)
     free(list->items);
     *list = (sv_strings){0};
 }
+
+bool sv_bytes_are_zero(const char *bytes, size_t size)
+{
+    return !size || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
+}

@@ -23,6 +23,8 @@ const char *sv_buf_text(const sv_buf *buf);
 char *sv_buf_steal(sv_buf *buf);
 void sv_buf_free(sv_buf *buf);
 
+bool sv_bytes_are_zero(const char *bytes, size_t size);
+
 typedef struct {
     char **items; /* NULL while empty; otherwise ends in NULL, so it can serve as argv */
     size_t count;

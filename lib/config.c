@@ -2,7 +2,6 @@
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
-#include <string.h>
 
 #include "lib/file.h"
 #include "lib/settings.h"
@@ -89,13 +88,7 @@ static int read_check(sv_settings *in, const cJSON *value, void *field)
     };
     sv_check_config *check = field;
     check->named = true;
-    if (!cJSON_IsObject(value))
-        return sv_settings_read_command(in, value, &check->command);
-    if (sv_settings_read_object(in, value, rows, SV_COUNT(rows), check) < 0)
-        return -1;
-    if (!cJSON_GetObjectItemCaseSensitive(value, "command"))
-        return sv_settings_fault(in, value, "\"%s\" needs a \"command\"", value->string);
-    return 0;
+    return sv_settings_read_program(in, value, rows, SV_COUNT(rows), check);
 }
 
 static int read_checks(sv_settings *in, const cJSON *value, void *field)

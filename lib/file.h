@@ -12,12 +12,26 @@ ssize_t sv_fd_read(int fd, void *data, size_t size);
 ssize_t sv_fd_read_at(int fd, void *data, size_t size, uint64_t offset);
 /* Appends the rest of fd to out; -EFBIG if that is over `limit` bytes. */
 int sv_fd_read_all(int fd, size_t limit, sv_buf *out);
+/* Returns a close-on-exec file in memory that holds the bytes, to be read from its start. */
+int sv_fd_from_bytes(const char *name, const void *data, size_t size);
+
+typedef struct {
+    char text[32];
+} sv_fd_name;
+
+/* A path to the open file, for the calls that take no descriptor or refuse an O_PATH one. */
+sv_fd_name sv_fd_path(int fd);
 
 /* Opens a regular file for reading and fills *st. Never blocks on a FIFO: anything but a regular
  * file gives -EISDIR, -ELOOP or -EINVAL. */
 int sv_file_open(int root, const char *path, struct stat *st);
 /* Appends a regular file to out; -EFBIG if it is over `limit` bytes. */
 int sv_file_read(int root, const char *path, size_t limit, sv_buf *out);
+/* The same for a path that no agent chose, as openat resolves it, and any type of file. It never
+ * waits for a writer. After a failure, out has what was read until then. */
+int sv_file_read_any(int dir, const char *path, size_t limit, sv_buf *out);
+/* Writes to one of the kernel's controls, such as a file in /proc. */
+int sv_file_write_control(const char *path, const char *text);
 
 typedef enum {
     SV_FILE_ATOMIC,  /* readers see the old contents or the new */
@@ -28,12 +42,16 @@ typedef enum {
 int sv_file_replace(int root, const char *path, const void *data, size_t size, mode_t mode,
                     sv_file_safety safety);
 
+/* Directories: lib/dir.c. */
+
 /* Tells `visit` of each entry of a freshly opened directory but "." and "..", with its DT_ type. */
 typedef void (*sv_dir_visit)(void *context, const char *name, unsigned type);
 int sv_dir_read(int fd, sv_dir_visit visit, void *context);
 /* Appends the names in a directory to out, sorted, without "." and "..". */
 int sv_dir_list(int root, const char *path, sv_strings *out);
 int sv_dir_sync(int root, const char *path);
+/* As mkdtemp, and returns a descriptor of the new directory. */
+int sv_dir_make_unique(char *template);
 /* As rm -rf, staying on one filesystem. A missing path is success. */
 int sv_dir_remove(int root, const char *path);
 

@@ -9,18 +9,17 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/mounts.h"
 #include "lib/path.h"
 #include "lib/process.h"
-#include "lib/sandbox.h"
 #include "lib/text.h"
 
 #define MAX_COMPLAINT 300
@@ -54,9 +53,7 @@ static void ends_free(ends *self)
 
 static bool lies_in_work(const char *path, const char *project, const sv_mounts *mounts)
 {
-    const sv_mount *mount = sv_mounts_find(mounts, path);
-    return sv_path_beneath(path, project) ||
-           (mount && strcmp(mount->type, "fuse." SV_MOUNT_SUBTYPE) == 0);
+    return sv_path_beneath(path, project) || sv_mount_is_view(sv_mounts_find(mounts, path));
 }
 
 /* As written, too: .venv/bin/python is a symlink that leads out of the project. */
@@ -94,12 +91,10 @@ static void pass_on(const char *setting, const char *project, const sv_mounts *m
 
 static _Noreturn void become_shell(const sv_hook *hook, const char *project, const ends *far)
 {
-    sigset_t none;
     sv_mounts mounts = {0};
     sv_strings env = {0};
     sv_error err;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sv_process_unblock_signals();
     setpgid(0, 0);
     for (int stream = INPUT; stream <= ERRORS; stream++)
         if (dup2(far->fds[stream], stream) < 0)
@@ -164,8 +159,7 @@ static _Noreturn void keep(const sv_hook *hook, const char *project, ends *far)
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
-    for (int number = 1; number < NSIG; number++)
-        (void)signal(number, SIG_DFL);
+    sv_process_forget_handlers();
     if (sv_process_detach(far->fds, ENDS) < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         _exit(1);
     int signals = signalfd(-1, &all, SFD_CLOEXEC);
@@ -183,9 +177,9 @@ static _Noreturn void keep(const sv_hook *hook, const char *project, ends *far)
 /* The input is a file, so that a command that never reads it blocks nobody. */
 static int connect_ends(const char *input, ends *near, ends *far)
 {
-    far->fds[INPUT] = memfd_create("input", MFD_CLOEXEC);
+    far->fds[INPUT] = sv_fd_from_bytes("input", input, strlen(input));
     if (far->fds[INPUT] < 0)
-        return -errno;
+        return far->fds[INPUT];
     for (size_t i = OUTPUT; i < ENDS; i++) {
         int pair[2];
         if ((i == LINE ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair)
@@ -194,7 +188,7 @@ static int connect_ends(const char *input, ends *near, ends *far)
         near->fds[i] = pair[0];
         far->fds[i] = pair[1];
     }
-    return sv_fd_write_at(far->fds[INPUT], input, strlen(input), 0);
+    return 0;
 }
 
 static void take(int *fd, sv_buf *text)

@@ -26,6 +26,8 @@ bool sv_json_get_bool(const cJSON *object, const char *key);
 /* One line without a newline. Every control character is escaped, so it is safe on a terminal. */
 char *sv_json_print(const cJSON *json);
 
+/* Files that people write: lib/json_relaxed.c. */
+
 /* Parses a file that a person wrote. A byte-order mark, CRLF, comments and trailing commas are
  * accepted. Any other fault is SV_EXIT_USAGE, as "NAME:LINE: cause". */
 int sv_json_parse_relaxed(const char *name, const char *data, size_t size, cJSON **out,

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include "lib/mounts.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "lib/user.h"
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-"
 #define MAX_NAME 64
@@ -25,39 +25,16 @@ static const char *setting(const char *name)
     return value && *value ? value : NULL;
 }
 
-/* As realpath, for a path whose end may not exist yet. */
-static char *resolve_leniently(const char *path)
-{
-    char *resolved = realpath(*path ? path : ".", NULL);
-    if (resolved || !*path || strcmp(path, "/") == 0)
-        return resolved;
-    SV_AUTO_FREE char *parent = sv_path_parent(path);
-    SV_AUTO_FREE char *above = resolve_leniently(parent);
-    const char *name = sv_path_name(path);
-    if (!above)
-        return NULL;
-    if (strcmp(name, "..") == 0)
-        return sv_path_parent(above);
-    return sv_path_join(above, strcmp(name, ".") == 0 ? "" : name);
-}
-
-static char *home_directory(void)
-{
-    const char *home = setting("HOME");
-    const struct passwd *user = home ? NULL : getpwuid(getuid());
-    return home ? resolve_leniently(home) : user ? resolve_leniently(user->pw_dir) : NULL;
-}
-
 char *sv_state_find_root(sv_error *err)
 {
     const char *xdg = setting("XDG_STATE_HOME");
-    SV_AUTO_FREE char *home = home_directory();
+    const char *home = sv_user_home();
     SV_AUTO_FREE char *path = sv_strdup(setting("SENTVIBE_STATE_DIR"));
     if (!path && xdg && *xdg == '/')
         path = sv_path_join(xdg, "sentvibe");
     if (!path && home)
         path = sv_path_join(home, ".local/state/sentvibe");
-    char *root = path ? resolve_leniently(path) : NULL;
+    char *root = path ? sv_user_resolve_loosely(path) : NULL;
     if (!root) {
         sv_error_set(err, SV_EXIT_USAGE, "there is no place to keep sandboxes");
         sv_error_remedy(err, "set HOME or SENTVIBE_STATE_DIR");
@@ -136,8 +113,7 @@ static int find_project(sv_project *project, const char *start, sv_error *err)
     if (sv_mounts_read(&mounts, err) < 0)
         return -1;
     const sv_mount *mount = sv_mounts_find(&mounts, from);
-    if (mount && strcmp(mount->type, "fuse." SV_MOUNT_SUBTYPE) == 0 &&
-        sv_text_starts(mount->source, SOURCE_PREFIX))
+    if (sv_mount_is_view(mount) && sv_text_starts(mount->source, SOURCE_PREFIX))
         return find_by_view(project, from, mount, err);
     find_by_marker(project, from);
     return 0;
@@ -255,7 +231,7 @@ int sv_project_resolve(const sv_project *project, const char *typed, char **path
         *typed == '/' ? sv_strdup(typed)
                       : sv_format("%s/%s/%s", project->path, project->prefix, typed);
     SV_AUTO_FREE char *plain = tidy(absolute);
-    SV_AUTO_FREE char *resolved = resolve_leniently(plain);
+    SV_AUTO_FREE char *resolved = sv_user_resolve_loosely(plain);
     const char *inside = sv_path_beneath(plain, project->path);
     if (!inside && project->view_path)
         inside = sv_path_beneath(plain, project->view_path);

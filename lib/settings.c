@@ -98,6 +98,18 @@ int sv_settings_read_object(sv_settings *in, const cJSON *object, const sv_setti
     return 0;
 }
 
+int sv_settings_read_program(sv_settings *in, const cJSON *value, const sv_settings_key *keys,
+                             size_t count, void *target)
+{
+    if (!cJSON_IsObject(value))
+        return keys->read(in, value, (char *)target + keys->offset);
+    if (sv_settings_read_object(in, value, keys, count, target) < 0)
+        return -1;
+    if (!cJSON_GetObjectItemCaseSensitive(value, keys->name))
+        return sv_settings_fault(in, value, "\"%s\" needs a \"%s\"", value->string, keys->name);
+    return 0;
+}
+
 static int unreadable(const char *name, int errnum, sv_error *err)
 {
     if (errnum == -ELOOP)

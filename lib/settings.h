@@ -33,6 +33,9 @@ int sv_settings_read(sv_settings *in, int outcome, const sv_settings_key *keys, 
                      void *target);
 int sv_settings_read_object(sv_settings *in, const cJSON *object, const sv_settings_key *keys,
                             size_t count, void *target);
+/* The same where the first key is required, and its value may stand in place of the object. */
+int sv_settings_read_program(sv_settings *in, const cJSON *value, const sv_settings_key *keys,
+                             size_t count, void *target);
 
 /* Whether it is a string that is not blank. */
 bool sv_settings_is_text(const cJSON *value);

@@ -1,9 +1,8 @@
-/* Bytes that came from users, made safe to show; and times as text. */
+/* Bytes that came from users, made safe to show. */
 #pragma once
 
-#include <time.h>
-
 #include "lib/buf.h"
+#include "lib/clock.h"
 
 /* The length of the UTF-8 sequence at data, or 0 if it is not a valid one. */
 size_t sv_text_char_size(const char *data, size_t size);
@@ -32,17 +31,3 @@ char *sv_text_escaped(const char *text);
 const char *sv_text_nearest(const char *word, const char *const *known, size_t count);
 
 char *sv_text_to_hex(const void *data, size_t size);
-
-/* Nanoseconds since the epoch. */
-int64_t sv_time_now(void);
-/* Milliseconds on a clock that never steps. */
-int64_t sv_time_monotonic_ms(void);
-struct timespec sv_time_split(int64_t nanoseconds);
-int sv_time_compare(struct timespec a, struct timespec b);
-
-typedef struct {
-    char text[40];
-} sv_time_text;
-
-/* RFC 3339 in UTC, to the microsecond. */
-sv_time_text sv_time_format(int64_t nanoseconds);

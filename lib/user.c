@@ -22,28 +22,46 @@ static const sv_settings_stray strays[] = {
     {"rules", PER_PROJECT},        {"historyBudgetMiB", PER_PROJECT}, {0},
 };
 
+const char *sv_user_home(void)
+{
+    const char *home = getenv("HOME");
+    if (home && *home)
+        return home;
+    const struct passwd *account = getpwuid(geteuid());
+    return account ? account->pw_dir : NULL;
+}
+
 char *sv_user_expand(const char *typed)
 {
     const char *rest = *typed == '~' ? sv_path_beneath(typed, "~") : NULL;
     if (!rest)
         return *typed == '/' ? sv_strdup(typed) : NULL;
-    const char *home = getenv("HOME");
-    if (!home || !*home) {
-        const struct passwd *account = getpwuid(geteuid());
-        home = account ? account->pw_dir : "";
-    }
-    return *home == '/' ? sv_path_join(home, rest) : NULL;
+    const char *home = sv_user_home();
+    return home && *home == '/' ? sv_path_join(home, rest) : NULL;
+}
+
+static char *resolve(const char *path, bool loosely)
+{
+    char *resolved = realpath(*path || !loosely ? path : ".", NULL);
+    const char *name = sv_path_name(path);
+    bool up = strcmp(name, "..") == 0;
+    if (resolved || !*path || strcmp(path, "/") == 0 || (up && !loosely))
+        return resolved;
+    SV_AUTO_FREE char *parent = sv_path_parent(path);
+    SV_AUTO_FREE char *above = resolve(parent, loosely);
+    if (!above)
+        return NULL;
+    return up ? sv_path_parent(above) : sv_path_join(above, strcmp(name, ".") == 0 ? "" : name);
 }
 
 char *sv_user_resolve(const char *path)
 {
-    char *resolved = realpath(path, NULL);
-    const char *slash = strrchr(path, '/');
-    if (resolved || !slash || strcmp(slash, "/..") == 0)
-        return resolved;
-    SV_AUTO_FREE char *parent = sv_memdup(path, SV_MAX((size_t)(slash - path), 1));
-    SV_AUTO_FREE char *base = strcmp(parent, path) == 0 ? NULL : sv_user_resolve(parent);
-    return base ? sv_path_join(base, strcmp(slash, "/.") == 0 ? "" : slash + 1) : NULL;
+    return resolve(path, false);
+}
+
+char *sv_user_resolve_loosely(const char *path)
+{
+    return resolve(path, true);
 }
 
 char *sv_user_config_path(void)
@@ -79,14 +97,7 @@ static int read_hook(sv_settings *in, const cJSON *value, void *field)
         {"command", sv_settings_read_command, offsetof(sv_hook, command)},
         {"timeoutSeconds", sv_settings_read_timeout, offsetof(sv_hook, timeout_seconds)},
     };
-    sv_hook *hook = field;
-    if (!cJSON_IsObject(value))
-        return sv_settings_read_command(in, value, &hook->command);
-    if (sv_settings_read_object(in, value, rows, SV_COUNT(rows), hook) < 0)
-        return -1;
-    if (!cJSON_GetObjectItemCaseSensitive(value, "command"))
-        return sv_settings_fault(in, value, "\"%s\" needs a \"command\"", value->string);
-    return 0;
+    return sv_settings_read_program(in, value, rows, SV_COUNT(rows), field);
 }
 
 static const sv_settings_key keys[] = {
@@ -99,10 +110,8 @@ static const sv_settings_key keys[] = {
 /* A HOME left over from another user has a file that is out of reach, which only grants less. */
 static int read_file(const char *path, sv_buf *text)
 {
-    if (access(path, F_OK) < 0)
-        return -ENOENT;
-    SV_AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    return fd < 0 ? -errno : sv_fd_read_all(fd, SV_SETTINGS_MAX_SIZE, text);
+    return access(path, F_OK) < 0 ? -ENOENT
+                                  : sv_file_read_any(AT_FDCWD, path, SV_SETTINGS_MAX_SIZE, text);
 }
 
 int sv_user_config_load(sv_user_config *config, sv_error *err)

@@ -20,6 +20,9 @@ typedef struct {
 int sv_user_config_load(sv_user_config *config, sv_error *err);
 void sv_user_config_free(sv_user_config *config);
 
+/* $HOME, else the account's, else NULL. It lasts until the next look-up of an account. */
+const char *sv_user_home(void);
+
 /* The caller frees what these return. */
 
 /* NULL if there is no home to hold it. */
@@ -29,3 +32,5 @@ char *sv_user_expand(const char *typed);
 /* As realpath, for an absolute path whose last names may be missing. NULL if one of those is "..".
  */
 char *sv_user_resolve(const char *path);
+/* The same for a relative path too, and ".." after a missing name takes that name away. */
+char *sv_user_resolve_loosely(const char *path);

@@ -45,12 +45,10 @@ static void take_signals(bool shielded)
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     const struct sigaction shield = {.sa_sigaction = on_signal,
                                      .sa_flags = SA_SIGINFO | SA_RESTART};
-    sigset_t none;
     worker = getpid();
     for (size_t i = 0; shielded && i < SV_COUNT(numbers); i++)
         sigaction(numbers[i], &shield, NULL);
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sv_process_unblock_signals();
 }
 
 /* The client may be gone, and these can tell where a person's file was put. */

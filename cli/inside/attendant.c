@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <termios.h>
@@ -15,8 +14,8 @@
 #include "cli/arguments.h"
 #include "cli/inside/wire.h"
 #include "cli/inside/worker.h"
+#include "lib/clock.h"
 #include "lib/process.h"
-#include "lib/text.h"
 
 #define SILENCE_MS 30000
 #define MAX_BACKLOG (64U << 20)
@@ -115,8 +114,7 @@ static _Noreturn void be_worker(attendant *self, const int *writers, pid_t paren
                   .colour = has_trait(self, SV_TRAIT_COLOUR)},
         .sarif = writers[SARIF],
     };
-    if (prctl(PR_SET_PDEATHSIG, SIGTERM) < 0 || getppid() != parent ||
-        dup2(writers[OUTPUT], STDOUT_FILENO) < 0 ||
+    if (!sv_process_bind(parent, SIGTERM) || dup2(writers[OUTPUT], STDOUT_FILENO) < 0 ||
         dup2(writers[writers[ERRORS] < 0 ? OUTPUT : ERRORS], STDERR_FILENO) < 0)
         _exit(SV_EXIT_FAILED);
     sv_fd_close(&self->client);

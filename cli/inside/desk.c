@@ -17,12 +17,10 @@
 /* The run has these blocked, and may have been started with them ignored. */
 static void reset_signals(void)
 {
-    sigset_t none;
-    sigemptyset(&none);
     (void)signal(SIGTERM, SIG_DFL);
     (void)signal(SIGCHLD, SIG_DFL);
     (void)signal(SIGPIPE, SIG_IGN);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sv_process_unblock_signals();
 }
 
 static void admit(const sv_desk *desk, size_t *clients)

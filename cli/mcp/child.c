@@ -4,8 +4,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,15 +20,14 @@
 /* Returns a descriptor, or -1 with errno set. */
 static int file_of(const sv_buf *contents)
 {
-    SV_AUTO_CLOSE int fd = memfd_create("sentvibe-mcp", MFD_CLOEXEC);
-    int result = fd < 0 ? -errno : sv_fd_write_at(fd, sv_buf_text(contents), contents->size, 0);
-    errno = -result;
-    return result < 0 ? -1 : sv_fd_steal(&fd);
+    int fd = sv_fd_from_bytes("sentvibe-mcp", contents->data, contents->size);
+    errno = fd < 0 ? -fd : 0;
+    return SV_MAX(fd, -1);
 }
 
 static _Noreturn void become(char **argv, int streams[STREAMS], pid_t server)
 {
-    bool ready = prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && getppid() == server;
+    bool ready = sv_process_bind(server, SIGTERM);
     signal(SIGPIPE, SIG_DFL);
     /* Out of the way first, since one may have another's number. */
     for (int i = 0; i < STREAMS; i++)

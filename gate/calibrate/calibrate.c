@@ -13,10 +13,11 @@
 #include "gate/calibrate/stage.h"
 #include "gate/calibrate/versions.h"
 #include "gate/scratch.h"
+#include "lib/clock.h"
 #include "lib/config.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
+#include "lib/process.h"
 
 /* In the scratch directory. */
 #define TREE "tree"
@@ -77,7 +78,7 @@ static _Noreturn void work(const run *self, pid_t parent, const sv_step *step, c
                            cJSON *commit)
 {
     sv_error err = {0};
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
+    if (!sv_process_bind(parent, SIGKILL))
         _exit(EXIT_FAILURE);
     sigprocmask(SIG_SETMASK, &self->original, NULL);
     if (examine(self, step, label, commit, &err) < 0) {

@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/inotify.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -81,11 +80,10 @@ pid_t sv_janitor_start(const sv_sandbox *sandbox)
     pid_t pid = fork();
     if (pid != 0)
         return SV_MAX(pid, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     sv_project project = *sandbox->project;
     sv_sandbox own = *sandbox;
     int kept[] = {project.fd, project.state_fd, own.fd};
-    if (getppid() == parent && sv_process_detach(kept, SV_COUNT(kept)) == 0) {
+    if (sv_process_bind(parent, SIGKILL) && sv_process_detach(kept, SV_COUNT(kept)) == 0) {
         project.fd = kept[0];
         project.state_fd = kept[1];
         own.fd = kept[2];

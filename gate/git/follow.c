@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/inotify.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "gate/git/pins.h"
@@ -93,8 +92,7 @@ static _Noreturn void be_follower(sv_sandbox sandbox, pid_t parent)
 {
     sv_project project = *sandbox.project;
     int kept[] = {project.fd, sandbox.fd};
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() == parent && sv_process_detach(kept, SV_COUNT(kept)) == 0) {
+    if (sv_process_bind(parent, SIGKILL) && sv_process_detach(kept, SV_COUNT(kept)) == 0) {
         project.fd = kept[0];
         sandbox.fd = kept[1];
         sandbox.project = &project;

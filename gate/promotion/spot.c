@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -201,9 +202,9 @@ int sv_spot_chmod(int dir, const char *name, mode_t from, mode_t to, sv_flush *f
     if (st.st_mode != from)
         return 0;
     /* Opened first, in case the new mode forbids it. */
-    SV_AUTO_FREE char *self = sv_format("/proc/self/fd/%d", fd);
-    SV_AUTO_CLOSE int readable = flush ? open(self, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
-    if (chmod(self, to & ALLPERMS) < 0)
+    sv_fd_name self = sv_fd_path(fd);
+    SV_AUTO_CLOSE int readable = flush ? open(self.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (chmod(self.text, to & ALLPERMS) < 0)
         return -errno;
     int result = 0;
     if (flush)

@@ -15,9 +15,9 @@
 #include "gate/server/control.h"
 #include "gate/server/wire.h"
 #include "gate/watch/shift.h"
-#include "jail/rights.h"
 #include "journal/compact.h"
 #include "lib/process.h"
+#include "lib/rights.h"
 
 /* A client that stalls must not keep the others out for good. */
 #define CLIENT_PATIENCE_SECONDS 30
@@ -46,10 +46,8 @@ static void report(const server *self, int result, const sv_error *err)
 
 static int leave_parent(server *self, sv_error *err)
 {
-    sigset_t all;
     sigset_t stopping;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
+    sv_process_block_signals();
     sigemptyset(&stopping);
     sigaddset(&stopping, SIGTERM);
 

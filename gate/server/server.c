@@ -9,8 +9,8 @@
 #include "gate/gc/gc.h"
 #include "gate/server/serve.h"
 #include "gate/server/wire.h"
-#include "jail/rights.h"
 #include "lib/process.h"
+#include "lib/rights.h"
 
 static int reap(sv_server *server)
 {

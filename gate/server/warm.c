@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -59,8 +58,7 @@ pid_t sv_warm_start(int view_root, int delay_ms)
     pid_t pid = fork();
     if (pid != 0)
         return SV_MAX(pid, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() == parent && sv_process_detach(&view_root, 1) == 0) {
+    if (sv_process_bind(parent, SIGKILL) && sv_process_detach(&view_root, 1) == 0) {
         poll(NULL, 0, delay_ms);
         /* Only now, since on a busy machine it also makes the process slow to end. */
         setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);

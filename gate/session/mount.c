@@ -63,11 +63,11 @@ static int check_vacant(const char *point, sv_error *err)
 }
 
 /* Inside, the server would meet its own mount. Above, the mount would hide what the gate needs. */
-static int check_apart(const sv_aliases *aliases, const char *point, const char *what,
+static int check_apart(const sv_mounts *mounts, const char *point, const char *what,
                        const char *path, sv_error *err)
 {
     SV_AUTO(sv_strings) names = {0};
-    sv_aliases_list(aliases, path, &names);
+    sv_aliases_list(mounts, path, &names);
     for (size_t i = 0; i < names.count; i++) {
         bool inside = sv_path_beneath(point, names.items[i]) != NULL;
         if (!inside && !sv_path_beneath(names.items[i], point))
@@ -89,10 +89,10 @@ int sv_session_mount(const sv_sandbox *sandbox, const sv_config *config,
     SV_AUTO_FREE char *point = sv_mountpoint_resolve(options->directory);
     if (!point)
         return bad_point("mount at", options->directory, errno, err);
-    SV_AUTO(sv_aliases) aliases = {0};
-    if (sv_aliases_read(&aliases, err) < 0 ||
-        check_apart(&aliases, point, "project", project->path, err) < 0 ||
-        check_apart(&aliases, point, "state directory", project->state_root, err) < 0 ||
+    SV_AUTO(sv_mounts) mounts = {0};
+    if (sv_mounts_read(&mounts, err) < 0 ||
+        check_apart(&mounts, point, "project", project->path, err) < 0 ||
+        check_apart(&mounts, point, "state directory", project->state_root, err) < 0 ||
         check_vacant(point, err) < 0)
         return -1;
     struct stat st;

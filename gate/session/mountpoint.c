@@ -15,6 +15,7 @@
 
 #include "jail/device.h"
 #include "lib/path.h"
+#include "lib/process.h"
 #include "lib/sandbox.h"
 
 #define COMPLAINT_SIZE 512
@@ -130,9 +131,9 @@ static int run_fusermount(const char *point, sv_detach_mode mode, char complaint
     posix_spawn_file_actions_destroy(&actions);
     if (result != 0)
         return -result;
-    int status;
-    if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
-        return -errno;
+    int status = sv_process_wait(pid);
+    if (status < 0)
+        return status;
     read_complaint(complaints, complaint);
     if (status == 0)
         return 0;
@@ -177,8 +178,7 @@ char *sv_mountpoint_resolve(const char *typed)
 const sv_mount *sv_mountpoint_find(const sv_mounts *mounts, const char *point)
 {
     const sv_mount *mount = sv_mounts_find(mounts, point);
-    bool is_view = mount && strcmp(mount->type, "fuse." SV_MOUNT_SUBTYPE) == 0;
-    return is_view && strcmp(mount->point, point) == 0 ? mount : NULL;
+    return sv_mount_is_view(mount) && strcmp(mount->point, point) == 0 ? mount : NULL;
 }
 
 int sv_mountpoint_clear_stale(const char *point, sv_error *err)

@@ -16,9 +16,9 @@
 sv_standing *sv_standing_open(const char *scratch, sv_error *err)
 {
     SV_AUTO_FREE char *path = sv_path_join(scratch, "view-XXXXXX");
-    int fd = mkdtemp(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    int fd = sv_dir_make_unique(path);
     if (fd < 0) {
-        sv_error_errno(err, errno, "cannot make a throwaway view in %s", scratch);
+        sv_error_errno(err, fd, "cannot make a throwaway view in %s", scratch);
         return NULL;
     }
     sv_standing *self = sv_alloc(sizeof *self);

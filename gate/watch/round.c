@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 #include "jail/interrupt.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "lib/process.h"
 #include "scorer/catalog.h"
 
 /* Nothing lands until every conflict has gone, so watching some of them is enough. */
@@ -252,13 +252,10 @@ static int take_turn(turn *self, sv_error *err)
 
 static _Noreturn void be_round(turn *self, pid_t parent)
 {
-    sigset_t none;
-    sigemptyset(&none);
     (void)signal(SIGTERM, SIG_DFL);
     (void)signal(SIGPIPE, SIG_DFL);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    if (getppid() == parent && take_turn(self, &self->result.error) < 0)
+    sv_process_unblock_signals();
+    if (sv_process_bind(parent, SIGTERM) && take_turn(self, &self->result.error) < 0)
         conclude(self, SV_ROUND_FAILED);
     _exit(0);
 }

@@ -6,17 +6,16 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "gate/watch/places.h"
 #include "gate/watch/post.h"
 #include "gate/watch/round.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/process.h"
-#include "lib/text.h"
 
 /* A file may stay in mid-write for so many times the idle time before it is set aside. */
 #define PATIENCE 6
@@ -291,8 +290,7 @@ static _Noreturn void be_gate(sv_sandbox sandbox, const sv_watch_options *option
     int output = options->voice ? dup(STDOUT_FILENO) : -1;
     int errors = options->voice ? dup(STDERR_FILENO) : -1;
     int kept[] = {project.fd, project.state_fd, sandbox.fd, reports, output, errors};
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    if (getppid() != parent || sv_process_detach(kept, SV_COUNT(kept)) < 0)
+    if (!sv_process_bind(parent, SIGTERM) || sv_process_detach(kept, SV_COUNT(kept)) < 0)
         _exit(SV_EXIT_FAILED);
     project.fd = kept[0];
     project.state_fd = kept[1];

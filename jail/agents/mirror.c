@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "jail/agents/document.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 #define MAX_FILE_SIZE (64U << 20)
 #define LOCK_TRIES 200

@@ -13,9 +13,8 @@
 char *sv_shim_read_setting(const char *directory, const char *name, const char *key)
 {
     SV_AUTO_FREE char *path = sv_path_join(directory, name);
-    SV_AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     SV_AUTO(sv_buf) text = {0};
-    if (fd < 0 || sv_fd_read_all(fd, MAX_SETTINGS_SIZE, &text) < 0)
+    if (sv_file_read_any(AT_FDCWD, path, MAX_SETTINGS_SIZE, &text) < 0)
         return NULL;
     char *rest = text.data;
     for (const char *line; (line = strsep(&rest, "\r\n"));) {

@@ -53,9 +53,7 @@ static void survey_free(survey *seen)
 static void read_proc(pid_t task, const char *name, sv_buf *text)
 {
     SV_AUTO_FREE char *path = sv_format("/proc/%d/%s", (int)task, name);
-    SV_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0)
-        (void)sv_fd_read_all(fd, MAX_PROC_FILE, text);
+    (void)sv_file_read_any(AT_FDCWD, path, MAX_PROC_FILE, text);
 }
 
 /* A label starts with a newline, which the kernel escapes in the name that a process chooses. */

@@ -101,13 +101,13 @@ static bool is_shown(const sv_layout *layout, const char *path)
     return false;
 }
 
-static void hide(sv_layout *layout, const sv_aliases *aliases, const char *name)
+static void hide(sv_layout *layout, const sv_mounts *mounts, const char *name)
 {
     SV_AUTO(sv_strings) names = {0};
     SV_AUTO_FREE char *real = name ? realpath(name, NULL) : NULL;
     if (!real || strcmp(real, "/") == 0 || is_shown(layout, real))
         return;
-    sv_aliases_list(aliases, real, &names);
+    sv_aliases_list(mounts, real, &names);
     for (size_t i = 0; i < names.count; i++)
         if (!is_shown(layout, names.items[i]))
             sv_layout_add(layout, SV_PLACE_HIDDEN, names.items[i], NULL);
@@ -115,19 +115,19 @@ static void hide(sv_layout *layout, const sv_aliases *aliases, const char *name)
 
 static int hide_private(sv_layout *layout, sv_error *err)
 {
-    SV_AUTO(sv_aliases) aliases = {0};
-    if (sv_aliases_read(&aliases, err) < 0)
+    SV_AUTO(sv_mounts) mounts = {0};
+    if (sv_mounts_read(&mounts, err) < 0)
         return -1;
     const struct passwd *account = getpwuid(geteuid());
-    hide(layout, &aliases, account ? account->pw_dir : NULL);
-    hide(layout, &aliases, getenv("HOME"));
+    hide(layout, &mounts, account ? account->pw_dir : NULL);
+    hide(layout, &mounts, getenv("HOME"));
     sv_error none;
     SV_AUTO_FREE char *state = sv_state_find_root(&none);
     SV_AUTO_FREE char *project = sv_project_locate(NULL);
-    hide(layout, &aliases, state);
-    hide(layout, &aliases, project);
+    hide(layout, &mounts, state);
+    hide(layout, &mounts, project);
     for (size_t i = 0; i < SV_COUNT(private_paths); i++)
-        hide(layout, &aliases, private_paths[i]);
+        hide(layout, &mounts, private_paths[i]);
     return 0;
 }
 

@@ -16,9 +16,9 @@
 #include "jail/interrupt.h"
 #include "jail/strict/root.h"
 #include "jail/strict/warden.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/process.h"
-#include "lib/text.h"
 
 #define READ_SIZE 65536
 #define INTERRUPT_INTERVAL_MS 100
@@ -158,7 +158,7 @@ static int conclude(const confinement *run, sv_strict_result *result, sv_error *
     /* The program may have ended by itself before its last output was read. */
     result->ending = run->flooded ? SV_STRICT_FLOODED : report.ending;
     result->signal = WIFSIGNALED(report.status) ? WTERMSIG(report.status) : 0;
-    result->exit_code = result->signal ? 128 + result->signal : WEXITSTATUS(report.status);
+    result->exit_code = sv_process_exit_code(report.status);
     result->wall_ms = report.wall_ms;
     result->peak_kib = report.peak >> 10;
     return 0;

@@ -35,24 +35,12 @@ static _Noreturn void fail(const sv_warden *warden, const sv_error *err)
 /* Had the caller died before this, the watch would find the channel closed. */
 static int leave_caller(sv_warden *warden, sv_error *err)
 {
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, NULL);
-    for (int number = 1; number < NSIG; number++)
-        (void)signal(number, SIG_DFL);
+    sv_process_block_signals();
+    sv_process_forget_handlers();
     int result = prctl(PR_SET_PDEATHSIG, SIGKILL) < 0
                      ? -errno
                      : sv_process_detach(warden->fds, SV_COUNT(warden->fds));
     return result < 0 ? sv_error_errno(err, result, "cannot close inherited descriptors") : 0;
-}
-
-/* Should memory run out between two looks, the kernel ends the jail before anything else. */
-static void volunteer_for_oom(void)
-{
-    static const char first[] = "1000";
-    SV_AUTO_CLOSE int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-    if (fd >= 0)
-        (void)sv_fd_write(fd, first, strlen(first));
 }
 
 static int settle(sv_warden *warden, sv_error *err)
@@ -60,7 +48,8 @@ static int settle(sv_warden *warden, sv_error *err)
     if (leave_caller(warden, err) < 0 ||
         sv_confine_map_ids(&(sv_inside){.uid = warden->uid, .gid = warden->gid}, err) < 0)
         return -1;
-    volunteer_for_oom();
+    /* Should memory run out between two looks, the kernel ends the jail before anything else. */
+    (void)sv_file_write_control("/proc/self/oom_score_adj", "1000");
     if (sethostname(HOST_NAME, strlen(HOST_NAME)) < 0)
         return sv_confine_refused(errno, "name the jail", err);
     umask(022);
@@ -132,9 +121,7 @@ static _Noreturn void execute(const sv_warden *warden, int release)
         fail(warden, &err);
     if (eventfd_read(release, &word) < 0)
         _exit(SV_EXIT_FAILED);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sv_process_unblock_signals();
     /* pivot_root has moved this process's root too. */
     if (chdir(SV_STRICT_SCRATCH) == 0)
         execve(job->argv[0], (char **)job->argv, (char **)job->env);

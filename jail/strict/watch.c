@@ -16,7 +16,7 @@
 #include "jail/strict/meter.h"
 #include "jail/strict/root.h"
 #include "jail/strict/warden.h"
-#include "lib/text.h"
+#include "lib/clock.h"
 
 #define LOOK_INTERVAL_MS 10
 

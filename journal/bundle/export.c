@@ -42,9 +42,9 @@ static int draft_open(const char *path, draft *file)
 
 static int draft_commit(draft *file, const char *name)
 {
-    SV_AUTO_FREE char *self = sv_format("/proc/self/fd/%d", file->fd);
+    sv_fd_name self = sv_fd_path(file->fd);
     if (fsync(file->fd) < 0 ||
-        (!file->named && linkat(AT_FDCWD, self, file->dir, file->name, AT_SYMLINK_FOLLOW) < 0))
+        (!file->named && linkat(AT_FDCWD, self.text, file->dir, file->name, AT_SYMLINK_FOLLOW) < 0))
         return -errno;
     file->named = true;
     if (renameat(file->dir, file->name, file->dir, name) < 0)

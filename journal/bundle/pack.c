@@ -9,10 +9,10 @@
 
 #include "journal/bundle/bundle.h"
 #include "journal/bundle/pieces.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/lazy/lazy.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 #define BLOCK_SIZE (256U << 10)
 

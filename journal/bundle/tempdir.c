@@ -8,6 +8,7 @@
 
 #include "lib/file.h"
 #include "lib/path.h"
+#include "lib/process.h"
 
 static _Noreturn void keep(int parent, const char *name, int leash)
 {
@@ -24,10 +25,10 @@ static int make_kept(int parent, char *template, sv_tempdir *dir)
         return -errno;
     SV_AUTO_CLOSE int watched = ends[0];
     SV_AUTO_CLOSE int leash = ends[1];
-    if (!mkdtemp(template))
-        return -errno;
-    SV_AUTO_CLOSE int fd = open(template, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    pid_t keeper = fd < 0 ? -1 : fork();
+    SV_AUTO_CLOSE int fd = sv_dir_make_unique(template);
+    if (fd < 0)
+        return fd;
+    pid_t keeper = fork();
     if (keeper < 0) {
         int result = -errno;
         rmdir(template);
@@ -47,10 +48,7 @@ int sv_tempdir_make(sv_tempdir *dir, sv_error *err)
     const char *base = chosen && *chosen ? chosen : "/tmp";
     SV_AUTO_FREE char *template = sv_path_join(base, "sentvibe-bundle.XXXXXX");
     /* The keeper inherits this mask, and so outlives a signal that is sent to both. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &before);
+    sigset_t before = sv_process_block_signals();
     SV_AUTO_CLOSE int parent = open(base, O_PATH | O_DIRECTORY | O_CLOEXEC);
     int result = parent < 0 ? -errno : make_kept(parent, template, dir);
     sigprocmask(SIG_SETMASK, &before, NULL);
@@ -66,7 +64,6 @@ void sv_tempdir_free(sv_tempdir *dir)
         return;
     close(dir->fd);
     close(dir->leash);
-    while (waitpid(dir->keeper, NULL, 0) < 0 && errno == EINTR)
-        continue;
+    sv_process_wait(dir->keeper);
     *dir = (sv_tempdir){0};
 }

@@ -115,11 +115,6 @@ static int copy_member(unpacker *unpack, const char *name, uint64_t *size, sv_er
     return result < 0 ? cannot_write(result, err) : 0;
 }
 
-static bool all_zero(const char *bytes, size_t size)
-{
-    return !bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0;
-}
-
 static int place_piece(void *context, const sv_extent *piece, sv_error *err)
 {
     unpacker *unpack = context;
@@ -134,7 +129,8 @@ static int place_piece(void *context, const sv_extent *piece, sv_error *err)
             return -1;
         sv_hasher_add(&unpack->contents, unpack->block, (size_t)count);
         /* The last block is always written, to give the object its length. */
-        if ((size_t)count < size || at + size == piece->length || !all_zero(unpack->block, size))
+        if ((size_t)count < size || at + size == piece->length ||
+            !sv_bytes_are_zero(unpack->block, size))
             result = sv_fd_write_at(fd, unpack->block, (size_t)count, piece->offset + at);
         if (result == 0 && (size_t)count < size)
             return 1;

@@ -188,9 +188,9 @@ char *sv_study_resolve(const char *dir, const char *relative)
 int sv_stage_open(const sv_study *study, sv_stage *stage, sv_error *err)
 {
     SV_AUTO_FREE char *path = sv_format("%s/source-XXXXXX", study->input->scratch);
-    int fd = mkdtemp(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    int fd = sv_dir_make_unique(path);
     if (fd < 0)
-        return sv_error_errno(err, errno, "cannot make a directory in %s", study->input->scratch);
+        return sv_error_errno(err, fd, "cannot make a directory in %s", study->input->scratch);
     *stage = (sv_stage){SV_STEAL(path), fd};
     return 0;
 }

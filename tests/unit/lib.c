@@ -1,3 +1,5 @@
+#include "lib/mounts.h"
+#include "lib/user.h"
 #include "tests/unit/scratch.h"
 
 #include <errno.h>
@@ -163,12 +165,53 @@ static void a_faulty_configuration_names_line_and_cause(SV_UNUSED void **state)
     }
 }
 
+static void mounts_are_read_with_their_escapes(SV_UNUSED void **state)
+{
+    static const char *const lines[] = {
+        "20 1 8:1 / / rw - ext4 /dev/sda1 rw\n",
+        "21 20 8:1 /a\\040-\\040b /c\\134d rw shared:1 master:2 - ext4  rw\n",
+        "22 20 0:50 / /mnt/my\\040view rw - fuse.sentvibe sentvibe:p-1/default rw\n",
+        "23 20 0:51 / /cut",
+    };
+    SV_AUTO(sv_mounts) mounts = {0};
+    for (size_t i = 0; i < SV_COUNT(lines); i++) {
+        SV_AUTO_FREE char *line = sv_strdup(lines[i]);
+        sv_mounts_add_line(&mounts, line);
+    }
+    assert_int_equal(mounts.count, 3);
+    const sv_mount *bound = sv_mounts_find(&mounts, "/c\\d/e");
+    assert_string_equal(bound->root, "/a - b");
+    assert_string_equal(bound->device, "8:1");
+    assert_string_equal(bound->source, "");
+    const sv_mount *view = sv_mounts_find(&mounts, "/mnt/my view/src");
+    assert_string_equal(view->source, "sentvibe:p-1/default");
+    assert_true(sv_mount_is_view(view));
+    assert_false(sv_mount_is_view(sv_mounts_find(&mounts, "/mnt/my viewer")));
+}
+
+static void missing_names_are_resolved_by_their_text(SV_UNUSED void **state)
+{
+    SV_AUTO_FREE char *root = realpath(scratch_path, NULL);
+    SV_AUTO_FREE char *wanted = sv_path_join(root, "real/new");
+    SV_AUTO_FREE char *plain = sv_path_join(root, "link/new/.");
+    SV_AUTO_FREE char *climbing = sv_path_join(root, "link/gone/../new");
+    scratch_write("real/file", "");
+    assert_int_equal(symlinkat("real", scratch, "link"), 0);
+    SV_AUTO_FREE char *strictly = sv_user_resolve(plain);
+    SV_AUTO_FREE char *loosely = sv_user_resolve_loosely(climbing);
+    assert_string_equal(strictly, wanted);
+    assert_string_equal(loosely, wanted);
+    assert_null(sv_user_resolve(climbing));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(patterns_follow_gitignore),
         cmocka_unit_test(a_map_survives_removals),
         cmocka_unit_test(text_stays_text),
+        cmocka_unit_test(mounts_are_read_with_their_escapes),
+        SCRATCH_TEST(missing_names_are_resolved_by_their_text),
         SCRATCH_TEST(paths_never_follow_a_symlink),
         SCRATCH_TEST(paths_may_pass_path_max),
         SCRATCH_TEST(configuration_is_read_as_people_save_it),

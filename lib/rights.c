@@ -1,4 +1,4 @@
-#include "jail/rights.h"
+#include "lib/rights.h"
 
 #include <errno.h>
 #include <string.h>
