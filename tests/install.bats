@@ -22,6 +22,7 @@ use_shell_project() {
     for file in bin/sentvibe{,-promote} share/man/man{1/sentvibe.1,7/sentvibe-scoring.7} \
         share/doc/sentvibe/{README.md,docs/{install.md,review.png,openapi.yaml}} \
         share/sentvibe/{gate-agent,reviewer-openai,apparmor/sentvibe} \
+        share/{bash-completion/completions/sentvibe,zsh/site-functions/_sentvibe} \
         share/systemd/user/sentvibe@.service; do
         [[ -s $stage/usr/$file ]] || fail "$file is not installed"
     done
