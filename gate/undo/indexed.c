@@ -36,15 +36,63 @@ static const git_index_entry *find_indexed(const sv_real_index *self, const char
     return name ? git_index_get_bypath(self->index, name, 0) : NULL;
 }
 
-bool sv_real_index_read(const sv_real_index *self, const char *path, sv_buf *out)
+static bool read_blob(const sv_real_index *self, const git_oid *id, sv_buf *out)
 {
     git_blob *blob = NULL;
-    const git_index_entry *entry = find_indexed(self, path);
-    if (!entry || git_blob_lookup(&blob, self->repository, &entry->id) < 0)
+    if (git_blob_lookup(&blob, self->repository, id) < 0)
         return false;
     sv_buf_add(out, git_blob_rawcontent(blob), (size_t)git_blob_rawsize(blob));
     git_blob_free(blob);
     return true;
+}
+
+bool sv_real_index_read(const sv_real_index *self, const char *path, sv_buf *out)
+{
+    const git_index_entry *entry = find_indexed(self, path);
+    return entry && read_blob(self, &entry->id, out);
+}
+
+/* Whether a commit has another version than the index; if so, it replaces `text`. */
+static bool read_other(const sv_real_index *self, const git_oid *commit_id,
+                       const git_index_entry *indexed, sv_buf *text)
+{
+    git_commit *commit = NULL;
+    git_tree *tree = NULL;
+    git_tree_entry *entry = NULL;
+    bool other = git_commit_lookup(&commit, self->repository, commit_id) == 0 &&
+                 git_commit_tree(&tree, commit) == 0 &&
+                 (git_tree_entry_bypath(&entry, tree, indexed->path) < 0 ||
+                  !git_oid_equal(git_tree_entry_id(entry), &indexed->id));
+    if (other)
+        sv_buf_free(text);
+    if (other && entry)
+        read_blob(self, git_tree_entry_id(entry), text);
+    git_tree_entry_free(entry);
+    git_tree_free(tree);
+    git_commit_free(commit);
+    return other;
+}
+
+/* The reflog, unlike the parents, also covers an amended commit, a pull and a reset. */
+bool sv_real_index_step_back(const sv_real_index *self, const char *path, int64_t since,
+                             sv_buf *text)
+{
+    git_oid head;
+    const git_index_entry *indexed = find_indexed(self, path);
+    if (!indexed || git_reference_name_to_id(&head, self->repository, "HEAD") < 0)
+        return false;
+    git_reflog *log = NULL;
+    bool found = read_other(self, &head, indexed, text);
+    if (found || git_reflog_read(&log, self->repository, "HEAD") < 0)
+        return found;
+    for (size_t i = 0; !found && i < git_reflog_entrycount(log); i++) {
+        const git_reflog_entry *move = git_reflog_entry_byindex(log, i);
+        if (git_reflog_entry_committer(move)->when.time < since)
+            break;
+        found = read_other(self, git_reflog_entry_id_old(move), indexed, text);
+    }
+    git_reflog_free(log);
+    return found;
 }
 
 bool sv_real_index_keeps_project(const sv_real_index *self)

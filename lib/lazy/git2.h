@@ -82,6 +82,12 @@
 #define git_reference_name_to_id(...) SV_LAZY(sv_libgit2, git_reference_name_to_id)(__VA_ARGS__)
 #define git_reference_symbolic_target(...)                                                         \
     SV_LAZY(sv_libgit2, git_reference_symbolic_target)(__VA_ARGS__)
+#define git_reflog_entry_byindex(...) SV_LAZY(sv_libgit2, git_reflog_entry_byindex)(__VA_ARGS__)
+#define git_reflog_entry_committer(...) SV_LAZY(sv_libgit2, git_reflog_entry_committer)(__VA_ARGS__)
+#define git_reflog_entry_id_old(...) SV_LAZY(sv_libgit2, git_reflog_entry_id_old)(__VA_ARGS__)
+#define git_reflog_entrycount(...) SV_LAZY(sv_libgit2, git_reflog_entrycount)(__VA_ARGS__)
+#define git_reflog_free(object) SV_LAZY_FREE(sv_libgit2, git_reflog_free, object)
+#define git_reflog_read(...) SV_LAZY(sv_libgit2, git_reflog_read)(__VA_ARGS__)
 #define git_repository_commondir(...) SV_LAZY(sv_libgit2, git_repository_commondir)(__VA_ARGS__)
 #define git_repository_free(object) SV_LAZY_FREE(sv_libgit2, git_repository_free, object)
 #define git_repository_index(...) SV_LAZY(sv_libgit2, git_repository_index)(__VA_ARGS__)
