@@ -48,10 +48,17 @@ AS_IF([test "x$enable_werror" = xyes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])
 AC_SUBST([WARN_CFLAGS])
 
 AC_ARG_ENABLE([sanitizers],
-    [AS_HELP_STRING([--enable-sanitizers], [build for testing, with ASan and UBSan; needs clang])])
-AS_IF([test "x$enable_sanitizers" = xyes],
+    [AS_HELP_STRING([--enable-sanitizers@<:@=thread@:>@],
+        [build for testing, with ASan and UBSan, or with ThreadSanitizer; needs clang])])
+AS_CASE([${enable_sanitizers:-no}],
+    [no], [SANITIZER_CFLAGS=],
+    [yes], [SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"],
+    [thread], [SANITIZER_CFLAGS="-fsanitize=thread -DSV_THREAD_SANITIZED"],
+    [AC_MSG_ERROR([--enable-sanitizers takes "thread", or no value])])
+AC_SUBST([SANITIZER_CFLAGS])
+AS_IF([test -n "$SANITIZER_CFLAGS"],
     [AC_DEFINE([SV_SANITIZED], [1], [Define when built with ASan and UBSan.])])
-AM_CONDITIONAL([SANITIZERS], [test "x$enable_sanitizers" = xyes])
+AM_CONDITIONAL([SANITIZERS], [test -n "$SANITIZER_CFLAGS"])
 
 AC_ARG_VAR([SENTVIBE_TEST_DOWNLOADS],
     [where make check keeps what it gets from npm; build/ in the sources unless given])

@@ -1,9 +1,9 @@
 # `make check` runs the cmocka programs in TESTS, which each folder lists, and every bats file.
 EXTRA_DIST += tests/as-user tests/fixtures tests/bench tests/run tests/suite
-EXTRA_DIST += tests/in-root tests/install-check
+EXTRA_DIST += tests/in-root tests/install-check tests/soak
 
 if SANITIZERS
-AM_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+AM_CFLAGS += $(SANITIZER_CFLAGS) -fno-omit-frame-pointer
 AM_LDFLAGS += -Wl,--undefined=sv_sanitizer_open_log
 libsentvibe_a_SOURCES += tests/sanitizer/log.c
 check_PROGRAMS += tests/sanitizer/canary

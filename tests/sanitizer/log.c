@@ -23,6 +23,7 @@ void sv_sanitizer_open_log(void);
 void __sanitizer_on_print(const char *text);
 const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
+const char *__tsan_default_options(void);
 
 __attribute__((constructor)) void sv_sanitizer_open_log(void)
 {
@@ -40,7 +41,8 @@ __attribute__((constructor)) void sv_sanitizer_open_log(void)
 }
 
 /* It runs in the middle of a report, so it calls nothing that is intercepted. */
-__attribute__((no_sanitize("address", "undefined"))) void __sanitizer_on_print(const char *text)
+__attribute__((no_sanitize("address", "undefined", "thread"))) void
+__sanitizer_on_print(const char *text)
 {
     for (; shared && *text; text++) {
         uint64_t at = __atomic_fetch_add(&shared->used, 1, __ATOMIC_RELAXED);
@@ -59,3 +61,24 @@ const char *__ubsan_default_options(void)
 {
     return "exitcode=99:print_stacktrace=1";
 }
+
+const char *__tsan_default_options(void)
+{
+    return "exitcode=99:allow_addr2line=1:atexit_sleep_ms=0:second_deadlock_stack=1";
+}
+
+#ifdef SV_THREAD_SANITIZED
+/* ThreadSanitizer starts a thread of its own in each forked child, and the kernel lets no process
+ * with threads make or enter a user namespace. _Fork runs no fork handlers. We fork only while we
+ * have one thread, and so need none. */
+pid_t fork(void)
+{
+    return _Fork();
+}
+
+/* The sanitizer's own vfork is a fork too. */
+pid_t vfork(void)
+{
+    return _Fork();
+}
+#endif
