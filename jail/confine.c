@@ -1,8 +1,12 @@
-/* User namespaces and privileges. */
+/* Namespaces and privileges. */
 #include <errno.h>
 #include <linux/capability.h>
+#include <net/if.h>
 #include <sched.h>
+#include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -19,9 +23,22 @@ typedef struct {
     uint64_t scoped;
 } landlock_rules;
 
-int sv_confine_refused(int errnum, const char *step, sv_error *err)
+pid_t sv_confine_fork(unsigned long flags)
 {
-    return sv_obstacle_explain(errnum, step, err);
+#ifdef __s390__
+    return (pid_t)syscall(SYS_clone, NULL, SIGCHLD | flags, NULL, NULL, NULL);
+#else
+    return (pid_t)syscall(SYS_clone, SIGCHLD | flags, NULL, NULL, NULL, NULL);
+#endif
+}
+
+int sv_confine_raise_loopback(sv_error *err)
+{
+    struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
+    SV_AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
+        return sv_obstacle_explain(errno, "bring up the loopback interface", err);
+    return 0;
 }
 
 int sv_confine_map_ids(const sv_inside *inside, sv_error *err)
@@ -33,7 +50,7 @@ int sv_confine_map_ids(const sv_inside *inside, sv_error *err)
         result = sv_file_write_control("/proc/self/uid_map", users);
     if (result == 0)
         result = sv_file_write_control("/proc/self/gid_map", groups);
-    return result < 0 ? sv_confine_refused(-result, "set up a user namespace", err) : 0;
+    return result < 0 ? sv_obstacle_explain(-result, "set up a user namespace", err) : 0;
 }
 
 /* The mounts belong to the first user namespace. From the second they cannot be changed, and any
@@ -41,8 +58,17 @@ int sv_confine_map_ids(const sv_inside *inside, sv_error *err)
 static int leave_mounts_behind(const sv_inside *inside, sv_error *err)
 {
     if (unshare(CLONE_NEWUSER) < 0)
-        return sv_confine_refused(errno, "create the jail's second user namespace", err);
+        return sv_obstacle_explain(errno, "create the jail's second user namespace", err);
     return sv_confine_map_ids(inside, err);
+}
+
+int sv_confine_keep_capabilities(uint32_t kept, sv_error *err)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[2] = {{.effective = kept, .permitted = kept}};
+    if (syscall(SYS_capset, &header, sets) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+        return sv_error_errno(err, errno, "cannot drop capabilities");
+    return 0;
 }
 
 /* Without CAP_SETFCAP the kernel lets nobody map uid 0, so root's agent could not start a sandbox
@@ -53,12 +79,7 @@ static int drop_capabilities(const sv_inside *inside, sv_error *err)
     for (int number = 0; prctl(PR_CAPBSET_READ, number) >= 0; number++)
         if (!(root && number == CAP_SETFCAP) && prctl(PR_CAPBSET_DROP, number) < 0)
             return sv_error_errno(err, errno, "cannot drop capabilities");
-    uint32_t kept = root ? 1U << CAP_SETFCAP : 0;
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct sets[2] = {{.effective = kept, .permitted = kept}};
-    if (syscall(SYS_capset, &header, sets) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
-        return sv_error_errno(err, errno, "cannot drop capabilities");
-    return 0;
+    return sv_confine_keep_capabilities(root ? 1U << CAP_SETFCAP : 0, err);
 }
 
 /* Abstract sockets belong to the network namespace, so sharing the host's network shares them.

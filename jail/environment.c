@@ -3,8 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
-
 static const char *const passed_on[] = {
     "USER",       "LOGNAME",     "ASDF_DIR",         "ASDF_DATA_DIR", "CARGO_HOME", "GOMODCACHE",
     "GOPATH",     "GOROOT",      "JAVA_HOME",        "NVM_DIR",       "PYENV_ROOT", "PYENV_VERSION",
@@ -52,7 +50,7 @@ void sv_environment_inherit(sv_strings *env, const char *home, const char *direc
 void sv_environment_prefer(sv_strings *env, const char *directory)
 {
     SV_AUTO_FREE char *path =
-        sv_format("%s:%s", directory, sv_environment_get(env->items, "PATH") ?: DEFAULT_PATH);
+        sv_format("%s:%s", directory, sv_environment_get(env->items, "PATH") ?: SV_DEFAULT_PATH);
     set(env, "PATH", path);
 }
 
@@ -66,7 +64,7 @@ static void set_path(sv_strings *env)
         if (*directory == '/')
             sv_buf_printf(&path, "%s%s", path.size ? ":" : "", directory);
     }
-    set(env, "PATH", path.size ? path.data : DEFAULT_PATH);
+    set(env, "PATH", path.size ? path.data : SV_DEFAULT_PATH);
 }
 
 void sv_environment_minimal(sv_strings *env, const char *home, const char *directory)

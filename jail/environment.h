@@ -3,6 +3,8 @@
 
 #include "lib/buf.h"
 
+#define SV_DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
 /* All of the caller's, with HOME, PWD and TMPDIR made true for the jail. */
 void sv_environment_inherit(sv_strings *env, const char *home, const char *directory);
 /* Of the caller's, only what says who they are and where their toolchains lie. */

@@ -1,7 +1,6 @@
 /* The jail's pid 1, and the command's process up to its exec. */
 #include <errno.h>
 #include <fcntl.h>
-#include <net/if.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -15,6 +14,7 @@
 #include <unistd.h>
 
 #include "jail/inside.h"
+#include "jail/obstacle.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/process.h"
@@ -62,19 +62,13 @@ static int close_inherited(sv_inside *inside, sv_error *err)
             _exit(SV_EXIT_FAILED);
     inside->channel = CHANNEL_FD;
     if (syscall(SYS_close_range, CHANNEL_FD + 1, ~0U, 0) < 0)
-        return sv_confine_refused(errno, "close inherited descriptors", err);
+        return sv_obstacle_explain(errno, "close inherited descriptors", err);
     return 0;
 }
 
 static int raise_loopback(const sv_inside *inside, sv_error *err)
 {
-    if (inside->spec->network)
-        return 0;
-    struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
-    SV_AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
-        return sv_confine_refused(errno, "bring up the loopback interface", err);
-    return 0;
+    return inside->spec->network ? 0 : sv_confine_raise_loopback(err);
 }
 
 static int open_door(const sv_inside *inside, sv_error *err)

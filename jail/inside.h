@@ -52,16 +52,15 @@ _Noreturn void sv_init_run(sv_inside *inside);
 int sv_confine_map_ids(const sv_inside *inside, sv_error *err);
 /* Gives up, for good, everything that the command may not have. */
 int sv_confine_command(const sv_inside *inside, sv_error *err);
-/* Reports that a step which needs a user namespace was refused, with this machine's remedy. */
-int sv_confine_refused(int errnum, const char *step, sv_error *err);
+/* As fork, into new namespaces. Unlike unshare, this makes the child itself their pid 1. */
+pid_t sv_confine_fork(unsigned long flags);
+/* Keeps only the capabilities in this mask, and sets no_new_privs. */
+int sv_confine_keep_capabilities(uint32_t kept, sv_error *err);
+/* For a network namespace that this process has just entered. */
+int sv_confine_raise_loopback(sv_error *err);
 
 /* Makes the host read-only and mounts the layout over it. */
 int sv_places_mount(const sv_inside *inside, sv_error *err);
-
-/* Returns a detached copy of what is at path, with these MOUNT_ATTR_ flags; or a negative errno. */
-int sv_places_copy(const char *path, uint64_t attributes);
-/* Mounts /dev/fuse over the open directory. Returns a negative errno. */
-int sv_places_mount_view(int target, const char *source, int fuse);
 
 /* Runs in a short-lived process inside the yard. That shares the caller's memory and not its
  * descriptors, so any that it opens go into the answer, as does its error. */
@@ -74,3 +73,6 @@ void sv_yard_see_off(sv_yard *yard, pid_t init);
 /* Compiles the filter, once, so that the processes forked afterwards need only load it. */
 int sv_seccomp_prepare(sv_error *err);
 int sv_seccomp_load(sv_error *err);
+/* Loads another filter. The process must have no_new_privs. */
+struct sock_fprog;
+int sv_seccomp_install(const struct sock_fprog *filter, sv_error *err);

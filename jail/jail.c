@@ -4,27 +4,22 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "jail/inside.h"
+#include "jail/obstacle.h"
 #include "lib/file.h"
 #include "lib/process.h"
 
-/* As fork. Unlike unshare, this makes the child itself pid 1 of the new namespace. */
 static pid_t fork_into_namespaces(const sv_jail_spec *spec)
 {
-    unsigned long flags = SIGCHLD | CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC;
+    unsigned long flags = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC;
     if (!spec->network)
         flags |= CLONE_NEWNET;
     if (spec->yard)
         flags |= CLONE_PARENT;
-#ifdef __s390__
-    return (pid_t)syscall(SYS_clone, NULL, flags, NULL, NULL, NULL);
-#else
-    return (pid_t)syscall(SYS_clone, flags, NULL, NULL, NULL, NULL);
-#endif
+    return sv_confine_fork(flags);
 }
 
 static int fork_init(void *context, sv_message *answer)
@@ -32,7 +27,7 @@ static int fork_init(void *context, sv_message *answer)
     sv_inside *inside = context;
     answer->number = fork_into_namespaces(inside->spec);
     if (answer->number < 0)
-        return sv_confine_refused(errno, "create a user namespace", &answer->error);
+        return sv_obstacle_explain(errno, "create a user namespace", &answer->error);
     if (answer->number == 0)
         sv_init_run(inside);
     return 0;

@@ -48,6 +48,12 @@ static int compare_places(const void *left, const void *right)
     return order ? order : (int)b->kind - (int)a->kind;
 }
 
+void sv_layout_sort(sv_layout *layout)
+{
+    if (layout->count)
+        qsort(layout->places, layout->count, sizeof *layout->places, compare_places);
+}
+
 /* The innermost of the places kept so far that holds path. */
 static sv_layout_place *find_holder(const sv_layout *kept, const char *path)
 {
@@ -105,8 +111,7 @@ void sv_layout_settle(sv_layout *layout)
 {
     sv_layout kept = {0};
     SV_AUTO(sv_strings) hidden = {0};
-    if (layout->count)
-        qsort(layout->places, layout->count, sizeof *layout->places, compare_places);
+    sv_layout_sort(layout);
     for (size_t i = 0; i < layout->count; i++) {
         sv_layout_place *place = &layout->places[i];
         sv_layout_place *holder = find_holder(&kept, place->path);

@@ -40,7 +40,9 @@ sv_layout_place *sv_layout_add(sv_layout *layout, sv_layout_kind kind, const cha
 void sv_layout_show(sv_layout *layout, const char *name);
 /* It leaves out the `hidden` lists. */
 sv_layout sv_layout_copy(const sv_layout *layout);
-/* Orders the places and drops those that would have no effect. */
+/* Puts each place before those beneath it, and of those with one path the winner first. */
+void sv_layout_sort(sv_layout *layout);
+/* Sorts the places and drops those that would have no effect. */
 void sv_layout_settle(sv_layout *layout);
 /* Once settled: whether `path` lies in scratch space, which no other jail shares. */
 bool sv_layout_is_private(const sv_layout *layout, const char *path);

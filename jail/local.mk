@@ -12,6 +12,7 @@ libsentvibe_a_SOURCES += \
 	jail/layout.c jail/layout.h \
 	jail/links.c jail/links.h \
 	jail/message.c \
+	jail/mount.c jail/mount.h \
 	jail/places.c \
 	jail/policy.c jail/policy.h \
 	jail/relay.c jail/relay.h \

@@ -6,53 +6,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mount.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-#ifndef MOUNT_ATTR_RDONLY /* before glibc 2.36 */
-#include <linux/mount.h>
-#endif
 
 #include "jail/inside.h"
+#include "jail/mount.h"
+#include "jail/obstacle.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/sandbox.h"
-
-#define INERT (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
 
 typedef struct {
     const sv_inside *inside;
     int root;
     int *sources; /* for each place: a detached mount, or -1 */
 } building;
-
-static int restrict_mount(int fd, unsigned flags, uint64_t attributes)
-{
-    struct mount_attr change = {.attr_set = attributes, .propagation = MS_PRIVATE};
-    long result = syscall(SYS_mount_setattr, fd, "", AT_EMPTY_PATH | flags, &change, sizeof change);
-    return result < 0 ? -errno : 0;
-}
-
-int sv_places_copy(const char *path, uint64_t attributes)
-{
-    SV_AUTO_CLOSE int tree = (int)syscall(SYS_open_tree, AT_FDCWD, path,
-                                          OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
-    int result = tree < 0 ? -errno : restrict_mount(tree, AT_RECURSIVE, attributes);
-    return result < 0 ? result : sv_fd_steal(&tree);
-}
-
-static int attach_tree(int tree, int target)
-{
-    long result = syscall(SYS_move_mount, tree, "", target, "",
-                          MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
-    return result < 0 ? -errno : 0;
-}
-
-static int mount_fresh(int target, const char *type, const char *source, const char *options)
-{
-    unsigned long flags = MS_NOSUID | (strcmp(type, "devpts") == 0 ? MS_NOEXEC : MS_NODEV);
-    return mount(source, sv_fd_path(target).text, type, flags, options) < 0 ? -errno : 0;
-}
 
 static bool is_directory(int fd)
 {
@@ -64,18 +30,18 @@ static int open_source(const sv_layout_place *place, bool in_yard, int *source, 
 {
     switch (in_yard && place->kind == SV_PLACE_VIEW ? SV_PLACE_WRITE : place->kind) {
     case SV_PLACE_READ: /* A convenience: what is out of reach stays so. */
-        *source = sv_places_copy(place->source, INERT | MOUNT_ATTR_RDONLY);
+        *source = sv_mount_copy(place->source, SV_MOUNT_INERT | MOUNT_ATTR_RDONLY);
         return 0;
     case SV_PLACE_DEVICE: /* Read-only stops chmod, and not reading or writing the device. */
-        *source = sv_places_copy(place->source, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
+        *source = sv_mount_copy(place->source, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
         if (*source == -ENOENT)
             return 0;
         break;
     case SV_PLACE_SHOWN:
-        *source = sv_places_copy(place->source, INERT | MOUNT_ATTR_RDONLY);
+        *source = sv_mount_copy(place->source, SV_MOUNT_INERT | MOUNT_ATTR_RDONLY);
         break;
     case SV_PLACE_WRITE:
-        *source = sv_places_copy(place->source, INERT);
+        *source = sv_mount_copy(place->source, SV_MOUNT_INERT);
         break;
     default:
         *source = -1;
@@ -123,9 +89,9 @@ static int place_cover(const building *work, const char *path)
     if (target < 0)
         return target;
     if (is_directory(target))
-        return mount_fresh(target, "tmpfs", "hidden", "mode=755");
-    SV_AUTO_CLOSE int null = sv_places_copy("/dev/null", MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
-    int result = null < 0 ? null : attach_tree(null, target);
+        return sv_mount_fresh(target, "tmpfs", "hidden", "mode=755");
+    SV_AUTO_CLOSE int null = sv_mount_copy("/dev/null", MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
+    int result = null < 0 ? null : sv_mount_attach(null, target);
     /* Sockets come and go. */
     return result == -ENOENT && access(path, F_OK) < 0 ? 0 : result;
 }
@@ -134,7 +100,7 @@ static int place_fresh(const building *work, const char *path, const char *type,
                        const char *options)
 {
     SV_AUTO_CLOSE int target = open_target(work, path, true);
-    return target < 0 ? target : mount_fresh(target, type, source, options);
+    return target < 0 ? target : sv_mount_fresh(target, type, source, options);
 }
 
 static int place_tree(const building *work, const char *path, int tree)
@@ -142,15 +108,7 @@ static int place_tree(const building *work, const char *path, int tree)
     if (tree < 0)
         return 0;
     SV_AUTO_CLOSE int target = open_target(work, path, is_directory(tree));
-    return target < 0 ? target : attach_tree(tree, target);
-}
-
-int sv_places_mount_view(int target, const char *source, int fuse)
-{
-    SV_AUTO_FREE char *options =
-        sv_format("fd=%d,rootmode=40000,user_id=%u,group_id=%u,default_permissions", fuse,
-                  geteuid(), getegid());
-    return mount_fresh(target, "fuse." SV_MOUNT_SUBTYPE, source, options);
+    return target < 0 ? target : sv_mount_attach(tree, target);
 }
 
 static int place_view(const building *work, size_t index)
@@ -199,8 +157,8 @@ static int protect_kernel_controls(const building *work, sv_error *err)
         if (strcmp(names.items[i], "1") == 0 || target == -ELOOP)
             continue;
         SV_AUTO_CLOSE int tree =
-            target < 0 ? target : sv_places_copy(path, INERT | MOUNT_ATTR_RDONLY);
-        result = tree < 0 ? tree : attach_tree(tree, target);
+            target < 0 ? target : sv_mount_copy(path, SV_MOUNT_INERT | MOUNT_ATTR_RDONLY);
+        result = tree < 0 ? tree : sv_mount_attach(tree, target);
     }
     return result < 0 ? sv_error_errno(err, result, "cannot make /proc read-only") : 0;
 }
@@ -208,7 +166,7 @@ static int protect_kernel_controls(const building *work, sv_error *err)
 static int mount_proc(const building *work, sv_error *err)
 {
     if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
-        return sv_confine_refused(errno, "mount /proc", err);
+        return sv_obstacle_explain(errno, SV_OBSTACLE_PROC_STEP, err);
     return work->inside->uid == 0 ? protect_kernel_controls(work, err) : 0;
 }
 
@@ -220,7 +178,7 @@ static int keep_whole_proc(const building *work, sv_error *err)
         (mkdir("/dev/.proc", 0555) < 0 ||
          mount("proc", "/dev/.proc", "proc", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) <
              0))
-        return sv_confine_refused(errno, "mount /proc", err);
+        return sv_obstacle_explain(errno, SV_OBSTACLE_PROC_STEP, err);
     return 0;
 }
 
@@ -242,7 +200,7 @@ static int finish_place(const building *work, const sv_layout_place *place)
     struct stat st;
     SV_AUTO_CLOSE int top = open_path(work, place->path);
     if (place->kind == SV_PLACE_HIDDEN)
-        return is_directory(top) ? restrict_mount(top, 0, MOUNT_ATTR_RDONLY) : 0;
+        return is_directory(top) ? sv_mount_restrict(top, "", 0, MOUNT_ATTR_RDONLY) : 0;
     if (top < 0)
         return top;
     return fstat(top, &st) < 0 ? -errno : 0;
@@ -273,14 +231,14 @@ int sv_places_mount(const sv_inside *inside, sv_error *err)
     building work = {.inside = inside, .root = root, .sources = sources};
 
     /* Private, or what the host mounts later would arrive writable. */
-    int result = restrict_mount(root, AT_RECURSIVE, 0);
+    int result = sv_mount_restrict(root, "", AT_RECURSIVE, 0);
     for (size_t i = 0; result == 0 && i < layout->count; i++)
         if (open_source(&layout->places[i], inside->spec->yard != NULL, &sources[i], err) < 0)
             return -1;
     if (result == 0)
-        result = restrict_mount(root, AT_RECURSIVE, INERT | MOUNT_ATTR_RDONLY);
+        result = sv_mount_restrict(root, "", AT_RECURSIVE, SV_MOUNT_INERT | MOUNT_ATTR_RDONLY);
     if (result < 0)
-        return sv_confine_refused(-result, "make the host read-only", err);
+        return sv_obstacle_explain(-result, "make the host read-only", err);
     if (mount_proc(&work, err) < 0 || mount_layout(&work, err) < 0)
         return -1;
     return keep_whole_proc(&work, err);

@@ -2,24 +2,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <net/if.h>
 #include <sched.h>
 #include <sys/ioctl.h>
-#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/un.h>
 #include <unistd.h>
-#ifndef MOUNT_ATTR_RDONLY /* before glibc 2.36 */
-#include <linux/mount.h>
-#endif
 
 #include "jail/device.h"
 #include "jail/inside.h"
+#include "jail/mount.h"
 #include "jail/obstacle.h"
 #include "lib/path.h"
 #include "lib/process.h"
@@ -68,9 +63,9 @@ static int had_no_effect(const char *what, sv_error *err)
 int sv_probe_fuse_device(SV_UNUSED const char *dir, sv_error *err)
 {
     struct stat st;
-    SV_AUTO_CLOSE int fuse = open("/dev/fuse", O_RDWR | O_CLOEXEC);
+    SV_AUTO_CLOSE int fuse = sv_device_open_fuse(err);
     if (fuse < 0)
-        return sv_obstacle_explain_fuse(errno, err);
+        return -1;
     if (fstat(fuse, &st) == 0 && S_ISCHR(st.st_mode) && st.st_rdev == FUSE_DEVICE_NUMBER)
         return 0;
     sv_error_set(err, SV_EXIT_FAILED, "/dev/fuse is not the FUSE device");
@@ -122,11 +117,7 @@ int sv_probe_network_namespace(SV_UNUSED const char *dir, sv_error *err)
 {
     if (enter(CLONE_NEWNET, "create a network namespace", err) < 0)
         return -1;
-    struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
-    SV_AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &loopback) < 0)
-        return sv_obstacle_explain(errno, "bring up the loopback interface", err);
-    return 0;
+    return sv_confine_raise_loopback(err);
 }
 
 int sv_probe_uts_namespace(SV_UNUSED const char *dir, sv_error *err)
@@ -142,17 +133,17 @@ int sv_probe_jailed_fuse(const char *dir, sv_error *err)
     if (fuse < 0)
         return -1;
     SV_AUTO_CLOSE int target = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    int result = target < 0 ? -errno : sv_places_mount_view(target, SV_MOUNT_SUBTYPE, fuse);
+    int result = target < 0 ? -errno : sv_mount_view(target, SV_MOUNT_SUBTYPE, fuse);
     return result < 0 ? sv_obstacle_explain(-result, "mount FUSE in a user namespace", err) : 0;
 }
 
 int sv_probe_mount_setattr(const char *dir, sv_error *err)
 {
-    struct mount_attr change = {.attr_set = MOUNT_ATTR_RDONLY, .propagation = MS_PRIVATE};
     if (enter_mounts(err) < 0)
         return -1;
-    if (syscall(SYS_mount_setattr, AT_FDCWD, "/", AT_RECURSIVE, &change, sizeof change) < 0)
-        return sv_obstacle_explain(errno, "make the host read-only", err);
+    int result = sv_mount_restrict(AT_FDCWD, "/", AT_RECURSIVE, MOUNT_ATTR_RDONLY);
+    if (result < 0)
+        return sv_obstacle_explain(-result, "make the host read-only", err);
     SV_AUTO_FREE char *inner = sv_path_join(dir, "written");
     return mkdir(inner, 0700) < 0 && errno == EROFS ? 0 : had_no_effect("mount_setattr", err);
 }

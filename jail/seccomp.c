@@ -137,10 +137,15 @@ int sv_seccomp_prepare(sv_error *err)
     return result;
 }
 
-int sv_seccomp_load(sv_error *err)
+int sv_seccomp_install(const struct sock_fprog *filter, sv_error *err)
 {
-    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0)
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter) == 0)
         return 0;
     sv_error_errno(err, errno, "cannot load the system-call filter");
     return sv_error_remedy(err, "the jail needs a kernel with CONFIG_SECCOMP_FILTER");
+}
+
+int sv_seccomp_load(sv_error *err)
+{
+    return sv_seccomp_install(&program, err);
 }

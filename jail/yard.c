@@ -8,12 +8,14 @@
 
 #include "jail/device.h"
 #include "jail/inside.h"
+#include "jail/mount.h"
+#include "jail/obstacle.h"
 #include "lib/process.h"
 
 static int enter(const sv_yard *yard, sv_error *err)
 {
     if (setns(yard->users, CLONE_NEWUSER) < 0 || setns(yard->mounts, CLONE_NEWNS) < 0)
-        return sv_confine_refused(errno, "enter the views' namespaces", err);
+        return sv_obstacle_explain(errno, "enter the views' namespaces", err);
     return 0;
 }
 
@@ -58,7 +60,7 @@ int sv_yard_visit(const sv_yard *yard, sv_errand errand, void *context, sv_messa
 static int make_namespaces(void *ids, sv_message *answer)
 {
     if (unshare(CLONE_NEWUSER | CLONE_NEWNS) < 0)
-        return sv_confine_refused(errno, "create a user namespace", &answer->error);
+        return sv_obstacle_explain(errno, "create a user namespace", &answer->error);
     if (sv_confine_map_ids(ids, &answer->error) < 0)
         return -1;
     answer->fds[0] = open("/proc/self/ns/user", O_RDONLY | O_CLOEXEC);
@@ -93,9 +95,9 @@ static int mount_view(void *context, sv_message *answer)
     if (fuse < 0)
         return -1;
     SV_AUTO_CLOSE int target = open(order->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    int result = target < 0 ? -errno : sv_places_mount_view(target, order->source, fuse);
+    int result = target < 0 ? -errno : sv_mount_view(target, order->source, fuse);
     if (result < 0)
-        return sv_confine_refused(-result, "mount a view", &answer->error);
+        return sv_obstacle_explain(-result, "mount a view", &answer->error);
     answer->fds[answer->fd_count++] = fuse;
     return 0;
 }
@@ -111,9 +113,9 @@ int sv_yard_mount(sv_yard *yard, const char *path, const char *source, sv_error 
 
 static int copy_view(void *path, sv_message *answer)
 {
-    int tree = sv_places_copy(path, 0);
+    int tree = sv_mount_copy(path, 0);
     if (tree < 0)
-        return sv_confine_refused(-tree, "copy a view's mount", &answer->error);
+        return sv_obstacle_explain(-tree, "copy a view's mount", &answer->error);
     answer->fds[answer->fd_count++] = tree;
     return 0;
 }

@@ -14,10 +14,10 @@
 
 #include "gate/ignore.h"
 #include "jail/inside.h"
+#include "jail/obstacle.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/pattern.h"
-#include "lib/text.h"
 
 #define MAX_COPIED (64U << 20)
 
@@ -115,12 +115,12 @@ static int enter_namespace(sv_error *err)
     const sv_inside ids = {.uid = geteuid(), .gid = getegid()};
     if (unshare(CLONE_NEWNS) < 0) {
         if (unshare(CLONE_NEWUSER | CLONE_NEWNS) < 0)
-            return sv_confine_refused(errno, "create a user namespace", err);
+            return sv_obstacle_explain(errno, "create a user namespace", err);
         if (sv_confine_map_ids(&ids, err) < 0)
             return -1;
     }
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
-        return sv_confine_refused(errno, "make its mounts private", err);
+        return sv_obstacle_explain(errno, "make its mounts private", err);
     return 0;
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "jail/environment.h"
 #include "jail/snippet/shim.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -116,8 +117,7 @@ static bool try_program(const sv_snippet_language *language, const char *path, s
 int sv_runtime_find(const sv_snippet_language *language, sv_runtime *runtime, sv_error *err)
 {
     for (sv_word_list name = language->programs; *name; name++) {
-        SV_AUTO_FREE char *directories =
-            sv_strdup(getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin");
+        SV_AUTO_FREE char *directories = sv_strdup(getenv("PATH") ?: SV_DEFAULT_PATH);
         char *rest = directories;
         for (const char *directory; (directory = strsep(&rest, ":"));) {
             SV_AUTO_FREE char *path = sv_path_join(directory, *name);

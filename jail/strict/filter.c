@@ -21,6 +21,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include "jail/inside.h"
 #include "lib/mem.h"
 
 #define MAX_CALLS 1024
@@ -224,9 +225,5 @@ int sv_filter_load(sv_error *err)
     for (size_t i = 0; i < SV_COUNT(rules); i++)
         emit_rule(out, &rules[i]);
     emit_list(out);
-    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){out->count, out->code}) ==
-        0)
-        return 0;
-    sv_error_errno(err, errno, "cannot load the system-call filter");
-    return sv_error_remedy(err, "the jail needs a kernel with CONFIG_SECCOMP_FILTER");
+    return sv_seccomp_install(&(struct sock_fprog){out->count, out->code}, err);
 }

@@ -131,14 +131,6 @@ static int hide_private(sv_layout *layout, sv_error *err)
     return 0;
 }
 
-static int compare_places(const void *left, const void *right)
-{
-    const sv_layout_place *a = left;
-    const sv_layout_place *b = right;
-    int order = sv_path_compare(a->path, b->path);
-    return order ? order : (int)b->kind - (int)a->kind;
-}
-
 /* Whether a place changes anything, after the places that come before it. */
 static bool takes_effect(const sv_layout *sorted, size_t index)
 {
@@ -169,7 +161,7 @@ int sv_root_plan(const sv_strict_job *job, sv_layout *layout, sv_error *err)
         show(&all, SV_PLACE_READ, *name);
     if (job->cache)
         show(&all, SV_PLACE_WRITE, job->cache);
-    qsort(all.places, all.count, sizeof *all.places, compare_places);
+    sv_layout_sort(&all);
     for (size_t i = 0; i < all.count; i++)
         if (takes_effect(&all, i))
             sv_layout_add(layout, all.places[i].kind, all.places[i].path, all.places[i].source);

@@ -3,15 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/mount.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#ifndef MOUNT_ATTR_RDONLY /* before glibc 2.36 */
-#include <linux/mount.h>
-#endif
 
 #include "jail/inside.h"
+#include "jail/mount.h"
+#include "jail/obstacle.h"
 #include "lib/file.h"
 #include "lib/path.h"
 
@@ -19,14 +17,6 @@
 #define STAGE "/proc"
 /* An empty file takes none of the scratch space, but about a kilobyte of the kernel's. */
 #define SCRATCH_FILES 4096
-#define INERT (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
-
-static int restrict_mount(const char *path, unsigned flags, uint64_t attributes)
-{
-    struct mount_attr change = {.attr_set = attributes};
-    return syscall(SYS_mount_setattr, AT_FDCWD, path, flags, &change, sizeof change) < 0 ? -errno
-                                                                                         : 0;
-}
 
 static int mount_tmpfs(const char *path, const char *options)
 {
@@ -49,7 +39,7 @@ static int bind_host(const char *source, const char *path, uint64_t attributes)
 {
     if (mount(source, path, NULL, MS_BIND | MS_REC, NULL) < 0)
         return -errno;
-    return restrict_mount(path, AT_RECURSIVE, attributes);
+    return sv_mount_restrict(AT_FDCWD, path, AT_RECURSIVE, attributes);
 }
 
 /* Makes the link, or something to mount on. */
@@ -79,11 +69,11 @@ static int mount_place(const sv_strict_job *job, int root, const sv_layout_place
     case SV_PLACE_HIDDEN:
         return mount_tmpfs(path, "mode=755");
     case SV_PLACE_READ:
-        return bind_host(place->source, path, INERT | MOUNT_ATTR_RDONLY);
+        return bind_host(place->source, path, SV_MOUNT_INERT | MOUNT_ATTR_RDONLY);
     case SV_PLACE_DEVICE: /* Read-only stops chmod, and not reading or writing the device. */
         return bind_host(place->source, path, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
     case SV_PLACE_WRITE:
-        return bind_host(place->source, path, INERT);
+        return bind_host(place->source, path, SV_MOUNT_INERT);
     default:
         return 0;
     }
@@ -101,7 +91,7 @@ static int mount_layout(const sv_strict_job *job, const sv_layout *layout, sv_er
     for (size_t i = 0; i < layout->count; i++) {
         const sv_layout_place *place = &layout->places[i];
         int result = place->kind == SV_PLACE_HIDDEN
-                         ? restrict_mount(place->path + 1, 0, MOUNT_ATTR_RDONLY)
+                         ? sv_mount_restrict(AT_FDCWD, place->path + 1, 0, MOUNT_ATTR_RDONLY)
                          : 0;
         if (result < 0)
             return sv_error_errno(err, result, "cannot hide %s", place->path);
@@ -116,7 +106,7 @@ static int mount_proc(sv_error *err)
     if (mkdir("proc", 0755) < 0 ||
         mount("proc", "proc", "proc", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC,
               "subset=pid,hidepid=ptraceable") < 0)
-        return sv_confine_refused(errno, "mount /proc", err);
+        return sv_obstacle_explain(errno, SV_OBSTACLE_PROC_STEP, err);
     return 0;
 }
 
@@ -133,12 +123,13 @@ int sv_root_enter(const sv_strict_job *job, const sv_layout *layout, sv_error *e
     /* Private, or what the host mounts later would arrive writable. */
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
         mount_tmpfs(STAGE, "mode=755") < 0 || chdir(STAGE) < 0)
-        return sv_confine_refused(errno, "mount a new root", err);
+        return sv_obstacle_explain(errno, "mount a new root", err);
     if (mount_layout(job, layout, err) < 0 || mount_proc(err) < 0)
         return -1;
-    if (restrict_mount(".", 0, MOUNT_ATTR_RDONLY) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
-        umount2(".", MNT_DETACH) < 0 || chdir(SV_STRICT_SCRATCH) < 0)
-        return sv_confine_refused(errno, "enter the new root", err);
+    if (sv_mount_restrict(AT_FDCWD, ".", 0, MOUNT_ATTR_RDONLY) < 0 ||
+        syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 ||
+        chdir(SV_STRICT_SCRATCH) < 0)
+        return sv_obstacle_explain(errno, "enter the new root", err);
     for (size_t i = 0; i < job->file_count; i++) {
         int result = put_file(&job->files[i]);
         if (result < 0)

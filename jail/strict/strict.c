@@ -8,12 +8,12 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "jail/inside.h"
 #include "jail/interrupt.h"
+#include "jail/obstacle.h"
 #include "jail/strict/root.h"
 #include "jail/strict/warden.h"
 #include "lib/clock.h"
@@ -76,9 +76,9 @@ static int open_descriptors(confinement *run, sv_error *err)
 
 static int start_warden(confinement *run, sv_error *err)
 {
-    pid_t pid = (pid_t)syscall(SYS_clone, SIGCHLD | NAMESPACES, NULL, NULL, NULL, NULL);
+    pid_t pid = sv_confine_fork(NAMESPACES);
     if (pid < 0) {
-        sv_confine_refused(errno, "create a user namespace", err);
+        sv_obstacle_explain(errno, "create a user namespace", err);
         return sv_error_context(err, "cannot build the jail");
     }
     if (pid == 0)

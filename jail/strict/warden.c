@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <linux/close_range.h>
 #include <linux/securebits.h>
 #include <sched.h>
@@ -16,6 +15,7 @@
 #include <unistd.h>
 
 #include "jail/inside.h"
+#include "jail/obstacle.h"
 #include "jail/strict/filter.h"
 #include "jail/strict/meter.h"
 #include "jail/strict/root.h"
@@ -51,7 +51,7 @@ static int settle(sv_warden *warden, sv_error *err)
     /* Should memory run out between two looks, the kernel ends the jail before anything else. */
     (void)sv_file_write_control("/proc/self/oom_score_adj", "1000");
     if (sethostname(HOST_NAME, strlen(HOST_NAME)) < 0)
-        return sv_confine_refused(errno, "name the jail", err);
+        return sv_obstacle_explain(errno, "name the jail", err);
     umask(022);
     return 0;
 }
@@ -62,7 +62,7 @@ static int take_streams(const sv_warden *warden, sv_error *err)
         if (dup2(warden->fds[fd], fd) < 0)
             return sv_error_errno(err, errno, "cannot pass on the standard streams");
     if (syscall(SYS_close_range, SV_STREAMS, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
-        return sv_confine_refused(errno, "close the jail's own descriptors", err);
+        return sv_obstacle_explain(errno, "close the jail's own descriptors", err);
     return 0;
 }
 
@@ -94,19 +94,16 @@ static int set_limits(const sv_strict_limits *limits, sv_error *err)
 /* The warden keeps its capabilities, which is what stops the program from looking into it. */
 static int drop_privileges(sv_error *err)
 {
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct none[2] = {0};
-    if (prctl(PR_SET_SECUREBITS, SECBIT_NOROOT | SECBIT_NOROOT_LOCKED) < 0 ||
-        syscall(SYS_capset, &header, none) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+    if (prctl(PR_SET_SECUREBITS, SECBIT_NOROOT | SECBIT_NOROOT_LOCKED) < 0)
         return sv_error_errno(err, errno, "cannot drop capabilities");
-    return 0;
+    return sv_confine_keep_capabilities(0, err);
 }
 
 static int leave_network(sv_error *err)
 {
     if (unshare(CLONE_NEWNET | CLONE_NEWIPC) == 0)
         return 0;
-    sv_confine_refused(errno, "create a network namespace", err);
+    sv_obstacle_explain(errno, "create a network namespace", err);
     return sv_error_context(err, "cannot build the jail");
 }
 
