@@ -90,12 +90,18 @@ int sv_guard_vnode(sv_view *view, const sv_vnode *vnode, unsigned access, const 
     return guard_file(view, path, &found, access, what);
 }
 
+/* Without rules there is nothing to guard, which is -ENOENT too. */
+static int find_guarded(sv_view *view, const char *path, sv_found *found)
+{
+    return guarded(view, SV_GUARD_READ | SV_GUARD_WRITE)
+               ? sv_overlay_find(view->overlay, path, found)
+               : -ENOENT;
+}
+
 int sv_guard_removal(sv_view *view, const char *path, const char *what)
 {
     sv_found found;
-    int result = guarded(view, SV_GUARD_READ | SV_GUARD_WRITE)
-                     ? sv_overlay_find(view->overlay, path, &found)
-                     : -ENOENT;
+    int result = find_guarded(view, path, &found);
     if (result < 0)
         return result == -ENOENT ? 0 : result;
     bool is_dir = S_ISDIR(found.st.st_mode);
@@ -107,9 +113,7 @@ int sv_guard_removal(sv_view *view, const char *path, const char *what)
 int sv_guard_move(sv_view *view, const char *from, const char *to)
 {
     sv_found found;
-    int result = guarded(view, SV_GUARD_READ | SV_GUARD_WRITE)
-                     ? sv_overlay_find(view->overlay, from, &found)
-                     : -ENOENT;
+    int result = find_guarded(view, from, &found);
     if (result < 0)
         return result == -ENOENT ? 0 : result;
     bool is_dir = S_ISDIR(found.st.st_mode);

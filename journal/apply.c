@@ -41,11 +41,6 @@ static bool valid_time(struct timespec time)
     return time.tv_nsec >= 0 && time.tv_nsec < 1000000000;
 }
 
-static bool valid_range(uint64_t offset, uint64_t length)
-{
-    return offset <= INT64_MAX && length <= INT64_MAX - offset;
-}
-
 /* Whether the mode, target and data describe one kind of file. */
 static bool valid_file(const sv_record *record)
 {
@@ -154,8 +149,8 @@ static int check_node(const sv_tree *tree, const sv_record *record, sv_step *ste
 
 static int check_content(const sv_tree *tree, const sv_record *record, sv_step *step)
 {
-    if (!valid_range(record->offset, record->data.length) ||
-        !valid_range(record->offset, record->size))
+    if (!sv_range_fits_file(record->offset, record->data.length) ||
+        !sv_range_fits_file(record->offset, record->size))
         return -EFBIG;
     int result = check_node(tree, record, step);
     return step->node && !S_ISREG(step->node->mode) ? -EINVAL : result;
@@ -420,7 +415,7 @@ static const struct {
 int sv_step_prepare(const sv_tree *tree, const sv_record *record, sv_step *step)
 {
     *step = (sv_step){.record = record};
-    if (!sv_op_name(record->op) || !valid_range(record->data.offset, record->data.length) ||
+    if (!sv_op_name(record->op) || !sv_range_fits_file(record->data.offset, record->data.length) ||
         !valid_time(record->atime) || !valid_time(record->mtime) || !valid_time(record->ctime))
         return -EINVAL;
     return operations[record->op].check ? operations[record->op].check(tree, record, step) : 0;

@@ -201,3 +201,28 @@ int sv_version_copy(const sv_journal *journal, const sv_version *version, int fd
         result = -errno;
     return result;
 }
+
+static bool same_extents(const sv_extents *a, const sv_extents *b)
+{
+    return a->count == b->count &&
+           (!a->count || memcmp(a->items, b->items, a->count * sizeof *a->items) == 0);
+}
+
+bool sv_version_same_contents(const sv_journal *journal, const sv_version *a, const sv_version *b)
+{
+    if (((a->mode ^ b->mode) & S_IFMT) || a->size != b->size)
+        return false;
+    if (a->target && b->target)
+        return strcmp(a->target, b->target) == 0;
+    if (!a->content || !b->content)
+        return !a->content && !b->content;
+    sv_hash hashes[2];
+    return same_extents(a->content, b->content) ||
+           (sv_version_hash(journal, a, &hashes[0]) == 0 &&
+            sv_version_hash(journal, b, &hashes[1]) == 0 && sv_hash_equal(&hashes[0], &hashes[1]));
+}
+
+bool sv_version_looks_same(const sv_journal *journal, const sv_version *a, const sv_version *b)
+{
+    return a->mode == b->mode && sv_version_same_contents(journal, a, b);
+}

@@ -54,3 +54,8 @@ int sv_version_read(const sv_journal *journal, const sv_version *version, sv_buf
 int sv_version_hash(const sv_journal *journal, const sv_version *version, sv_hash *out);
 /* Fills the empty file fd, keeping holes. */
 int sv_version_copy(const sv_journal *journal, const sv_version *version, int fd);
+
+/* Both versions are of one journal's objects. Contents that cannot be read equal nothing else. */
+bool sv_version_same_contents(const sv_journal *journal, const sv_version *a, const sv_version *b);
+/* The same, and the permissions too. */
+bool sv_version_looks_same(const sv_journal *journal, const sv_version *a, const sv_version *b);

@@ -84,7 +84,7 @@ static void emit_file(draft *self, const sv_node *node, sv_record make)
 {
     const sv_extents *map = &node->content;
     size_t next = map->count && map->items[0].at == 0;
-    make.op = S_ISREG(node->mode) ? SV_OP_CREATE : node->target ? SV_OP_SYMLINK : SV_OP_MKNOD;
+    make.op = sv_op_that_makes(node->mode);
     make.time = as_record_time(node->mtime);
     if (next)
         make.data = data_of(map->items);

@@ -51,10 +51,6 @@ typedef struct sv_overlay sv_overlay;
 
 int sv_edit_apply(sv_overlay *overlay, const sv_edit *edits, size_t count, sv_error *err);
 
-/* Stores a copy of a file's contents in one piece, for a record to name. Returns a negative errno.
- */
-int sv_overlay_store_version(sv_overlay *overlay, const sv_version *version, sv_data *data);
-
 /* Opens the journal parent/name over the real tree `real`, applies the edits and closes it without
  * syncing or sealing: for throwaway views, while nothing serves them. */
 int sv_edit_throwaway(int real, int parent, const char *name, const sv_edit *edits, size_t count,

@@ -16,9 +16,12 @@ libsentvibe_a_SOURCES += \
 	journal/overlay.c journal/overlay.h \
 	journal/pin.c \
 	journal/prune.c journal/prune.h \
+	journal/ranges.c journal/ranges.h \
 	journal/reader.c journal/reader.h \
 	journal/record.c journal/record.h \
 	journal/replay.c \
+	journal/settle.c journal/settle.h \
+	journal/survey.c \
 	journal/tree.c journal/tree.h \
 	journal/verify.c \
 	journal/write.c

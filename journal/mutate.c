@@ -14,6 +14,20 @@ int sv_overlay_append(sv_overlay *overlay, sv_record *record)
     return sv_journal_append(overlay->journal, record);
 }
 
+int sv_overlay_append_urgent(sv_overlay *overlay, sv_record *record)
+{
+    int result = sv_overlay_append(overlay, record);
+    if (result == -ENOSPC && sv_journal_spend_reserve(overlay->journal))
+        result = sv_overlay_append(overlay, record);
+    return result;
+}
+
+void sv_overlay_announce(const sv_overlay *overlay, const char *path)
+{
+    if (overlay->hooks.edited)
+        overlay->hooks.edited(overlay->hooks.context, path);
+}
+
 /* Pins the directory above path, and gives the two fields that name path in a record. */
 static int locate(sv_overlay *overlay, const char *path, uint64_t *parent, const char **name)
 {
@@ -36,18 +50,10 @@ static int locate_free(sv_overlay *overlay, const char *path, sv_record *record)
     return locate(overlay, path, &record->parent, &record->name);
 }
 
-static sv_op op_that_makes(mode_t mode)
-{
-    return S_ISREG(mode)   ? SV_OP_CREATE
-           : S_ISDIR(mode) ? SV_OP_MKDIR
-           : S_ISLNK(mode) ? SV_OP_SYMLINK
-                           : SV_OP_MKNOD;
-}
-
 int sv_overlay_make(sv_overlay *overlay, const char *path, const sv_new_file *file, sv_node **node)
 {
     sv_record record = {
-        .op = op_that_makes(file->mode),
+        .op = sv_op_that_makes(file->mode),
         .mode = file->mode,
         .uid = file->uid,
         .gid = file->gid,

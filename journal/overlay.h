@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "journal/changes.h"
 #include "journal/journal.h"
 #include "journal/tree.h"
 #include "lib/file.h"
@@ -103,6 +104,8 @@ int sv_overlay_describe_base(sv_overlay *overlay, const char *path, const struct
                              sv_record *record, char **target);
 /* Stores all of a file, for a record to name. It never yields. */
 int sv_overlay_store_file(sv_overlay *overlay, int fd, sv_data *data);
+/* The same for contents that the journal has already, which it copies into one piece. */
+int sv_overlay_store_version(sv_overlay *overlay, const sv_version *version, sv_data *data);
 /* Before the directory node at path is moved or removed: brings its base up to the real directory,
  * which may have appeared or changed its mode since. */
 int sv_overlay_claim_dir(sv_overlay *overlay, const char *path);
@@ -111,6 +114,10 @@ int sv_overlay_claim_dir(sv_overlay *overlay, const char *path);
 
 /* Names the actor and appends. */
 int sv_overlay_append(sv_overlay *overlay, sv_record *record);
+/* The same for a record that may win space back, and so may spend the reserve on a full disk. */
+int sv_overlay_append_urgent(sv_overlay *overlay, sv_record *record);
+/* Tells a mounted view that what path resolves to has changed, and not at its request. */
+void sv_overlay_announce(const sv_overlay *overlay, const char *path);
 
 typedef struct {
     mode_t mode;

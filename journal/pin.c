@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "journal/changes.h"
 #include "journal/objects.h"
 #include "journal/overlay.h"
 #include "lib/clock.h"
@@ -66,6 +67,25 @@ int sv_overlay_store_file(sv_overlay *overlay, int fd, sv_data *data)
     if (size > SV_OBJECTS_SMALL)
         return import(overlay, fd, false, data);
     return sv_objects_add(sv_journal_objects(overlay->journal), NULL, block, (size_t)size, data);
+}
+
+int sv_overlay_store_version(sv_overlay *overlay, const sv_version *version, sv_data *data)
+{
+    sv_objects *objects = sv_journal_objects(overlay->journal);
+    if (version->size <= SV_OBJECTS_SMALL) {
+        SV_AUTO(sv_buf) bytes = {0};
+        int result = sv_version_read(overlay->journal, version, &bytes);
+        return result < 0 ? result : sv_objects_add(objects, NULL, bytes.data, bytes.size, data);
+    }
+    sv_import copy;
+    int result = sv_objects_import_begin(objects, &copy);
+    if (result < 0)
+        return result;
+    result = sv_version_copy(overlay->journal, version, copy.fd);
+    if (result == 0)
+        result = sv_objects_import_copy(&copy, copy.fd);
+    *data = copy.data;
+    return sv_objects_import_end(objects, &copy, result);
 }
 
 static bool take_staged(sv_overlay *overlay, struct stat *st, sv_data *data)

@@ -2,89 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 
 #include "journal/internal.h"
-
-void sv_ranges_add(sv_ranges *ranges, uint64_t object, uint64_t offset, uint64_t length)
-{
-    if (length && offset <= INT64_MAX && length <= INT64_MAX)
-        *SV_APPEND(ranges->items, ranges->count) = (sv_extent){0, length, object, offset};
-}
-
-static int by_place(const void *left, const void *right)
-{
-    const sv_extent *a = left;
-    const sv_extent *b = right;
-    if (a->object != b->object)
-        return a->object < b->object ? -1 : 1;
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
-
-void sv_ranges_tidy(sv_ranges *ranges)
-{
-    if (!ranges->count)
-        return;
-    qsort(ranges->items, ranges->count, sizeof(sv_extent), by_place);
-    sv_extent *last = ranges->items;
-    for (const sv_extent *next = last + 1; next < ranges->items + ranges->count; next++) {
-        if (next->object == last->object && next->offset <= last->offset + last->length)
-            last->length = SV_MAX(last->length, next->offset + next->length - last->offset);
-        else
-            *++last = *next;
-    }
-    ranges->count = (size_t)(last - ranges->items) + 1;
-}
-
-bool sv_ranges_overlap(const sv_ranges *ranges, uint64_t object, uint64_t offset, uint64_t length)
-{
-    size_t low = 0;
-    for (size_t high = ranges->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const sv_extent *range = &ranges->items[middle];
-        if (range->object < object ||
-            (range->object == object && range->offset + range->length <= offset))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < ranges->count && ranges->items[low].object == object &&
-           ranges->items[low].offset < offset + length;
-}
-
-void sv_ranges_format(const sv_extent *items, size_t count, sv_buf *out)
-{
-    for (size_t i = 0; i < count; i++)
-        sv_buf_printf(out, "%s%" PRIu64 ":%" PRIu64 ":%" PRIu64, out->size ? " " : "",
-                      items[i].object, items[i].offset, items[i].length);
-}
-
-static void parse(const char *text, sv_ranges *ranges)
-{
-    while (text && *text) {
-        uint64_t numbers[3];
-        for (size_t i = 0; i < SV_COUNT(numbers); i++) {
-            char *end;
-            numbers[i] = strtoull(text, &end, 10);
-            if (end == text || (i < 2 && *end != ':'))
-                return;
-            text = *end ? end + 1 : end;
-        }
-        sv_ranges_add(ranges, numbers[0], numbers[1], numbers[2]);
-    }
-}
-
-void sv_ranges_free(sv_ranges *ranges)
-{
-    free(ranges->items);
-    *ranges = (sv_ranges){0};
-}
-
-void sv_ranges_add_extents(sv_ranges *ranges, const sv_extents *map)
-{
-    for (size_t i = 0; i < map->count; i++)
-        sv_ranges_add(ranges, map->items[i].object, map->items[i].offset, map->items[i].length);
-}
 
 void sv_ranges_in_use(const sv_tree *tree, sv_ranges *ranges)
 {
@@ -105,7 +24,7 @@ static void read_pruned(int records, sv_ranges *ranges)
     sv_record record;
     while (sv_reader_next(&reader, &record) > 0)
         if (record.op == SV_OP_PRUNE)
-            parse(record.text, ranges);
+            sv_ranges_parse(record.text, ranges);
     sv_ranges_tidy(ranges);
 }
 
@@ -130,7 +49,7 @@ static int record_pruning(sv_journal *journal, const char *list)
     SV_AUTO(sv_ranges) wanted = {0};
     SV_AUTO(sv_ranges) used = {0};
     SV_AUTO(sv_buf) text = {0};
-    parse(list, &wanted);
+    sv_ranges_parse(list, &wanted);
     sv_ranges_in_use(journal->tree, &used);
     /* The list came from a snapshot, which cannot know of a removed file that is still open. */
     for (const sv_extent *range = wanted.items; range && range < wanted.items + wanted.count;

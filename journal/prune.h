@@ -1,26 +1,11 @@
 /* Erasing contents that only history needs. Their records and hashes stay, so the chain holds.
  *
- * A `prune` record lists the erased ranges as "OBJECT:OFFSET:LENGTH", with a space between.
+ * A `prune` record lists the erased ranges in its text.
  */
 #pragma once
 
-#include "journal/extents.h"
 #include "journal/journal.h"
-
-/* Ranges of objects; an extent's `at` is not used. A list starts as {0}. */
-typedef struct {
-    sv_extent *items;
-    size_t count;
-} sv_ranges;
-
-void sv_ranges_add(sv_ranges *ranges, uint64_t object, uint64_t offset, uint64_t length);
-void sv_ranges_add_extents(sv_ranges *ranges, const sv_extents *map);
-/* Sorts them, and joins those that touch. Nothing can be added afterwards. */
-void sv_ranges_tidy(sv_ranges *ranges);
-/* The list must be tidy. */
-bool sv_ranges_overlap(const sv_ranges *ranges, uint64_t object, uint64_t offset, uint64_t length);
-void sv_ranges_format(const sv_extent *items, size_t count, sv_buf *out);
-void sv_ranges_free(sv_ranges *ranges);
+#include "journal/ranges.h"
 
 /* The tidy list of all that the tree's files and bases hold. */
 void sv_ranges_in_use(const sv_tree *tree, sv_ranges *ranges);

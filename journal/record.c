@@ -73,6 +73,19 @@ bool sv_op_is_note(uint64_t op)
     return op >= SV_OP_DENIED && sv_op_name(op);
 }
 
+sv_op sv_op_that_makes(mode_t mode)
+{
+    return S_ISREG(mode)   ? SV_OP_CREATE
+           : S_ISDIR(mode) ? SV_OP_MKDIR
+           : S_ISLNK(mode) ? SV_OP_SYMLINK
+                           : SV_OP_MKNOD;
+}
+
+bool sv_range_fits_file(uint64_t offset, uint64_t length)
+{
+    return offset <= INT64_MAX && length <= INT64_MAX - offset;
+}
+
 bool sv_record_has_data(const sv_record *record)
 {
     return record->data.length > 0;

@@ -100,6 +100,10 @@ const char *sv_op_name(uint64_t op);
 /* 0 for an unknown name. */
 sv_op sv_op_parse(const char *name);
 bool sv_op_is_note(uint64_t op);
+/* The one that makes a file of this type. */
+sv_op sv_op_that_makes(mode_t mode);
+
+bool sv_range_fits_file(uint64_t offset, uint64_t length);
 
 /* Whether `data` names bytes that this record added to the objects. */
 bool sv_record_has_data(const sv_record *record);

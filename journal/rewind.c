@@ -4,113 +4,10 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <string.h>
 
 #include "journal/overlay.h"
 #include "lib/clock.h"
 #include "lib/path.h"
-
-typedef struct {
-    uint64_t last;
-    int64_t standing; /* promotions less undos */
-    bool noted;
-    bool crossed;
-    uint64_t floor; /* the last record of the last promotion or undo */
-} landings;
-
-static int count_landing(void *context, SV_UNUSED const sv_journal *journal,
-                         const sv_record *record, SV_UNUSED sv_error *err)
-{
-    landings *seen = context;
-    int step = (record->op == SV_OP_PROMOTE) - (record->op == SV_OP_UNDO);
-    if (step || (record->flags & SV_RECORD_LANDED)) {
-        seen->standing += step;
-        seen->noted |= step != 0;
-        seen->crossed |= seen->standing < 0 || !seen->noted;
-        seen->floor = record->seq;
-    }
-    return record->seq >= seen->last;
-}
-
-int sv_rewind_check(const sv_journal *then, uint64_t last, sv_error *err)
-{
-    landings seen = {.last = last};
-    uint64_t seq = sv_journal_seq(then);
-    if (seq < last && sv_journal_peek(then, count_landing, &seen, err) < 0)
-        return -1;
-    if (!seen.crossed && !seen.standing)
-        return 0;
-    sv_error_set(err, SV_EXIT_NO,
-                 "cannot rewind to %" PRIu64 ": a promotion%s has changed the real tree since", seq,
-                 seen.crossed ? " or its undoing" : "");
-    return sv_error_remedy(err,
-                           "%srewind to %" PRIu64 " or later; `sentvibe log --show PATH --at "
-                           "%" PRIu64 "` prints a file as it was",
-                           seen.crossed ? "" : "take it back with `sentvibe undo` first, or ",
-                           seen.floor, seq);
-}
-
-static bool same_extents(const sv_extents *a, const sv_extents *b)
-{
-    return a->count == b->count &&
-           (!a->count || memcmp(a->items, b->items, a->count * sizeof *a->items) == 0);
-}
-
-/* Both versions are of one journal's objects. Contents that cannot be read equal nothing else. */
-static bool same_contents(const sv_journal *journal, const sv_version *a, const sv_version *b)
-{
-    if (((a->mode ^ b->mode) & S_IFMT) || a->size != b->size)
-        return false;
-    if (a->target && b->target)
-        return strcmp(a->target, b->target) == 0;
-    if (!a->content || !b->content)
-        return !a->content && !b->content;
-    sv_hash hashes[2];
-    return same_extents(a->content, b->content) ||
-           (sv_version_hash(journal, a, &hashes[0]) == 0 &&
-            sv_version_hash(journal, b, &hashes[1]) == 0 && sv_hash_equal(&hashes[0], &hashes[1]));
-}
-
-static bool looks_same(const sv_journal *journal, const sv_version *a, const sv_version *b)
-{
-    return a->mode == b->mode && same_contents(journal, a, b);
-}
-
-static int by_path(const void *a, const void *b)
-{
-    return sv_path_compare(*(char *const *)a, *(char *const *)b);
-}
-
-void sv_rewind_survey_make(const sv_journal *then, const sv_journal *now, sv_rewind_survey *survey)
-{
-    SV_AUTO(sv_changes) old = {0};
-    SV_AUTO(sv_changes) new = {0};
-    sv_change other;
-    *survey = (sv_rewind_survey){0};
-    sv_changes_list(then, &old);
-    sv_changes_list(now, &new);
-    for (size_t i = 0; i < old.count; i++) {
-        const sv_change *it = &old.items[i];
-        bool touched = sv_changes_find(now, it->path, &other);
-        if (!looks_same(then, &it->now, touched ? &other.now : &it->base))
-            sv_strings_add(sv_version_is_pruned(then, &it->now) ? &survey->pruned
-                                                                : &survey->changed,
-                           it->path);
-    }
-    for (size_t i = 0; i < new.count; i++) {
-        const sv_change *it = &new.items[i];
-        if (!sv_changes_find(then, it->path, &other) && !looks_same(then, &it->base, &it->now))
-            sv_strings_add(&survey->changed, it->path);
-    }
-    if (survey->changed.count)
-        qsort(survey->changed.items, survey->changed.count, sizeof(char *), by_path);
-}
-
-void sv_rewind_survey_free(sv_rewind_survey *survey)
-{
-    sv_strings_free(&survey->changed);
-    sv_strings_free(&survey->pruned);
-}
 
 typedef struct {
     sv_overlay *overlay;
@@ -140,10 +37,8 @@ static sv_node *node_at(const rewinder *self, const char *path)
 
 static int append(const rewinder *self, const char *path, sv_record *record)
 {
-    const sv_overlay_hooks *hooks = &self->overlay->hooks;
     int result = sv_overlay_append(self->overlay, record);
-    if (hooks->edited)
-        hooks->edited(hooks->context, path);
+    sv_overlay_announce(self->overlay, path);
     return result;
 }
 
@@ -201,11 +96,7 @@ static int restore_times(const rewinder *self, const char *path, const sv_node *
 
 static sv_record record_that_makes(const sv_node *old)
 {
-    sv_op op = S_ISREG(old->mode)   ? SV_OP_CREATE
-               : S_ISDIR(old->mode) ? SV_OP_MKDIR
-               : S_ISLNK(old->mode) ? SV_OP_SYMLINK
-                                    : SV_OP_MKNOD;
-    return (sv_record){.op = op,
+    return (sv_record){.op = sv_op_that_makes(old->mode),
                        .mode = old->mode,
                        .uid = old->uid,
                        .gid = old->gid,
@@ -272,7 +163,7 @@ static int restore_file(rewinder *self, const sv_change *change, const sv_node *
     sv_change present;
     sv_changes_find(journal, change->path, &present);
     bool stays = present.node && !*slot_of(&self->taken, present.node) &&
-                 same_contents(self->then, &change->now, &present.now);
+                 sv_version_same_contents(self->then, &change->now, &present.now);
     if (!stays && sv_version_is_pruned(self->then, &change->now))
         return 0;
     int result = stays ? 0 : make_file(self, change, old);
@@ -295,7 +186,8 @@ static int put_back(rewinder *self, const sv_change *change)
 static bool same_base(const sv_journal *journal, const sv_version *a, const sv_version *b)
 {
     bool has_times = a->mode && !S_ISDIR(a->mode);
-    return (!has_times || sv_time_compare(a->ctime, b->ctime) == 0) && looks_same(journal, a, b);
+    return (!has_times || sv_time_compare(a->ctime, b->ctime) == 0) &&
+           sv_version_looks_same(journal, a, b);
 }
 
 /* Whether a directory that followed the real one's mode has had its own set since. */

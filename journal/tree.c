@@ -306,3 +306,9 @@ void sv_tree_free(sv_tree *tree)
     free(tree->origin_root);
     free(tree);
 }
+
+bool sv_tree_has_children(const sv_tree *tree, const char *path)
+{
+    sv_place place = sv_tree_place(tree, path);
+    return (place.node && place.node->children) || (place.origin && place.origin->children);
+}

@@ -102,6 +102,8 @@ typedef struct {
 } sv_place;
 
 sv_place sv_tree_place(const sv_tree *tree, const char *path);
+/* Whether anything beneath the path is touched. */
+bool sv_tree_has_children(const sv_tree *tree, const char *path);
 /* One of a node's paths, or NULL if it has no name. */
 char *sv_node_path(const sv_node *node);
 char *sv_entry_path(const sv_entry *entry);

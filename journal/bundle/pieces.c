@@ -1,7 +1,5 @@
 #include "journal/bundle/pieces.h"
 
-#include <ctype.h>
-
 #include "journal/prune.h"
 
 typedef struct {
@@ -21,34 +19,6 @@ static uint64_t end_of(const sv_extent *piece)
     return piece->offset + piece->length;
 }
 
-static bool fits_a_file(uint64_t offset, uint64_t length)
-{
-    return offset <= INT64_MAX && length <= INT64_MAX - offset;
-}
-
-static bool take_number(const char **at, char separator, uint64_t *number)
-{
-    char *end;
-    if (!isdigit((unsigned char)**at))
-        return false;
-    *number = strtoull(*at, &end, 10);
-    *at = *end ? end + 1 : end;
-    return *end == separator || !*end;
-}
-
-static bool add_pruned(walker *walk, const char *at)
-{
-    while (at && *at) {
-        sv_extent range;
-        if (!take_number(&at, ':', &range.object) || !take_number(&at, ':', &range.offset) ||
-            !take_number(&at, ' ', &range.length) || !fits_a_file(range.offset, range.length))
-            return false;
-        if (range.length)
-            sv_ranges_add(&walk->pruned, range.object, range.offset, range.length);
-    }
-    return true;
-}
-
 static int find_pruned(walker *walk, int records, uint64_t last, uint64_t *bad_seq, sv_error *err)
 {
     SV_AUTO(sv_reader) reader = {.fd = records, .position = SV_POSITION_START};
@@ -57,30 +27,14 @@ static int find_pruned(walker *walk, int records, uint64_t last, uint64_t *bad_s
         *bad_seq = reader.position.seq + 1;
         if (sv_reader_expect(&reader, &record, err) < 0)
             return -1;
-        if (!fits_a_file(record.data.offset, record.data.length) ||
-            (record.op == SV_OP_PRUNE && !add_pruned(walk, record.text)))
+        if (!sv_range_fits_file(record.data.offset, record.data.length) ||
+            (record.op == SV_OP_PRUNE && !sv_ranges_parse(record.text, &walk->pruned)))
             return sv_records_damaged(sv_reader_before(&reader), "it names an impossible range",
                                       err);
     }
     *bad_seq = 0;
     sv_ranges_tidy(&walk->pruned);
     return 0;
-}
-
-/* The index of the first pruned range that ends after this place. */
-static size_t seek_pruned(const walker *walk, uint64_t object, uint64_t offset)
-{
-    size_t low = 0;
-    size_t high = walk->pruned.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        const sv_extent *range = &walk->pruned.items[middle];
-        if (range->object < object || (range->object == object && end_of(range) <= offset))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
 }
 
 static int add_piece(walker *walk, sv_extent piece, sv_error *err)
@@ -99,7 +53,7 @@ static int add_data(walker *walk, const sv_data *data, sv_error *err)
     uint64_t at = data->offset;
     uint64_t end = at + data->length;
     int result = 0;
-    for (size_t i = seek_pruned(walk, data->object, at); result == 0 && at < end; i++) {
+    for (size_t i = sv_ranges_seek(&walk->pruned, data->object, at); result == 0 && at < end; i++) {
         bool has_gap = i < walk->pruned.count && walk->pruned.items[i].object == data->object;
         uint64_t stop = has_gap ? SV_MIN(walk->pruned.items[i].offset, end) : end;
         if (at < stop)
