@@ -4,8 +4,7 @@
 
 load helpers
 load gate
-
-declare -gA PID INPUT OUTPUT
+load shells
 
 setup() {
     common_setup
@@ -30,16 +29,8 @@ teardown() {
 
 # start NAME [OPTION...]: a run whose shell takes its commands from `ask`.
 start() {
-    local name=$1 input output
-    mkfifo "$TEST_DIR/$name".{in,out}
-    (
-        for input in "${INPUT[@]}"; do exec {input}>&-; done
-        exec "$SENTVIBE" run "${@:2}" -- sh 3>&-
-    ) <"$TEST_DIR/$name.in" >"$TEST_DIR/$name.out" 2>"$TEST_DIR/$name.err" &
-    PID[$name]=$!
-    exec {input}>"$TEST_DIR/$name.in" {output}<"$TEST_DIR/$name.out"
-    INPUT[$name]=$input OUTPUT[$name]=$output
-    ask "$name" 0 true
+    start_shell "$@"
+    ask "$1" 0 true
 }
 
 # ask NAME STATUS SCRIPT: leaves both its streams in $output.

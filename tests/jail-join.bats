@@ -3,21 +3,12 @@
 # shellcheck disable=SC2016 # the jailed shell expands these
 
 load helpers
-
-declare -gA PID INPUT OUTPUT
+load shells
 
 # start NAME [OPTION...]: a run whose shell takes its commands from `ask`.
 start() {
-    local name=$1 input output
-    mkfifo "$TEST_DIR/$name".{in,out}
-    (
-        for input in "${INPUT[@]}"; do exec {input}>&-; done
-        exec "$SENTVIBE" run "${@:2}" -- sh 3>&-
-    ) <"$TEST_DIR/$name.in" >"$TEST_DIR/$name.out" 2>"$TEST_DIR/$name.err" &
-    PID[$name]=$!
-    exec {input}>"$TEST_DIR/$name.in" {output}<"$TEST_DIR/$name.out"
-    INPUT[$name]=$input OUTPUT[$name]=$output
-    ask "$name" true
+    start_shell "$@"
+    ask "$1" true
 }
 
 # ask NAME SCRIPT: fails unless the script succeeds there.

@@ -12,15 +12,6 @@
 #include "scorer/memory/search.h"
 #include "tests/unit/scene.h"
 
-/* One file's change, and the memory's rules that must fire on it. */
-typedef struct {
-    const char *path;
-    const char *before;
-    const char *after;
-    const char *fires;
-    int line; /* of the first finding; 0 is not checked */
-} example;
-
 static void expect(scene *s, const char *fires, int line)
 {
     sv_error err;
@@ -40,9 +31,9 @@ static void expect(scene *s, const char *fires, int line)
                  line, sv_buf_text(&fired), first, s->files[0].after.data ?: "");
 }
 
-static void play(scene *s, const example *examples, size_t count)
+static void play(scene *s, const scene_example *examples, size_t count)
 {
-    for (const example *e = examples; e < examples + count; e++) {
+    for (const scene_example *e = examples; e < examples + count; e++) {
         if (e->before)
             scene_put(s, e->path, e->before);
         scene_change(s, e->path, e->after);
@@ -53,19 +44,12 @@ static void play(scene *s, const example *examples, size_t count)
 }
 
 #define PLAY(s, ...)                                                                               \
-    play(s, (const example[]){__VA_ARGS__}, SV_COUNT(((const example[]){__VA_ARGS__})))
+    play(s, (const scene_example[]){__VA_ARGS__}, SV_COUNT(((const scene_example[]){__VA_ARGS__})))
 #define BROKEN "decision-contradicted"
 
 static int set_up(void **state)
 {
     scene_open(*state = sv_alloc(sizeof(scene)));
-    return 0;
-}
-
-static int tear_down(void **state)
-{
-    scene_free(*state);
-    free(*state);
     return 0;
 }
 
@@ -329,7 +313,7 @@ static void an_edit_is_no_loss(SV_UNUSED void **state)
     }
 }
 
-#define SCENE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+#define SCENE(test) cmocka_unit_test_setup_teardown(test, set_up, scene_tear_down)
 
 int main(void)
 {

@@ -15,15 +15,6 @@
 #include "scorer/source/regex.h"
 #include "tests/unit/scene.h"
 
-/* One file's change, and the rules that must fire on it. */
-typedef struct {
-    const char *path;
-    const char *before;
-    const char *after;
-    const char *fires;
-    int line; /* of the first finding; 0 is not checked */
-} example;
-
 /* For rules that need no checker, whose examples are then quick and need not be whole programs. */
 static scene *unchecked(void **state)
 {
@@ -43,9 +34,9 @@ static void expect(scene *s, const char *fires, int line)
     scene_reset(s);
 }
 
-static void play(scene *s, const example *examples, size_t count)
+static void play(scene *s, const scene_example *examples, size_t count)
 {
-    for (const example *e = examples; e < examples + count; e++) {
+    for (const scene_example *e = examples; e < examples + count; e++) {
         if (e->before)
             scene_put(s, e->path, e->before);
         scene_change(s, e->path, e->after);
@@ -55,20 +46,13 @@ static void play(scene *s, const example *examples, size_t count)
 }
 
 #define PLAY(s, ...)                                                                               \
-    play(s, (const example[]){__VA_ARGS__}, SV_COUNT(((const example[]){__VA_ARGS__})))
+    play(s, (const scene_example[]){__VA_ARGS__}, SV_COUNT(((const scene_example[]){__VA_ARGS__})))
 
 static int set_up(void **state)
 {
     scene *s = *state = sv_alloc(sizeof *s);
     scene_open(s);
     scene_put(s, "README", "a project\n");
-    return 0;
-}
-
-static int tear_down(void **state)
-{
-    scene_free(*state);
-    free(*state);
     return 0;
 }
 
@@ -567,7 +551,7 @@ static void follows_no_symlink(void **state)
     PLAY(s, {"scripts/n.py", NULL, "def addOne():\n\treturn 1\n", "", 0});
 }
 
-#define SCENE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+#define SCENE(test) cmocka_unit_test_setup_teardown(test, set_up, scene_tear_down)
 
 int main(void)
 {

@@ -215,3 +215,10 @@ const char *scene_score(scene *s)
         sv_buf_printf(&names, "%s%s", i ? " " : "", s->report.findings[i].rule);
     return own(s, sv_buf_steal(&names));
 }
+
+int scene_tear_down(void **state)
+{
+    scene_free(*state);
+    free(*state);
+    return 0;
+}

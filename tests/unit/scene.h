@@ -21,8 +21,19 @@ typedef struct {
     int jobs; /* how many have run */
 } scene;
 
+/* One file's change, and the rules that must fire on it. */
+typedef struct {
+    const char *path;
+    const char *before;
+    const char *after;
+    const char *fires;
+    int line; /* of the first finding; 0 is not checked */
+} scene_example;
+
 void scene_open(scene *s);
 void scene_free(scene *s);
+/* For cmocka, where the state is an allocated scene. */
+int scene_tear_down(void **state);
 
 /* Puts a file in the real tree. */
 void scene_put(scene *s, const char *path, const char *text);
