@@ -6,6 +6,8 @@ load helpers
 load gate
 load shells
 
+declare -gA PID INPUT OUTPUT
+
 setup() {
     common_setup
     # A directory on the PATH shows in every jail, read-only.

@@ -5,6 +5,8 @@
 load helpers
 load shells
 
+declare -gA PID INPUT OUTPUT
+
 # start NAME [OPTION...]: a run whose shell takes its commands from `ask`.
 start() {
     start_shell "$@"

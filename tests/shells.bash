@@ -2,9 +2,8 @@
 # shellcheck disable=SC2034 # the files that load this read the arrays
 #
 # Runs whose shells a test drives through FIFOs.
-
-# By a run's name: its pid, and the descriptors of its standard input and output.
-declare -gA PID INPUT OUTPUT
+# The file that loads this declares the associative arrays PID, INPUT and OUTPUT. By a run's name,
+# they get its pid and the descriptors of its standard input and output.
 
 # start_shell NAME [OPTION...]: its standard error goes to $TEST_DIR/NAME.err.
 start_shell() {
@@ -14,7 +13,7 @@ start_shell() {
         for input in "${INPUT[@]}"; do exec {input}>&-; done
         exec "$SENTVIBE" run "${@:2}" -- sh 3>&-
     ) <"$TEST_DIR/$name.in" >"$TEST_DIR/$name.out" 2>"$TEST_DIR/$name.err" &
-    PID[$name]=$!
+    PID["$name"]=$!
     exec {input}>"$TEST_DIR/$name.in" {output}<"$TEST_DIR/$name.out"
-    INPUT[$name]=$input OUTPUT[$name]=$output
+    INPUT["$name"]=$input OUTPUT["$name"]=$output
 }
