@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/table.h"
 #include "scorer/checks/scan.h"
 #include "scorer/evidence/embedded.h"
 #include "scorer/source/lexer.h"
@@ -10,6 +11,7 @@
 /* A removal this close to an addition is part of the same rewrite. */
 #define LAYOUT_BUDGET (8U << 20) /* bytes to read again for one file */
 #define NEARBY_LINES 4
+#define NAMES_OF_A_BLOCK 6
 
 /* Walks down one version, and the list of its lines that the other lacks. */
 typedef struct {
@@ -311,11 +313,40 @@ static bool loses_statement(const sv_stretch *removed, const sv_language *langua
     return false;
 }
 
+static void add_names(const sv_stretch *stretch, const sv_language *language, sv_map *names)
+{
+    SV_AUTO(sv_tokens) tokens = {0};
+    read_stretch(stretch, language, &tokens);
+    for (size_t i = 0; i < tokens.count; i++) {
+        SV_AUTO_FREE char *name = sv_token_value(&tokens.items[i]);
+        if (tokens.items[i].kind == SV_TOKEN_NAME)
+            sv_map_insert(names, name);
+    }
+}
+
+/* A block that is written anew further off keeps most of its names, and there it can be mutated.
+ * A lost check has too few names to pass for that by chance. */
+static bool is_rewritten_elsewhere(const sv_stretch *removed, const sv_language *language,
+                                   const sv_map *added)
+{
+    SV_AUTO(sv_map) names = {0};
+    add_names(removed, language, &names);
+    size_t kept = 0;
+    size_t next = 0;
+    for (const sv_map_entry *name; (name = sv_map_next(&names, &next));)
+        kept += sv_map_find(added, name->key) != NULL;
+    return kept >= NAMES_OF_A_BLOCK && 3 * kept >= 2 * names.table.count;
+}
+
 int sv_hunks_bare_removal(const sv_hunks *hunks, const sv_language *language, const char *moved_to)
 {
+    SV_AUTO(sv_map) added = {0};
+    for (size_t i = 0; i < hunks->count; i++)
+        add_names(&hunks->items[i].added, language, &added);
     for (size_t i = 0; i < hunks->count; i++) {
         const sv_hunk *hunk = &hunks->items[i];
         if (!is_rewritten(hunks, i, language) &&
+            !is_rewritten_elsewhere(&hunk->removed, language, &added) &&
             loses_statement(&hunk->removed, language, moved_to))
             return hunk->added.line;
     }

@@ -44,5 +44,5 @@ bool sv_hunks_alike(const sv_hunk *a, const sv_hunk *b, const sv_language *langu
 void sv_hunks_revert(const sv_hunks *hunks, size_t index, const sv_language *language,
                      const char *found_in, const char *after, sv_buf *out);
 /* The line where statements were taken out, with nothing put in nearby and without their turning
- * up again in `moved_to`; or 0. There is nothing to mutate there. */
+ * up again, in `moved_to` or reworded in another hunk; or 0. There is nothing to mutate there. */
 int sv_hunks_bare_removal(const sv_hunks *hunks, const sv_language *language, const char *moved_to);
