@@ -60,9 +60,24 @@ const sv_option sv_global_options[] = {
     {0},
 };
 
+/* What other tools call the same thing. These are suggested, and never run. */
+static const struct {
+    const char *word;
+    const sv_command *command;
+} synonyms[] = {
+    {"accept", &sv_command_promote},  {"apply", &sv_command_promote},
+    {"approve", &sv_command_promote}, {"commit", &sv_command_submit},
+    {"config", &sv_command_init},     {"ls", &sv_command_list},
+    {"reset", &sv_command_discard},   {"revert", &sv_command_undo},
+    {"review", &sv_command_promote},  {"rm", &sv_command_remove},
+};
+
 /* Names with the same first letter go first, to win ties: "umount" does not mean "mount". */
 static const char *nearest_command(const char *word)
 {
+    for (size_t i = 0; i < SV_COUNT(synonyms); i++)
+        if (strcmp(word, synonyms[i].word) == 0)
+            return synonyms[i].command->name;
     const char *names[SV_COUNT(sv_commands)];
     size_t count = 0;
     for (int same_start = 1; same_start >= 0; same_start--)

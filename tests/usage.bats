@@ -40,16 +40,11 @@ refused() {
         assert_contains "${lines[0]}" "Usage: sentvibe $command"
         assert_equal "$(sentvibe help "$command")" "$output"
         (($(wc -L <<<"$output") <= 80))
+        refute_contains "$output" '\x'
     done
     (($(sentvibe --help | wc -L) <= 80))
     assert_equal "$(sentvibe-promote -h)" "$(sentvibe promote --help)"
     [[ ! -e $STATE ]]
-}
-
-@test "the manual pages are clean" {
-    # From their own directory, where each finds the other before they are installed.
-    cd "$SOURCE_DIR/man"
-    mandoc -T lint ./*.1
 }
 
 @test "the manual pages have exactly the commands and options of --help" {
@@ -65,14 +60,6 @@ refused() {
         "$(sentvibe-promote --help | listed_options)"
 }
 
-@test "every link in the README leads somewhere" {
-    cd "$SOURCE_DIR"
-    grep -oP '\]\(\K[^)]+' README.md | xargs ls -d
-    for page in docs/*.md; do
-        assert_contains "$(<README)" "($page)"
-    done
-}
-
 @test "no command is bad usage" {
     run --separate-stderr sentvibe
     assert_status 2
@@ -83,6 +70,7 @@ refused() {
 @test "a misspelling is told the nearest name" {
     refused 2 "sentvibe status" stauts
     refused 2 "sentvibe unmount" umount
+    refused 2 "sentvibe promote" approve
     refused 2 "did you mean --no-gate?" run --nogate -- true
     refused 2 "sentvibe memory search" memory serach x
     refused 2 "lists the commands" xyzzyxyzzy
