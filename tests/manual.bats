@@ -12,7 +12,7 @@ install_agents() {
     local name
     mkdir "$TEST_DIR/bin"
     for name in claude codex opencode; do
-        printf '#!/bin/sh\nmkdir -p docs; echo "%s was here" >docs/%s.md\n' "$name" "$name" \
+        printf '#!/bin/sh\nmkdir -p docs; echo "%s was here" >docs/by-%s.md\n' "$name" "$name" \
             >"$TEST_DIR/bin/$name"
     done
     chmod +x "$TEST_DIR"/bin/*
@@ -62,7 +62,7 @@ answer_yes() {
 @test "the examples of sentvibe(1) work" {
     install_agents
     run_examples sentvibe.1
-    [[ $output == *"Promoted: "*"+codex was here"*"docs/claude.md"*"docs/opencode.md"*$'\n42\r'* ]]
+    [[ $output == *"Promoted: "*"+codex was here"*"by-claude.md"*"by-opencode.md"*$'\n42\r'* ]]
     assert_equal "$(ls -A)" .sentvibe
     assert_json '.decisions[0].forbid == "print\\("' "$(sentvibe memory list --json)"
     [[ -d $TEST_DIR/rebuilt ]]
