@@ -15,7 +15,7 @@ TESTS =
 EXTRA_DIST = LICENSE README README.md contrib docs
 
 dist_man_MANS = man/sentvibe.1 man/sentvibe-promote.1 man/sentvibe-config.5
-dist_doc_DATA = README.md
+dist_doc_DATA = README.md CONTRIBUTING.md
 dist_pkgdata_SCRIPTS = contrib/ci/gate-agent
 
 include cli/local.mk
