@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "gate/git/import.h"
@@ -12,32 +11,15 @@
 #include "gate/server/control.h"
 #include "lib/file.h"
 #include "lib/lazy/lazy.h"
+#include "lib/libgit2.h"
 #include "lib/path.h"
 #include "lib/text.h"
 
-static int started;
-
-static void start(void)
-{
-    started = git_libgit2_init();
-    git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1);
-    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 1);
-#if LIBGIT2_VER_MAJOR > 1 || LIBGIT2_VER_MINOR >= 5
-    /* The check guards programs that run what a repository configures. The gate runs none. */
-    git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
-    /* Nor do these alter what it reads. */
-    const char *extensions[] = {"partialclone", "preciousobjects", "worktreeconfig"};
-    git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, SV_COUNT(extensions));
-#endif
-}
-
 int sv_git_start(sv_error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (sv_library_load(&sv_libgit2, err) < 0)
         return -1;
-    pthread_once(&once, start);
-    return started < 0 ? sv_git_error(err, "start", "libgit2") : 0;
+    return sv_libgit2_start() < 0 ? sv_git_error(err, "start", "libgit2") : 0;
 }
 
 int sv_git_error(sv_error *err, const char *doing, const char *path)

@@ -3,23 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/file.h>
 
 #include "lib/file.h"
+#include "lib/lock.h"
 #include "lib/path.h"
 
 #define DIRECTORY "scratch"
-
-static int lock_directory(int root, const char *path, int how)
-{
-    SV_AUTO_CLOSE int fd = sv_path_open(root, path, O_RDONLY | O_DIRECTORY, 0);
-    if (fd < 0)
-        return fd;
-    while (flock(fd, how) < 0)
-        if (errno != EINTR)
-            return -errno;
-    return sv_fd_steal(&fd);
-}
 
 static int make_locked(const sv_project *project, char *template)
 {
@@ -27,10 +16,10 @@ static int make_locked(const sv_project *project, char *template)
     if (result < 0)
         return result;
     /* Keeps a sweep out between making the directory and locking it. */
-    SV_AUTO_CLOSE int parent = lock_directory(project->state_fd, DIRECTORY, LOCK_SH);
+    SV_AUTO_CLOSE int parent = sv_lock_directory(project->state_fd, DIRECTORY, LOCK_SH);
     if (parent < 0)
         return parent;
-    return mkdtemp(template) ? lock_directory(parent, sv_path_name(template), LOCK_EX) : -errno;
+    return mkdtemp(template) ? sv_lock_directory(parent, sv_path_name(template), LOCK_EX) : -errno;
 }
 
 int sv_scratch_open(const sv_project *project, sv_scratch *scratch, sv_error *err)
@@ -70,11 +59,11 @@ int sv_scratch_delete(const sv_project *project, int parent, const char *path)
 void sv_scratch_sweep(const sv_project *project)
 {
     SV_AUTO(sv_strings) names = {0};
-    SV_AUTO_CLOSE int parent = lock_directory(project->state_fd, DIRECTORY, LOCK_EX | LOCK_NB);
+    SV_AUTO_CLOSE int parent = sv_lock_directory(project->state_fd, DIRECTORY, LOCK_EX | LOCK_NB);
     if (parent < 0 || sv_dir_list(parent, "", &names) < 0)
         return;
     for (size_t i = 0; i < names.count; i++) {
-        SV_AUTO_CLOSE int abandoned = lock_directory(parent, names.items[i], LOCK_EX | LOCK_NB);
+        SV_AUTO_CLOSE int abandoned = sv_lock_directory(parent, names.items[i], LOCK_EX | LOCK_NB);
         if (abandoned >= 0)
             (void)sv_dir_remove(parent, names.items[i]);
     }

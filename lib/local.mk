@@ -11,6 +11,8 @@ libsentvibe_a_SOURCES += \
 	lib/json_relaxed.c \
 	lib/lazy/archive.h lib/lazy/git2.h lib/lazy/jwt.h lib/lazy/microhttpd.h \
 	lib/lazy/lazy.c lib/lazy/lazy.h \
+	lib/libgit2.c lib/libgit2.h \
+	lib/lock.c lib/lock.h \
 	lib/mem.c lib/mem.h \
 	lib/mounts.c lib/mounts.h \
 	lib/path.c lib/path.h \

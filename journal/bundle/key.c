@@ -3,10 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 
 #include "lib/file.h"
-#include "lib/path.h"
+#include "lib/lock.h"
 #include "lib/text.h"
 
 #define SECRET_FILE "signing.key"
@@ -53,12 +52,10 @@ static int open_key(const char *state_root, sv_signing_key *key)
     SV_AUTO_CLOSE int root = open(state_root, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (root < 0 || (mkdirat(root, SV_KEY_DIR, 0700) < 0 && errno != EEXIST))
         return -errno;
-    SV_AUTO_CLOSE int dir = sv_path_open(root, SV_KEY_DIR, O_RDONLY | O_DIRECTORY, 0);
+    /* Two first exports at once must end up with one key. */
+    SV_AUTO_CLOSE int dir = sv_lock_directory(root, SV_KEY_DIR, LOCK_EX);
     if (dir < 0)
         return dir;
-    /* Two first exports at once must end up with one key. */
-    if (flock(dir, LOCK_EX) < 0)
-        return -errno;
     int result = read_secret(dir, key);
     if (result == -ENOENT && (result = sv_dir_sync(root, "")) == 0)
         result = make_secret(dir, key);

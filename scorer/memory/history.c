@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 
 #include "lib/file.h"
+#include "lib/lock.h"
 #include "lib/path.h"
 #include "scorer/memory/lineage.h"
 #include "scorer/memory/work.h"
@@ -52,9 +52,9 @@ static int load(int state, cJSON **entries, sv_error *err)
 static int load_locked(int state, int *lock, cJSON **entries, sv_error *err)
 {
     int made = sv_path_make_dirs(state, HISTORY_DIR, 0700);
-    *lock = made < 0 ? made : sv_path_open(state, HISTORY_DIR, O_RDONLY | O_DIRECTORY, 0);
-    if (*lock < 0 || flock(*lock, LOCK_EX) < 0)
-        return sv_error_errno(err, *lock < 0 ? *lock : errno, "cannot lock the project's history");
+    *lock = made < 0 ? made : sv_lock_directory(state, HISTORY_DIR, LOCK_EX);
+    if (*lock < 0)
+        return sv_error_errno(err, *lock, "cannot lock the project's history");
     return load(state, entries, err);
 }
 

@@ -6,9 +6,9 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/file.h>
 
 #include "lib/file.h"
+#include "lib/lock.h"
 #include "lib/path.h"
 #include "lib/table.h"
 #include "lib/text.h"
@@ -308,10 +308,9 @@ static int save(int project, const sv_buf *text, sv_error *err)
 /* The lock is on the project's directory, so that no lock file appears in the tree. */
 static int load_locked(int project, document *self, sv_error *err)
 {
-    self->lock = sv_path_open(project, "", O_RDONLY | O_DIRECTORY, 0);
-    if (self->lock < 0 || flock(self->lock, LOCK_EX) < 0)
-        return sv_error_errno(err, self->lock < 0 ? self->lock : errno,
-                              "cannot lock " SV_MEMORY_PATH);
+    self->lock = sv_lock_directory(project, "", LOCK_EX);
+    if (self->lock < 0)
+        return sv_error_errno(err, self->lock, "cannot lock " SV_MEMORY_PATH);
     return load(project, self, err);
 }
 

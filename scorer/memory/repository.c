@@ -1,8 +1,8 @@
 #include "scorer/memory/repository.h"
 
-#include <pthread.h>
 #include <string.h>
 
+#include "lib/libgit2.h"
 #include "lib/path.h"
 #include "lib/text.h"
 
@@ -22,11 +22,6 @@ typedef struct {
     size_t count;
     size_t trees;
 } comparison;
-
-static void start_libgit2(void)
-{
-    git_libgit2_init();
-}
 
 git_commit *sv_log_source_find(const sv_log_source *source, const char *id)
 {
@@ -56,8 +51,7 @@ static git_oid project_tree(const sv_log_source *source, const git_commit *commi
 
 bool sv_log_source_open(sv_log_source *source, const char *project_path)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_libgit2);
+    (void)sv_libgit2_start();
     git_oid head;
     if (git_repository_open_ext(&source->repository, project_path, 0, NULL) < 0 ||
         git_repository_odb(&source->objects, source->repository) < 0 ||

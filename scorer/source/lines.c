@@ -1,10 +1,10 @@
 #include "scorer/source/lines.h"
 
 #include <git2.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "lib/buf.h"
+#include "lib/libgit2.h"
 
 typedef struct {
     const sv_lines *before;
@@ -77,15 +77,9 @@ static int on_hunk(SV_UNUSED const git_diff_delta *delta, const git_diff_hunk *h
     return 0;
 }
 
-static void start_libgit2(void)
-{
-    git_libgit2_init();
-}
-
 static bool compare(comparison *c)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_libgit2);
+    (void)sv_libgit2_start();
 
     SV_AUTO(sv_buf) old = {0};
     SV_AUTO(sv_buf) new = {0};
