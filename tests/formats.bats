@@ -13,7 +13,7 @@ for_each_release() {
 
 # Puts the release's project and state in place, as from a backup: every inode is another.
 restore() {
-    local state
+    local place
     OLD=$TEST_DIR/${1##*/}
     mkdir "$OLD"
     tar -C "$OLD" --no-same-owner -xzf "$1/stored.tar.gz"
@@ -21,8 +21,8 @@ restore() {
     find "$PROJECT" -mindepth 1 -delete
     cp -a "$OLD/shop/." "$PROJECT"
     sentvibe list 2>/dev/null
-    state=$(echo "$STATE"/projects/*)
-    cp -a "$OLD/stored/." "$state"
+    place=$(echo "$STATE"/projects/*)
+    cp -a "$OLD/stored/." "$place"
 }
 
 gives_the_same_answers() {

@@ -55,7 +55,7 @@ answer_yes() {
     # From their own directory, where each finds the others before they are installed.
     cd "$SOURCE_DIR/man"
     mandoc -T lint ./*.[1-9]
-    assert_equal "$(grep -lE '^\.(Sh EXAMPLES|Bd -literal)' -- *.[1-9] | xargs)" \
+    assert_equal "$(grep -lE '^\.(Sh EXAMPLES|Bd -literal|Dl)' -- *.[1-9] | xargs)" \
         "sentvibe-config.5 sentvibe-promote.1 sentvibe.1"
 }
 
@@ -87,6 +87,12 @@ answer_yes() {
     assert_equal "$(<~/.cache/pip/known_hosts)" host
     wait_until test -s ~/verdicts
     assert_json '.outcome == "held"' "$(<~/verdicts)"
+}
+
+@test "sentvibe(1) describes the JSON of every command that prints any" {
+    assert_equal \
+        "$(sed -n '/^\.Sh JSON/,/^\.El/s/^\.It Cm //p' "$SOURCE_DIR/man/sentvibe.1" | grep -oE '[a-z]+' | sort)" \
+        "$(sed -n 's/^\.Ss //p' "$SOURCE_DIR/man/sentvibe.1" | grep -vxE 'help|mcp' | sort)"
 }
 
 @test "sentvibe-config(5) has every key that the program reads" {

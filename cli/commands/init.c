@@ -56,9 +56,9 @@ const sv_command sv_command_init = {
     .name = "init",
     .summary = "write down the checks that are detected",
     .usage = "",
-    .description = "Show the project's build, tests, linters and type checkers, and write them "
-                   "to " SV_CONFIG_PATH " for you to edit. A file that exists is left as it is. No "
-                                        "other command needs this one first.",
+    .description = "Show the project's build, tests, linters and type checkers, and write them to "
+                   ".sentvibe/config.json for you to edit. A file that exists is left as it is. "
+                   "No other command needs this one first.",
     .needs = SV_NEEDS_PROJECT,
     .run = run,
 };
