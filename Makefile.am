@@ -33,6 +33,7 @@ include scorer/checks/local.mk
 include scorer/evidence/local.mk
 include scorer/memory/local.mk
 include scorer/cache/local.mk
+include scorer/reviewer/local.mk
 include gate/local.mk
 include gate/server/local.mk
 include gate/session/local.mk
@@ -48,6 +49,7 @@ include gate/history/local.mk
 include gate/reviewer/local.mk
 include gate/guide/local.mk
 include journal/bundle/local.mk
+include cli/commands/local.mk
 include cli/approval/local.mk
 include cli/completion/local.mk
 include cli/inside/local.mk

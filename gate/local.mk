@@ -1,43 +1,23 @@
 libsentvibe_a_SOURCES += \
-	gate/base.c \
-	gate/base.h \
-	gate/candidate.c \
-	gate/candidate.h \
-	gate/concerns.c \
-	gate/concerns.h \
-	gate/cut.c \
-	gate/cut.h \
-	gate/diff.c \
-	gate/diff.h \
-	gate/gate.c \
-	gate/gate.h \
-	gate/ignore.c \
-	gate/ignore.h \
-	gate/install.c \
-	gate/install.h \
-	gate/judge.c \
-	gate/judge.h \
-	gate/land.c \
-	gate/land.h \
-	gate/merge.c \
-	gate/merge.h \
-	gate/notes.c \
-	gate/notes.h \
-	gate/pending.c \
-	gate/pending.h \
-	gate/receipt.c \
-	gate/receipt.h \
-	gate/repository.c \
-	gate/repository.h \
-	gate/resolve.c \
-	gate/resolve.h \
-	gate/sandboxes.c \
-	gate/sandboxes.h \
-	gate/scratch.c \
-	gate/scratch.h \
-	gate/trial.c \
-	gate/trial.h \
-	gate/verdict.c \
-	gate/verdict.h \
-	gate/walk.c \
-	gate/walk.h
+	gate/base.c gate/base.h \
+	gate/candidate.c gate/candidate.h \
+	gate/concerns.c gate/concerns.h \
+	gate/cut.c gate/cut.h \
+	gate/diff.c gate/diff.h \
+	gate/gate.c gate/gate.h \
+	gate/ignore.c gate/ignore.h \
+	gate/install.c gate/install.h \
+	gate/judge.c gate/judge.h \
+	gate/land.c gate/land.h \
+	gate/merge.c gate/merge.h \
+	gate/notes.c gate/notes.h \
+	gate/pending.c gate/pending.h \
+	gate/proposal.c gate/proposal.h \
+	gate/receipt.c gate/receipt.h \
+	gate/repository.c gate/repository.h \
+	gate/resolve.c gate/resolve.h \
+	gate/sandboxes.c gate/sandboxes.h \
+	gate/scratch.c gate/scratch.h \
+	gate/trial.c gate/trial.h \
+	gate/verdict.c gate/verdict.h \
+	gate/walk.c gate/walk.h

@@ -12,9 +12,12 @@ libsentvibe_a_SOURCES += \
 	jail/layout.c jail/layout.h \
 	jail/links.c jail/links.h \
 	jail/message.c \
-	jail/mount.c jail/mount.h \
+	jail/obstacle.c \
+	jail/obstacle.h \
 	jail/places.c \
 	jail/policy.c jail/policy.h \
+	jail/probe.c \
+	jail/probe.h \
 	jail/relay.c jail/relay.h \
 	jail/screen.c jail/screen.h \
 	jail/seccomp.c \

@@ -20,8 +20,8 @@ libsentvibe_a_SOURCES += \
 	journal/reader.c journal/reader.h \
 	journal/record.c journal/record.h \
 	journal/replay.c \
-	journal/settle.c journal/settle.h \
-	journal/survey.c \
+	journal/rewind.c \
+	journal/rewind.h \
 	journal/tree.c journal/tree.h \
 	journal/verify.c \
 	journal/write.c

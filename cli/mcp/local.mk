@@ -1,5 +1,4 @@
 libcli_a_SOURCES += \
-	cli/commands/mcp.c \
 	cli/mcp/calls.c cli/mcp/calls.h \
 	cli/mcp/child.c cli/mcp/child.h \
 	cli/mcp/parameters.c \

@@ -9,4 +9,3 @@ libsentvibe_a_SOURCES += \
 	gate/calibrate/stage.c gate/calibrate/stage.h \
 	gate/calibrate/summary.c \
 	gate/calibrate/versions.c gate/calibrate/versions.h
-libcli_a_SOURCES += cli/commands/calibrate.c

@@ -4,11 +4,7 @@ libsentvibe_a_SOURCES += \
 	gate/doctor/host.c \
 	gate/doctor/tools.c \
 	gate/doctor/trials.h \
-	gate/doctor/whole.c \
-	jail/obstacle.c jail/obstacle.h \
-	jail/probe.c jail/probe.h
-
-libcli_a_SOURCES += cli/commands/doctor.c
+	gate/doctor/whole.c
 
 check_PROGRAMS += tests/unit/doctor
 TESTS += tests/unit/doctor

@@ -1,4 +1,3 @@
 libsentvibe_a_SOURCES += \
 	gate/gc/gc.c gate/gc/gc.h \
 	gate/gc/janitor.c
-libcli_a_SOURCES += cli/commands/gc.c

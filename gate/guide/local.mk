@@ -5,7 +5,6 @@ libsentvibe_a_SOURCES += \
 	gate/guide/intent.c gate/guide/intent.h \
 	gate/guide/message.c \
 	gate/guide/put.c gate/guide/put.h
-libcli_a_SOURCES += cli/commands/guidance.c
 
 check_PROGRAMS += tests/unit/intent tests/guide-driver
 TESTS += tests/unit/intent

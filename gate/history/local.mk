@@ -3,12 +3,7 @@ libsentvibe_a_SOURCES += \
 	gate/history/memo.c gate/history/memo.h \
 	gate/history/record.c gate/history/record.h \
 	gate/history/signals.c gate/history/signals.h \
-	gate/history/tally.c gate/history/tally.h \
-	scorer/faults.c scorer/faults.h \
-	scorer/progress.c scorer/progress.h scorer/question.c \
-	scorer/wording.c scorer/wording.h
-
-libcli_a_SOURCES += cli/commands/history.c cli/story.c cli/story.h
+	gate/history/tally.c gate/history/tally.h
 
 check_PROGRAMS += tests/unit/feedback
 TESTS += tests/unit/feedback

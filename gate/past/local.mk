@@ -1,12 +1,6 @@
 libsentvibe_a_SOURCES += \
-	gate/past/latest.c \
-	gate/past/latest.h \
+	gate/past/latest.c gate/past/latest.h \
 	gate/past/query.c gate/past/query.h \
 	gate/past/range.c gate/past/range.h \
 	gate/past/rewind.c gate/past/rewind.h \
-	gate/past/versions.c gate/past/versions.h \
-	journal/rewind.c journal/rewind.h
-
-libcli_a_SOURCES += \
-	cli/commands/rewind.c \
-	cli/records.c cli/records.h
+	gate/past/versions.c gate/past/versions.h

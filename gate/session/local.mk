@@ -1,5 +1,6 @@
 libsentvibe_a_SOURCES += \
 	gate/session/ahead.c gate/session/ahead.h \
+	gate/session/fitting.c gate/session/fitting.h \
 	gate/session/mount.c gate/session/mount.h \
 	gate/session/mountpoint.c gate/session/mountpoint.h \
 	gate/session/party.c gate/session/party.h \

@@ -8,6 +8,4 @@ libsentvibe_a_SOURCES += \
 	gate/undo/target.c gate/undo/target.h \
 	gate/undo/undo.c gate/undo/undo.h
 
-libcli_a_SOURCES += cli/commands/reject.c cli/commands/undo.c
-
 EXTRA_DIST += tests/promotion-command-sweep

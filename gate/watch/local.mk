@@ -8,7 +8,3 @@ libsentvibe_a_SOURCES += \
 	gate/watch/trail.c gate/watch/trail.h \
 	gate/watch/watch.c gate/watch/watch.h \
 	gate/watch/writing.c gate/watch/writing.h
-
-libcli_a_SOURCES += \
-	cli/commands/gate.c \
-	cli/standing.c cli/standing.h

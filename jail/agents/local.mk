@@ -1,5 +1,4 @@
 libsentvibe_a_SOURCES += \
-	gate/session/fitting.c gate/session/fitting.h \
 	jail/agents/document.c jail/agents/document.h \
 	jail/agents/keeper.c jail/agents/keeper.h \
 	jail/agents/login.c jail/agents/login.h \

@@ -9,8 +9,6 @@ libsentvibe_a_SOURCES += \
 	jail/snippet/source.c jail/snippet/source.h \
 	jail/snippet/trace.c jail/snippet/trace.h
 
-libcli_a_SOURCES += cli/commands/exec.c cli/commands/validate.c cli/snippet.c cli/snippet.h
-
 # What goes into the jail beside a snippet is built in: guests/runner.js becomes sv_guest_runner.
 snippet_guests = \
 	jail/snippet/guests/crash.c.in \

@@ -10,7 +10,5 @@ libsentvibe_a_SOURCES += \
 	journal/bundle/unpack.c \
 	journal/bundle/weigh.c
 
-libcli_a_SOURCES += cli/audit.c cli/audit.h cli/commands/export.c
-
 EXTRA_DIST += tests/fuzz
 dist_man_MANS += man/sentvibe-journal.5

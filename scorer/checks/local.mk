@@ -11,16 +11,14 @@ libsentvibe_a_SOURCES += \
 	scorer/checks/results.c scorer/checks/results.h \
 	scorer/checks/results_files.c \
 	scorer/checks/results_go.c \
-	scorer/checks/results_tap.c \
 	scorer/checks/results_output.c \
+	scorer/checks/results_tap.c \
 	scorer/checks/runners.c \
 	scorer/checks/scan.c scorer/checks/scan.h \
 	scorer/checks/setup.c \
 	scorer/checks/subject.c scorer/checks/subject.h \
 	scorer/checks/survey.c scorer/checks/survey.h \
 	scorer/checks/workspace.c
-
-libsentvibe_a_SOURCES += gate/proposal.c gate/proposal.h
 
 check_PROGRAMS += tests/runners-driver tests/unit/checks
 TESTS += tests/unit/checks

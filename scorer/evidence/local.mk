@@ -1,5 +1,6 @@
 libsentvibe_a_SOURCES += \
 	scorer/evidence/catalog.c scorer/evidence/catalog.h \
+	scorer/evidence/compiled.c scorer/evidence/compiled.h \
 	scorer/evidence/embedded.c scorer/evidence/embedded.h \
 	scorer/evidence/gaming.c \
 	scorer/evidence/hollow.c \
@@ -14,8 +15,7 @@ libsentvibe_a_SOURCES += \
 	scorer/evidence/performance.c \
 	scorer/evidence/probe.c scorer/evidence/probe.h \
 	scorer/evidence/readers.c \
-	scorer/evidence/repeat.c \
-	scorer/evidence/repeat.h \
+	scorer/evidence/repeat.c scorer/evidence/repeat.h \
 	scorer/evidence/special_case.c \
 	scorer/evidence/steady.c scorer/evidence/steady.h \
 	scorer/evidence/suites.c \

@@ -1,5 +1,4 @@
 libsentvibe_a_SOURCES += \
-	scorer/evidence/compiled.c scorer/evidence/compiled.h \
 	scorer/rules/audience.c \
 	scorer/rules/catalog.c scorer/rules/catalog.h \
 	scorer/rules/checkers.c scorer/rules/checkers.h \
@@ -19,7 +18,7 @@ libsentvibe_a_SOURCES += \
 	scorer/rules/paths.c \
 	scorer/rules/phrase.c scorer/rules/phrase.h \
 	scorer/rules/rules.c scorer/rules/rules.h \
-	scorer/rules/secrets.c \
+	scorer/rules/secrets.c scorer/rules/secrets.h \
 	scorer/rules/study.c scorer/rules/study.h \
 	scorer/rules/symbols.c \
 	scorer/rules/syntax.c \
