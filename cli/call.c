@@ -6,8 +6,7 @@
 #include "cli/arguments.h"
 #include "cli/output.h"
 #include "lib/path.h"
-
-#define SHELL_SAFE "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_./+-"
+#include "lib/text.h"
 
 int sv_call_open_project(sv_call *call, sv_error *err)
 {
@@ -67,21 +66,6 @@ char *sv_call_host_path(const sv_call *call, const char *typed)
     return start && *typed && *typed != '/' ? sv_path_join(start, typed) : sv_strdup(typed);
 }
 
-static void add_shell_word(sv_buf *line, const char *word)
-{
-    if (!word[strspn(word, SHELL_SAFE)]) {
-        sv_buf_add_text(line, word);
-        return;
-    }
-    sv_buf_add_char(line, '\'');
-    for (; *word; word++) {
-        if (*word == '\'')
-            sv_buf_add_text(line, "'\\'");
-        sv_buf_add_char(line, *word);
-    }
-    sv_buf_add_char(line, '\'');
-}
-
 char *sv_call_suggest(const sv_call *call, const char *program)
 {
     const char *start = sv_option_value(call, "directory");
@@ -89,8 +73,8 @@ char *sv_call_suggest(const sv_call *call, const char *program)
     sv_buf line = {0};
     sv_buf_add_text(&line, program);
     if (start) {
-        sv_buf_add_text(&line, " -C ");
-        add_shell_word(&line, start);
+        SV_AUTO_FREE char *word = sv_text_to_shell(start, "");
+        sv_buf_printf(&line, " -C %s", word);
     }
     if (sandbox)
         sv_buf_printf(&line, " -s %s", sandbox);

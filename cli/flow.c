@@ -9,9 +9,7 @@ static char *format_safely(FILE *out, const char *format, va_list args) SV_PRINT
 
 static char *format_safely(FILE *out, const char *format, va_list args)
 {
-    SV_AUTO_FREE char *text = NULL;
-    if (vasprintf(&text, format, args) < 0)
-        abort();
+    SV_AUTO_FREE char *text = sv_format_list(format, args);
     return sv_output_escape(out, text, strlen(text));
 }
 

@@ -11,7 +11,6 @@
 #define LONGEST_INLINE 48
 #define LONGEST_COMMAND_LINE 100
 #define MOST_LISTED 20
-#define SHELL_SAFE "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_./+-=:,@"
 
 static bool is_one_of(const char *key, const char *const *keys)
 {
@@ -87,27 +86,15 @@ static void print_rows(const cJSON *member)
         sv_print_line(stdout, SV_FAINT, "%20sand %zu more in --json", "", count - limit);
 }
 
-static void add_word(sv_buf *line, const char *word)
-{
-    bool plain = *word && !word[strspn(word, SHELL_SAFE)];
-    sv_buf_add_text(line, plain ? " " : " '");
-    for (; *word; word++) {
-        if (*word == '\'')
-            sv_buf_add_text(line, "'\\'");
-        sv_buf_add_char(line, *word);
-    }
-    sv_buf_add_text(line, plain ? "" : "'");
-}
-
 static void print_command_line(const cJSON *argv, size_t limit)
 {
     SV_AUTO(sv_buf) line = {0};
-    for (const cJSON *word = argv ? argv->child : NULL; word; word = word->next)
-        add_word(&line, word->valuestring ?: "");
+    for (const cJSON *word = argv ? argv->child : NULL; word; word = word->next) {
+        SV_AUTO_FREE char *quoted = sv_text_to_shell(word->valuestring ?: "", "=:,@");
+        sv_buf_printf(&line, " %s", quoted);
+    }
     if (line.size > limit) {
-        while (limit && (line.data[limit] & 0xc0) == 0x80)
-            limit--;
-        sv_buf_resize(&line, limit);
+        sv_buf_resize(&line, sv_text_char_start(line.data, limit));
         sv_buf_add_text(&line, "...");
     }
     sv_print(stdout, SV_PLAIN, "%s", sv_buf_text(&line));
@@ -118,7 +105,7 @@ static void print_actor(const cJSON *record)
     double pid = sv_json_get_number(record, "pid", 0);
     const cJSON *argv = cJSON_GetObjectItem(record, "argv");
     if (pid > 0)
-        sv_print(stdout, SV_PLAIN, " by %s[%.0f]", sv_json_get_text(record, "command") ?: "", pid);
+        sv_print(stdout, SV_PLAIN, " by %s[%.0f]", sv_json_get_string(record, "command"), pid);
     if (pid > 0 && argv)
         sv_print(stdout, SV_FAINT, " in run %.0f:", sv_json_get_number(record, "run", 0));
     print_command_line(argv, pid > 0 ? LONGEST_COMMAND_LINE : SIZE_MAX);

@@ -265,8 +265,7 @@ static void print_bar(FILE *out, const sv_report *report, sv_component component
         if (finding->component != component || !(finding->deduction || finding->cap))
             continue;
         ceiling = SV_MIN(ceiling, finding->cap ?: 100);
-        if (!sv_strings_contain(&rules, finding->rule))
-            sv_strings_add(&rules, finding->rule);
+        sv_strings_add_once(&rules, finding->rule);
     }
 
     bool blocks = sv_output_has_blocks(out);

@@ -11,10 +11,10 @@ void sv_story_print_signals(FILE *out, const cJSON *signals)
     sv_print_newline(out);
     sv_print_line(out, SV_BOLD, "For the reviewer");
     for (const cJSON *signal = signals->child; signal; signal = signal->next) {
-        const char *kind = sv_json_get_text(signal, "kind") ?: "";
+        const char *kind = sv_json_get_string(signal, "kind");
         sv_style style = strcmp(kind, "attempts") == 0 ? SV_PLAIN : SV_WARN;
         sv_flow flow = sv_flow_start(out, style, "  %-14s ", kind);
-        sv_flow_words(&flow, SV_PLAIN, "%s", sv_json_get_text(signal, "message") ?: "");
+        sv_flow_words(&flow, SV_PLAIN, "%s", sv_json_get_string(signal, "message"));
         sv_print_newline(out);
     }
 }

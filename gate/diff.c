@@ -255,14 +255,8 @@ static int describe_file(void *context, const sv_diff_file *file, SV_UNUSED sv_e
     cJSON_AddBoolToObject(object, "binary", file->binary);
     totals->added += file->added;
     totals->removed += file->removed;
-    if (totals->stat_only)
-        return 0;
-    sv_json_add_bytes(object, "patch", file->patch, file->patch_size);
-    if (!sv_text_is_utf8(file->patch, file->patch_size) ||
-        memchr(file->patch, '\0', file->patch_size)) {
-        SV_AUTO_FREE char *hex = sv_text_to_hex(file->patch, file->patch_size);
-        sv_json_add_text(object, "patchHex", hex);
-    }
+    if (!totals->stat_only)
+        sv_json_add_exact(object, "patch", file->patch, file->patch_size);
     return 0;
 }
 

@@ -31,8 +31,7 @@ static void read_marks(const sv_sandbox *sandbox, sv_notes *notes)
     SV_AUTO(sv_buf) text = {0};
     (void)sv_file_read(sandbox->fd, MARKS_FILE, MAX_MARKS_FILE, &text);
     SV_AUTO_JSON cJSON *marks = cJSON_Parse(sv_buf_text(&text));
-    const cJSON *starts = cJSON_GetObjectItem(marks, "starts");
-    for (const cJSON *start = starts ? starts->child : NULL; start; start = start->next)
+    for (const cJSON *start = sv_json_get_first(marks, "starts"); start; start = start->next)
         if (start->valuedouble > 0 && start->valuedouble < (double)INT64_MAX / 2000)
             add_start(notes, (int64_t)start->valuedouble * NANOSECONDS_PER_MARK);
     notes->start_branch = sv_json_get_path(marks, "branch");
@@ -111,12 +110,12 @@ bool sv_notes_git_removed(const sv_notes *notes, const sv_change *change)
 /* git unlinks a file to restore it, too. */
 static void observe_git_unlink(sv_notes *notes, const sv_journal *journal, const sv_record *record)
 {
-    const sv_node *dir = sv_tree_node(sv_journal_tree(journal), record->parent);
-    SV_AUTO_FREE char *parent = dir ? sv_node_path(dir) : NULL;
-    if (!parent || !record->name)
+    SV_AUTO_FREE char *path =
+        sv_tree_name_path(sv_journal_tree(journal), record->parent, record->name);
+    if (!path)
         return;
+
     sv_change change;
-    SV_AUTO_FREE char *path = sv_path_join(parent, record->name);
     bool touched = sv_changes_find(journal, path, &change);
     SV_AUTO_FREE char *key = base_key(path, touched ? change.base.ctime : record->ctime);
     sv_map_insert(&notes->removed_by_git, key);
@@ -129,8 +128,7 @@ static void observe_promotion(sv_notes *notes, const sv_record *record)
     sv_map_free(&notes->merged);
     notes->merged = (sv_map){0};
     SV_AUTO_JSON cJSON *note = cJSON_Parse(record->text);
-    const cJSON *changes = cJSON_GetObjectItem(note, "changes");
-    for (const cJSON *item = changes ? changes->child : NULL; item; item = item->next) {
+    for (const cJSON *item = sv_json_get_first(note, "changes"); item; item = item->next) {
         SV_AUTO_FREE char *path = sv_json_get_path(item, "path");
         if (path && sv_json_get_bool(item, "merged"))
             sv_map_insert(&notes->merged, path);

@@ -28,8 +28,7 @@ void sv_pending_describe_view(const sv_control_status *view, cJSON *object)
         sv_json_add_path(object, "mountpoint", view->mountpoint);
     else
         cJSON_AddNullToObject(object, "mountpoint");
-    cJSON_AddItemToObject(object, "pid",
-                          view->pid ? cJSON_CreateNumber(view->pid) : cJSON_CreateNull());
+    sv_json_add_optional(object, "pid", view->pid != 0, view->pid);
 }
 
 cJSON *sv_pending_json(const sv_pending *pending)

@@ -122,9 +122,8 @@ static int compare_files(const void *a, const void *b)
 
 static void read_paths(receipt *self, const sv_promotion_outcome *outcome)
 {
-    const cJSON *paths = cJSON_GetObjectItem(self->json, "paths");
     uint64_t seq = (uint64_t)sv_json_get_number(self->note, "journalSeq", 0);
-    for (const cJSON *item = paths ? paths->child : NULL; item; item = item->next) {
+    for (const cJSON *item = sv_json_get_first(self->json, "paths"); item; item = item->next) {
         char *path = sv_json_get_path(item, "path");
         if (!path)
             continue;

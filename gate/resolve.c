@@ -31,12 +31,6 @@ static void resolver_free(resolver *self)
     sv_strings_free(&self->owned);
 }
 
-static char *keep(resolver *self, char *text)
-{
-    sv_strings_take(&self->owned, text);
-    return text;
-}
-
 static void add_edit(resolver *self, sv_edit edit)
 {
     *SV_APPEND(self->edits, self->count) = edit;
@@ -48,7 +42,7 @@ static void add_note(resolver *self, const char *path, const char *conflict)
     SV_AUTO_JSON cJSON *note = cJSON_CreateObject();
     sv_json_add_text(note, "way", sv_resolve_way_name(self->way));
     sv_json_add_text(note, "conflict", conflict);
-    const char *text = keep(self, sv_json_print(note));
+    const char *text = sv_strings_take(&self->owned, sv_json_print(note));
     add_edit(self, (sv_edit){.kind = SV_EDIT_NOTE,
                              .op = SV_OP_RESOLVE,
                              .path = path,
@@ -61,13 +55,14 @@ static int add_base(resolver *self, const sv_candidate_entry *entry)
 {
     sv_edit edit = {.kind = SV_EDIT_BASE, .path = entry->path, .mode = entry->before.mode};
     if (entry->before.size > SV_MERGE_MAX_FILE) {
-        edit.file = keep(self, sv_path_join(self->candidate->sandbox->project->path, entry->path));
+        edit.file = sv_strings_take(
+            &self->owned, sv_path_join(self->candidate->sandbox->project->path, entry->path));
     } else {
         SV_AUTO(sv_buf) real = {0};
         if (sv_candidate_read_before(self->candidate, entry, &real, self->err) < 0)
             return -1;
         edit.size = real.size;
-        edit.data = keep(self, sv_buf_steal(&real));
+        edit.data = sv_strings_take(&self->owned, sv_buf_steal(&real));
     }
     add_edit(self, edit);
     return 0;
@@ -85,7 +80,7 @@ static int displace(void *context, const sv_walk_entry *found)
         return SV_WALK_SKIP;
     if (sv_candidate_find(self->candidate, found->path))
         return 0;
-    sv_candidate_entry entry = {.path = keep(self, sv_strdup(found->path))};
+    sv_candidate_entry entry = {.path = sv_strings_take(&self->owned, sv_strdup(found->path))};
     int result = sv_merge_read_real(self->candidate, entry.path, &entry.before);
     if (result < 0)
         return result;
@@ -138,7 +133,7 @@ static const sv_change *find_change(const sv_candidate *candidate, const char *p
 static void queue_drop(resolver *self, const char *path)
 {
     char *above = find_file_above(self->candidate, path);
-    path = above ? keep(self, above) : path;
+    path = above ? sv_strings_take(&self->owned, above) : path;
     if (sv_map_find(&self->dropped, path))
         return;
     sv_map_insert(&self->dropped, path);
@@ -210,7 +205,7 @@ static int put_markers(resolver *self, const sv_candidate_entry *entry)
     bool own_mode = change->now.mode && change->now.mode != change->base.mode;
     sv_edit put = {.kind = SV_EDIT_PUT, .path = entry->path, .size = text.size};
     put.mode = own_mode || !entry->before.mode ? change->now.mode : entry->before.mode;
-    put.data = keep(self, sv_buf_steal(&text));
+    put.data = sv_strings_take(&self->owned, sv_buf_steal(&text));
     add_note(self, entry->path, entry->conflict);
     if (add_base(self, entry) < 0)
         return -1;

@@ -322,9 +322,7 @@ static void describe_report(const sv_verdict *verdict, cJSON *json)
 
 static void describe_submission(const sv_verdict *verdict, cJSON *json)
 {
-    cJSON_AddItemToObject(json, "submission",
-                          verdict->submission ? cJSON_CreateNumber((double)verdict->submission)
-                                              : cJSON_CreateNull());
+    sv_json_add_optional(json, "submission", verdict->submission != 0, (double)verdict->submission);
     cJSON_AddItemToObject(json, "signals",
                           cJSON_Duplicate(verdict->signals, true) ?: cJSON_CreateArray());
     if (verdict->feedback)

@@ -106,6 +106,13 @@ char *sv_node_path(const sv_node *node)
     return node->names ? sv_entry_path(node->names) : NULL;
 }
 
+char *sv_tree_name_path(const sv_tree *tree, uint64_t parent, const char *name)
+{
+    const sv_node *dir = name ? sv_tree_node(tree, parent) : NULL;
+    SV_AUTO_FREE char *above = dir ? sv_node_path(dir) : NULL;
+    return above ? sv_path_join(above, name) : NULL;
+}
+
 static void add_origin_path(sv_buf *path, const sv_origin *origin)
 {
     if (origin->parent && origin->parent->parent) {

@@ -106,6 +106,8 @@ sv_place sv_tree_place(const sv_tree *tree, const char *path);
 bool sv_tree_has_children(const sv_tree *tree, const char *path);
 /* One of a node's paths, or NULL if it has no name. */
 char *sv_node_path(const sv_node *node);
+/* The path of a name in the directory `parent`, as a record gives them. NULL if there is none. */
+char *sv_tree_name_path(const sv_tree *tree, uint64_t parent, const char *name);
 char *sv_entry_path(const sv_entry *entry);
 char *sv_origin_path(const sv_origin *origin);
 

@@ -71,17 +71,24 @@ void sv_buf_free(sv_buf *buf)
     *buf = (sv_buf){0};
 }
 
-void sv_strings_take(sv_strings *list, char *text)
+char *sv_strings_take(sv_strings *list, char *text)
 {
     if ((list->count & (list->count - 1)) == 0)
         list->items = sv_realloc(list->items, list->count * 2 + 2, sizeof(char *));
     list->items[list->count++] = text;
     list->items[list->count] = NULL;
+    return text;
 }
 
 void sv_strings_add(sv_strings *list, const char *text)
 {
     sv_strings_take(list, sv_strdup(text));
+}
+
+void sv_strings_add_once(sv_strings *list, const char *text)
+{
+    if (!sv_strings_contain(list, text))
+        sv_strings_add(list, text);
 }
 
 bool sv_strings_contain(const sv_strings *list, const char *text)

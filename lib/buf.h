@@ -31,7 +31,8 @@ typedef struct {
 } sv_strings;
 
 void sv_strings_add(sv_strings *list, const char *text);
-void sv_strings_take(sv_strings *list, char *text); /* the list now owns text */
+char *sv_strings_take(sv_strings *list, char *text); /* returns text, which the list now owns */
+void sv_strings_add_once(sv_strings *list, const char *text); /* unless it is there already */
 bool sv_strings_contain(const sv_strings *list, const char *text);
 void sv_strings_sort(sv_strings *list);
 void sv_strings_free(sv_strings *list);

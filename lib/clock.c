@@ -40,3 +40,9 @@ sv_time_text sv_time_format(int64_t nanoseconds)
     snprintf(out.text + size, sizeof out.text - size, ".%06ldZ", time.tv_nsec / 1000);
     return out;
 }
+
+time_t sv_time_parse(const char *text)
+{
+    struct tm utc = {0};
+    return strptime(text, "%Y-%m-%dT%H:%M:%S", &utc) ? timegm(&utc) : 0;
+}

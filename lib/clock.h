@@ -17,3 +17,5 @@ typedef struct {
 
 /* RFC 3339 in UTC, to the microsecond. */
 sv_time_text sv_time_format(int64_t nanoseconds);
+/* Reads such a text back, to the second. Anything else is 0. */
+time_t sv_time_parse(const char *text);

@@ -39,14 +39,19 @@ char *sv_memdup(const void *data, size_t size)
     return copy;
 }
 
-char *sv_format(const char *format, ...)
+char *sv_format_list(const char *format, va_list args)
 {
     char *text;
+    return checked(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
+char *sv_format(const char *format, ...)
+{
     va_list args;
     va_start(args, format);
-    int size = vasprintf(&text, format, args);
+    char *text = sv_format_list(format, args);
     va_end(args);
-    return checked(size < 0 ? NULL : text);
+    return text;
 }
 
 void sv_fd_close(int *fd)

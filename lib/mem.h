@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -17,6 +18,7 @@ void *sv_realloc(void *memory, size_t count, size_t size);
 char *sv_strdup(const char *text);              /* NULL gives NULL */
 char *sv_memdup(const void *data, size_t size); /* adds a NUL */
 char *sv_format(const char *format, ...) SV_PRINTF(1, 2);
+char *sv_format_list(const char *format, va_list args) SV_PRINTF(1, 0);
 
 /* Closes *fd unless it is negative, sets it to -1, and leaves errno alone. */
 void sv_fd_close(int *fd);

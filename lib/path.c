@@ -132,6 +132,14 @@ char *sv_path_parent(const char *path)
     return sv_memdup(path, !slash ? 0 : slash == path ? 1 : (size_t)(slash - path));
 }
 
+bool sv_path_go_up(char *path)
+{
+    if (!*path)
+        return false;
+    *(strrchr(path, '/') ?: path) = '\0';
+    return true;
+}
+
 const char *sv_path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

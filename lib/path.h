@@ -33,6 +33,8 @@ bool sv_path_valid(const char *path);
 
 char *sv_path_join(const char *dir, const char *name); /* either may be "" */
 char *sv_path_parent(const char *path);
+/* Shortens a relative path to its parent, in place. False if it was the root already. */
+bool sv_path_go_up(char *path);
 const char *sv_path_name(const char *path);
 /* Copies the first name, and returns the rest. A name that is too long stays too long. */
 const char *sv_path_take_name(const char *path, char name[NAME_MAX + 2]);

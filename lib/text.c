@@ -34,6 +34,13 @@ size_t sv_text_char_size(const char *data, size_t size)
     return decode(data, size, &code);
 }
 
+size_t sv_text_char_start(const char *text, size_t offset)
+{
+    while (offset && ((unsigned char)text[offset] & 0xc0) == 0x80)
+        offset--;
+    return offset;
+}
+
 bool sv_text_is_utf8(const char *data, size_t size)
 {
     for (size_t at = 0; at < size;) {
@@ -154,4 +161,21 @@ const char *sv_text_nearest(const char *word, const char *const *known, size_t c
 char *sv_text_to_hex(const void *data, size_t size)
 {
     return sodium_bin2hex(sv_alloc(size * 2 + 1), size * 2 + 1, data, size);
+}
+
+char *sv_text_to_shell(const char *text, const char *plain)
+{
+    SV_AUTO_FREE char *safe =
+        sv_format("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_./+-%s", plain);
+    if (*text && !text[strspn(text, safe)])
+        return sv_strdup(text);
+    sv_buf word = {0};
+    sv_buf_add_char(&word, '\'');
+    for (; *text; text++) {
+        if (*text == '\'')
+            sv_buf_add_text(&word, "'\\'");
+        sv_buf_add_char(&word, *text);
+    }
+    sv_buf_add_char(&word, '\'');
+    return sv_buf_steal(&word);
 }

@@ -6,6 +6,8 @@
 
 /* The length of the UTF-8 sequence at data, or 0 if it is not a valid one. */
 size_t sv_text_char_size(const char *data, size_t size);
+/* Steps back from an offset to where its character starts, so that a cut there splits none. */
+size_t sv_text_char_start(const char *text, size_t offset);
 bool sv_text_is_utf8(const char *data, size_t size);
 /* Whether git would call it binary: a NUL in the first 8,000 bytes. */
 bool sv_text_is_binary(const char *data, size_t size);
@@ -31,3 +33,5 @@ char *sv_text_escaped(const char *text);
 const char *sv_text_nearest(const char *word, const char *const *known, size_t count);
 
 char *sv_text_to_hex(const void *data, size_t size);
+/* One word of shell that stands for text. Letters, digits, _./+- and `plain` need no quotes. */
+char *sv_text_to_shell(const char *text, const char *plain);

@@ -134,8 +134,7 @@ void sv_faults_find(const sv_report *report, const sv_faults *before, sv_faults 
         sv_faults_beyond(&before->of[kind], &faults->of[kind], &mended);
     }
     for (size_t i = mended.count - SV_MIN(mended.count, SV_FAULTS_NAMED); i < mended.count; i++)
-        if (!sv_strings_contain(&faults->mended, mended.items[i]))
-            sv_strings_add(&faults->mended, mended.items[i]);
+        sv_strings_add_once(&faults->mended, mended.items[i]);
 }
 
 cJSON *sv_faults_to_json(const sv_faults *faults)
@@ -147,9 +146,9 @@ cJSON *sv_faults_to_json(const sv_faults *faults)
         cJSON *list = cJSON_AddObjectToObject(json, kind_keys[kind]);
         cJSON_AddNumberToObject(list, "count", (double)faults->of[kind].count);
         cJSON_AddBoolToObject(list, "carried", faults->of[kind].carried);
-        sv_wording_add_list(list, "names", &faults->of[kind].names);
+        sv_json_add_strings(list, "names", &faults->of[kind].names);
     }
-    sv_wording_add_list(json, "mended", &faults->mended);
+    sv_json_add_strings(json, "mended", &faults->mended);
     return json;
 }
 
@@ -158,11 +157,11 @@ void sv_faults_from_json(const cJSON *json, sv_faults *faults)
     for (size_t kind = 0; kind < SV_FAULT_KINDS; kind++) {
         const cJSON *stored = cJSON_GetObjectItem(json, kind_keys[kind]);
         sv_fault_list *list = &faults->of[kind];
-        sv_wording_get_list(stored, "names", &list->names);
+        sv_json_get_strings(stored, "names", &list->names);
         list->carried = sv_json_get_bool(stored, "carried");
-        list->count = SV_MAX(sv_wording_get_count(stored, "count"), list->names.count);
+        list->count = SV_MAX(sv_json_get_count(stored, "count"), list->names.count);
     }
-    sv_wording_get_list(json, "mended", &faults->mended);
+    sv_json_get_strings(json, "mended", &faults->mended);
 }
 
 void sv_faults_free(sv_faults *faults)

@@ -87,8 +87,8 @@ static void draft_free(draft *self)
 static void add_line(sv_strings *list, size_t most, const char *text, size_t limit)
 {
     SV_AUTO_FREE char *line = list->count < most && *text ? sv_wording_clip(text, limit) : NULL;
-    if (line && !sv_strings_contain(list, line))
-        sv_strings_add(list, line);
+    if (line)
+        sv_strings_add_once(list, line);
 }
 
 /* The count of failures is in the check's own result, however few of them the findings name. */
@@ -203,9 +203,9 @@ cJSON *sv_feedback_make_in(const sv_report *report, const sv_feedback_context *c
     for (size_t i = 0; i < SV_COUNT(aspects); i++)
         cJSON_AddNumberToObject(feedback, aspects[i].key,
                                 report ? rate(report, aspects[i].components) : 0);
-    sv_wording_add_list(feedback, "strengths", &self.strengths);
-    sv_wording_add_list(feedback, "weaknesses", &self.weaknesses);
-    sv_wording_add_list(feedback, "suggestions", &self.suggestions);
+    sv_json_add_strings(feedback, "strengths", &self.strengths);
+    sv_json_add_strings(feedback, "weaknesses", &self.weaknesses);
+    sv_json_add_strings(feedback, "suggestions", &self.suggestions);
     add_text(feedback, "progress", progress, MAX_PROGRESS);
     add_text(feedback, "message", sv_buf_text(&self.message), MAX_MESSAGE);
     add_text(feedback, "followUp", question, MAX_QUESTION);

@@ -1,7 +1,6 @@
 #include "scorer/report.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 const sv_component_info sv_components[SV_COMPONENTS] = {
@@ -43,16 +42,6 @@ const sv_level *sv_level_of(int score)
     return &levels[i];
 }
 
-static char *format_list(const char *format, va_list args) SV_PRINTF(1, 0);
-
-static char *format_list(const char *format, va_list args)
-{
-    char *text;
-    if (vasprintf(&text, format, args) < 0)
-        abort();
-    return text;
-}
-
 static void free_finding(sv_finding *finding)
 {
     free(finding->rule);
@@ -80,7 +69,7 @@ sv_finding *sv_report_add(sv_report *report, const sv_rule *rule, const char *pa
         .cap = rule->cap,
         .path = sv_strdup(path),
         .line = line,
-        .message = format_list(format, args),
+        .message = sv_format_list(format, args),
         .suggestion = sv_strdup(rule->suggestion ? rule->suggestion : ""),
     };
     va_end(args);
@@ -99,7 +88,7 @@ void sv_finding_suggest(sv_finding *finding, const char *format, ...)
     char *old = finding->suggestion;
     va_list args;
     va_start(args, format);
-    finding->suggestion = format_list(format, args);
+    finding->suggestion = sv_format_list(format, args);
     va_end(args);
     free(old);
 }
@@ -108,7 +97,7 @@ void sv_report_praise(sv_report *report, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    sv_strings_take(&report->strengths, format_list(format, args));
+    sv_strings_take(&report->strengths, sv_format_list(format, args));
     va_end(args);
 }
 

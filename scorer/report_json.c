@@ -17,14 +17,6 @@ static const char *const part_names[SV_PARTS] = {
     [SV_PART_HISTORY] = "history",
 };
 
-static void add_number_or_null(cJSON *object, const char *key, int number)
-{
-    if (number == 0)
-        cJSON_AddNullToObject(object, key);
-    else
-        cJSON_AddNumberToObject(object, key, number);
-}
-
 static void write_finding(const sv_finding *finding, cJSON *object)
 {
     sv_json_add_text(object, "rule", finding->rule);
@@ -32,12 +24,9 @@ static void write_finding(const sv_finding *finding, cJSON *object)
     if (finding->part != SV_PART_WHOLE)
         sv_json_add_text(object, "part", part_names[finding->part]);
     cJSON_AddNumberToObject(object, "deduction", finding->deduction);
-    add_number_or_null(object, "cap", finding->cap);
-    if (finding->path)
-        sv_json_add_path(object, "path", finding->path);
-    else
-        cJSON_AddNullToObject(object, "path");
-    add_number_or_null(object, "line", finding->line);
+    sv_json_add_optional(object, "cap", finding->cap != 0, finding->cap);
+    sv_json_add_path(object, "path", finding->path);
+    sv_json_add_optional(object, "line", finding->line != 0, finding->line);
     if (finding->before)
         sv_json_add_text(object, "side", "before");
     if (finding->test)
@@ -82,7 +71,7 @@ void sv_report_to_json(const sv_report *report, cJSON *object)
     sv_json_add_text(object, "level", level->name);
     sv_json_add_text(object, "action", level->action);
     cJSON_AddNumberToObject(object, "sum", report->sum);
-    add_number_or_null(object, "cap", report->cap);
+    sv_json_add_optional(object, "cap", report->cap != 0, report->cap);
     sv_json_add_text(object, "decidedBy", deciding ? deciding->rule : NULL);
 
     cJSON *components = cJSON_AddObjectToObject(object, "components");
@@ -97,16 +86,8 @@ void sv_report_to_json(const sv_report *report, cJSON *object)
     cJSON *citations = cJSON_AddArrayToObject(object, "earlierWork");
     for (size_t i = 0; i < report->citation_count; i++)
         write_citation(&report->citations[i], sv_json_append_object(citations));
-    cJSON *off = cJSON_AddArrayToObject(object, "rulesOff");
-    for (size_t i = 0; i < report->off.count; i++)
-        cJSON_AddItemToArray(off, sv_json_text(report->off.items[i]));
+    sv_json_add_strings(object, "rulesOff", &report->off);
     cJSON_AddItemToObject(object, "feedback", sv_feedback_make(report));
-}
-
-static const char *text_at(const cJSON *object, const char *key)
-{
-    const char *text = sv_json_get_text(object, key);
-    return text ? text : "";
 }
 
 static int count_at(const cJSON *object, const char *key)
@@ -127,24 +108,24 @@ static bool read_finding(const cJSON *object, sv_report *report)
 {
     size_t component = 0;
     while (component < SV_COMPONENTS &&
-           strcmp(sv_components[component].name, text_at(object, "component")) != 0)
+           strcmp(sv_components[component].name, sv_json_get_string(object, "component")) != 0)
         component++;
-    size_t part = index_of(text_at(object, "part"), part_names, SV_PARTS);
+    size_t part = index_of(sv_json_get_string(object, "part"), part_names, SV_PARTS);
     if (component == SV_COMPONENTS || part == SV_PARTS)
         return false;
 
     sv_rule rule = {
-        .name = text_at(object, "rule"),
+        .name = sv_json_get_string(object, "rule"),
         .component = (sv_component)component,
         .part = (sv_part)part,
         .deduction = count_at(object, "deduction"),
         .cap = count_at(object, "cap"),
-        .suggestion = text_at(object, "suggestion"),
+        .suggestion = sv_json_get_string(object, "suggestion"),
     };
     SV_AUTO_FREE char *path = sv_json_get_path(object, "path");
     sv_finding *finding = sv_report_add(report, &rule, path, count_at(object, "line"), "%s",
-                                        text_at(object, "message"));
-    finding->before = strcmp(text_at(object, "side"), "before") == 0;
+                                        sv_json_get_string(object, "message"));
+    finding->before = strcmp(sv_json_get_string(object, "side"), "before") == 0;
     finding->test = sv_strdup(sv_json_get_text(object, "test"));
     finding->more = count_at(object, "more");
     return true;
@@ -152,19 +133,19 @@ static bool read_finding(const cJSON *object, sv_report *report)
 
 static bool read_check(const cJSON *object, sv_report *report)
 {
-    size_t result = index_of(text_at(object, "result"), sv_result_names, SV_RESULTS);
+    size_t result = index_of(sv_json_get_string(object, "result"), sv_result_names, SV_RESULTS);
     if (result == SV_RESULTS)
         return false;
     *SV_APPEND(report->checks, report->check_count) = (sv_check_result){
-        .name = sv_strdup(text_at(object, "name")),
-        .command = sv_strdup(text_at(object, "command")),
+        .name = sv_strdup(sv_json_get_string(object, "name")),
+        .command = sv_strdup(sv_json_get_string(object, "command")),
         .result = (sv_result)result,
         .exit_code = count_at(object, "exitCode"),
         .time_ms = count_at(object, "timeMs"),
         .passed = count_at(object, "passed"),
         .failed = count_at(object, "failed"),
         .skipped = count_at(object, "skipped"),
-        .output = sv_strdup(text_at(object, "output")),
+        .output = sv_strdup(sv_json_get_string(object, "output")),
         .reused = sv_json_get_bool(object, "reused"),
     };
     return true;
@@ -172,11 +153,11 @@ static bool read_check(const cJSON *object, sv_report *report)
 
 static bool read_citation(const cJSON *object, sv_report *report)
 {
-    struct tm utc = {0};
-    bool dated = strptime(text_at(object, "time"), "%Y-%m-%dT%H:%M:%S", &utc);
-    sv_report_cite(report, text_at(object, "kind"), text_at(object, "reference"),
-                   dated ? timegm(&utc) : 0, text_at(object, "summary"),
-                   text_at(object, "likeness"));
+
+    sv_report_cite(report, sv_json_get_string(object, "kind"),
+                   sv_json_get_string(object, "reference"),
+                   sv_time_parse(sv_json_get_string(object, "time")),
+                   sv_json_get_string(object, "summary"), sv_json_get_string(object, "likeness"));
     return true;
 }
 

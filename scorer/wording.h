@@ -1,7 +1,7 @@
 /* Short sentences out of texts that can be of any length and hold any bytes. */
 #pragma once
 
-#include "lib/json.h"
+#include "lib/buf.h"
 
 /* One line of valid UTF-8, of at most `limit` bytes (8 or more). A longer text loses a part of its
  * middle, since names and errors tend to differ at the end. The caller frees it. */
@@ -10,9 +10,3 @@ char *sv_wording_clip(const char *text, size_t limit);
 void sv_wording_list(sv_buf *out, const sv_strings *names, size_t total);
 /* Appends a sentence, after a space if there is one before it. */
 void sv_wording_say(sv_buf *out, const char *format, ...) SV_PRINTF(2, 3);
-
-/* A list of strings as an array of an object, and back. */
-void sv_wording_add_list(cJSON *object, const char *key, const sv_strings *list);
-void sv_wording_get_list(const cJSON *object, const char *key, sv_strings *list);
-/* A stored count; 0 for anything that is not one. */
-size_t sv_wording_get_count(const cJSON *object, const char *key);

@@ -11,13 +11,11 @@ int sv_prompt_decline(sv_error *err)
 
 int sv_prompt_ask(sv_buf *answer, sv_error *err, const char *format, ...)
 {
-    SV_AUTO_FREE char *question = NULL;
+
     va_list args;
     va_start(args, format);
-    int size = vasprintf(&question, format, args);
+    SV_AUTO_FREE char *question = sv_format_list(format, args);
     va_end(args);
-    if (size < 0)
-        abort();
     /* Nobody approves what could not be shown. */
     if (sv_output_flush(err) < 0)
         return -1;

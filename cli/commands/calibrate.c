@@ -62,8 +62,8 @@ static void print_commit(const cJSON *commit)
                        : strcmp(tests, "none") == 0             ? "  (no tests)"
                                                                 : "  (tests fail)";
     SV_AUTO_FREE char *rest =
-        sv_format("  %-6s  %-20s  %s", sv_json_get_text(commit, "kind") ?: "",
-                  sv_json_get_text(commit, "decidedBy") ?: "", sv_json_get_text(commit, "subject"));
+        sv_format("  %-6s  %-20s  %s", sv_json_get_string(commit, "kind"),
+                  sv_json_get_string(commit, "decidedBy"), sv_json_get_text(commit, "subject"));
     size_t width = sv_output_width(stdout);
     size_t room = width - SV_MIN(width, LEAD_COLUMNS + strlen(note));
     sv_print(stdout, SV_PLAIN, "%.*s", (int)sv_output_fit(rest, room), rest);

@@ -7,41 +7,28 @@
 #include "cli/flow.h"
 #include "cli/scorecard.h"
 #include "cli/story.h"
-#include "scorer/wording.h"
+#include "lib/clock.h"
 
 #define DEFAULT_ROWS 20
 #define MOST_PATHS 20
 #define LABEL "  %-11s "
 
-static const cJSON *first_of(const cJSON *object, const char *key)
-{
-    const cJSON *array = cJSON_GetObjectItem(object, key);
-    return array ? array->child : NULL;
-}
-
-static const char *text_at(const cJSON *object, const char *key)
-{
-    return sv_json_get_text(object, key) ?: "";
-}
-
 static char *local_time(const cJSON *object)
 {
     char text[32];
-    struct tm parts = {0};
-    if (!strptime(text_at(object, "time"), "%Y-%m-%dT%H:%M:%S", &parts))
-        return sv_strdup("");
-    time_t time = timegm(&parts);
-    bool valid = localtime_r(&time, &parts) && strftime(text, sizeof text, "%F %R", &parts);
+    struct tm parts;
+    time_t time = sv_time_parse(sv_json_get_string(object, "time"));
+    bool valid = time && localtime_r(&time, &parts) && strftime(text, sizeof text, "%F %R", &parts);
     return sv_strdup(valid ? text : "");
 }
 
 static void print_decisions(const cJSON *submission, int indent)
 {
-    for (const cJSON *item = first_of(submission, "decisions"); item; item = item->next) {
+    for (const cJSON *item = sv_json_get_first(submission, "decisions"); item; item = item->next) {
         const char *reason = sv_json_get_text(item, "reason");
         sv_flow flow = sv_flow_start(stdout, SV_PLAIN, "%*s", indent, "");
-        sv_flow_words(&flow, SV_ACCENT, "%s by %s%s%s", text_at(item, "kind"), text_at(item, "who"),
-                      reason ? ": " : "", reason ?: "");
+        sv_flow_words(&flow, SV_ACCENT, "%s by %s%s%s", sv_json_get_string(item, "kind"),
+                      sv_json_get_string(item, "who"), reason ? ": " : "", reason ?: "");
         sv_print_newline(stdout);
     }
 }
@@ -50,12 +37,13 @@ static void print_decisions(const cJSON *submission, int indent)
 static char *summarize(const cJSON *submission)
 {
     sv_buf line = {0};
-    sv_buf_add_text(&line, text_at(submission, "decidedBy"));
-    for (const cJSON *item = first_of(submission, "signals"); item; item = item->next)
-        if (strcmp(text_at(item, "kind"), "attempts") != 0)
-            sv_buf_printf(&line, "%s[%s]", line.size ? " " : "", text_at(item, "kind"));
-    if (*text_at(submission, "intent"))
-        sv_buf_printf(&line, "%s\"%s\"", line.size ? " " : "", text_at(submission, "intent"));
+    sv_buf_add_text(&line, sv_json_get_string(submission, "decidedBy"));
+    for (const cJSON *item = sv_json_get_first(submission, "signals"); item; item = item->next)
+        if (strcmp(sv_json_get_string(item, "kind"), "attempts") != 0)
+            sv_buf_printf(&line, "%s[%s]", line.size ? " " : "", sv_json_get_string(item, "kind"));
+    if (*sv_json_get_string(submission, "intent"))
+        sv_buf_printf(&line, "%s\"%s\"", line.size ? " " : "",
+                      sv_json_get_string(submission, "intent"));
     return sv_buf_steal(&line);
 }
 
@@ -67,13 +55,13 @@ static void print_row(const cJSON *submission)
     SV_AUTO_FREE char *summary = summarize(submission);
     SV_AUTO_FREE char *shown = sv_output_escape(stdout, summary, strlen(summary));
     sv_print(stdout, SV_BOLD, "%4.0f", sv_json_get_number(submission, "number", 0));
-    sv_print(stdout, SV_PLAIN, "  %-16s  %-6s  ", time, text_at(submission, "how"));
+    sv_print(stdout, SV_PLAIN, "  %-16s  %-6s  ", time, sv_json_get_string(submission, "how"));
     if (score < 0)
         sv_print(stdout, SV_FAINT, "%5s", "-");
     else
         sv_print(stdout, sv_score_style(score), "%5d", score);
-    sv_print(stdout, SV_PLAIN, "  %-8s  ", text_at(submission, "outcome"));
-    sv_print(stdout, SV_FAINT, "%.8s", text_at(submission, "candidate"));
+    sv_print(stdout, SV_PLAIN, "  %-8s  ", sv_json_get_string(submission, "outcome"));
+    sv_print(stdout, SV_FAINT, "%.8s", sv_json_get_string(submission, "candidate"));
     size_t room = SV_MAX(sv_output_width(stdout), used + 12) - used;
     sv_print_line(stdout, SV_PLAIN, "%s%.*s", *shown ? "   " : "", (int)sv_output_fit(shown, room),
                   shown);
@@ -87,7 +75,7 @@ static void print_table(const sv_call *call, const cJSON *page)
     if (shown)
         sv_print_line(stdout, SV_BOLD, "%4s  %-16s  %-6s  %s  %-8s  %s  %s", "#", "TIME", "HOW",
                       "SCORE", "OUTCOME", "CANDIDATE", "NOTES");
-    for (const cJSON *item = first_of(page, "submissions"); item; item = item->next)
+    for (const cJSON *item = sv_json_get_first(page, "submissions"); item; item = item->next)
         print_row(item);
     SV_AUTO_FREE char *command = sv_call_suggest(call, "sentvibe history");
     if (!total)
@@ -107,14 +95,14 @@ static void print_field(const char *label, const char *text)
 
 static void print_changes(const cJSON *submission)
 {
-    size_t count = sv_wording_get_count(submission, "changeCount");
+    size_t count = sv_json_get_count(submission, "changeCount");
     size_t shown = 0;
-    const cJSON *item = first_of(submission, "changes");
+    const cJSON *item = sv_json_get_first(submission, "changes");
     for (; item && shown < MOST_PATHS; item = item->next, shown++) {
         bool conflict = sv_json_get_bool(item, "conflict");
         sv_print(stdout, conflict ? SV_BAD : SV_FAINT, LABEL,
-                 conflict ? "conflict" : text_at(item, "kind"));
-        sv_print_line(stdout, SV_PLAIN, "%s", text_at(item, "path"));
+                 conflict ? "conflict" : sv_json_get_string(item, "kind"));
+        sv_print_line(stdout, SV_PLAIN, "%s", sv_json_get_string(item, "path"));
     }
     if (count > shown)
         sv_print_line(stdout, SV_FAINT, "  and %zu more", count - shown);
@@ -130,7 +118,7 @@ static void print_scorecard(const cJSON *submission)
     cJSON_AddArrayToObject(json, "rulesOff");
     cJSON_DeleteItemFromObject(json, "feedback");
     cJSON_AddArrayToObject(cJSON_AddObjectToObject(json, "feedback"), "strengths");
-    (void)sv_hash_parse(text_at(json, "candidate"), &verdict.candidate.hash);
+    (void)sv_hash_parse(sv_json_get_string(json, "candidate"), &verdict.candidate.hash);
     if (sv_report_from_json(json, &verdict.report, &ignored) == 0)
         sv_scorecard_print(stdout, &verdict);
 }
@@ -140,11 +128,11 @@ static void print_submission(const cJSON *submission)
     SV_AUTO_FREE char *time = local_time(submission);
     const cJSON *feedback = cJSON_GetObjectItem(submission, "feedback");
     sv_print(stdout, SV_BOLD, "Submission %.0f", sv_json_get_number(submission, "number", 0));
-    sv_print_line(stdout, SV_PLAIN, ", %s, by %s: %s", time, text_at(submission, "how"),
-                  text_at(submission, "outcome"));
+    sv_print_line(stdout, SV_PLAIN, ", %s, by %s: %s", time, sv_json_get_string(submission, "how"),
+                  sv_json_get_string(submission, "outcome"));
     print_decisions(submission, 2);
-    print_field("intent", text_at(submission, "intent"));
-    print_field("held", text_at(submission, "reason"));
+    print_field("intent", sv_json_get_string(submission, "intent"));
+    print_field("held", sv_json_get_string(submission, "reason"));
     print_changes(submission);
     print_scorecard(submission);
     sv_story_print_signals(stdout, cJSON_GetObjectItem(submission, "signals"));
@@ -183,17 +171,17 @@ static int history(sv_call *call, sv_error *err)
     sv_call_try_recovery(call);
     if (sv_submissions_read(&call->sandbox, &query, &page, err) < 0)
         return -1;
-    if (call->operands.count && !first_of(page, "submissions")) {
+    if (call->operands.count && !sv_json_get_first(page, "submissions")) {
         sv_error_set(err, SV_EXIT_NO, "there is no such submission: this sandbox has %.0f",
                      sv_json_get_number(page, "total", 0));
         return sv_error_remedy(err, "`sentvibe history` lists them");
     }
     if (call->json) {
         sv_print_json(SV_STEAL(page));
-    } else if (!query.full || !first_of(page, "submissions")) {
+    } else if (!query.full || !sv_json_get_first(page, "submissions")) {
         print_table(call, page);
     } else {
-        for (const cJSON *item = first_of(page, "submissions"); item; item = item->next) {
+        for (const cJSON *item = sv_json_get_first(page, "submissions"); item; item = item->next) {
             print_submission(item);
             if (item->next)
                 sv_print_newline(stdout);

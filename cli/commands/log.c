@@ -75,11 +75,7 @@ static void print_file_json(const char *path, uint64_t seq, const sv_past_file *
     cJSON_AddNumberToObject(json, "size", (double)bytes->size);
     sv_json_add_text(json, "hash", sv_hash_format(&hash).text);
     cJSON_AddBoolToObject(json, "exact", !file->seen_at);
-    sv_json_add_bytes(json, "contents", data, bytes->size);
-    if (!sv_text_is_utf8(data, bytes->size) || memchr(data, '\0', bytes->size)) {
-        SV_AUTO_FREE char *hex = sv_text_to_hex(data, bytes->size);
-        sv_json_add_text(json, "contentsHex", hex);
-    }
+    sv_json_add_exact(json, "contents", data, bytes->size);
     sv_print_json(json);
 }
 

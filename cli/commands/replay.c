@@ -116,21 +116,14 @@ static int find_last(const sv_call *call, uint64_t *last, sv_error *err)
     return check_last(*last, sv_journal_seq(journal), err);
 }
 
-static void add_paths(cJSON *json, const char *key, const sv_strings *paths)
-{
-    cJSON *array = cJSON_AddArrayToObject(json, key);
-    for (size_t i = 0; i < paths->count; i++)
-        sv_json_add_path(sv_json_append_object(array), "path", paths->items[i]);
-}
-
 static void print_json(cJSON *json, const char *path, const sv_audit_replayed *replayed)
 {
     sv_json_add_path(json, "directory", path);
     cJSON_AddNumberToObject(json, "records", (double)replayed->records);
     cJSON_AddNumberToObject(json, "written", (double)replayed->written);
     cJSON_AddNumberToObject(json, "removed", (double)replayed->removed);
-    add_paths(json, "skipped", &replayed->skipped);
-    add_paths(json, "pruned", &replayed->pruned);
+    sv_json_add_paths(json, "skipped", &replayed->skipped);
+    sv_json_add_paths(json, "pruned", &replayed->pruned);
     sv_print_json(json);
 }
 

@@ -37,9 +37,7 @@ static void print_json(const sv_call *call, sv_resolve_way way, const sv_resolut
 {
     cJSON *json = sv_call_json(call);
     sv_json_add_text(json, "way", sv_resolve_way_name(way));
-    cJSON *list = cJSON_AddArrayToObject(json, "resolved");
-    for (size_t i = 0; i < resolution->resolved.count; i++)
-        sv_json_add_path(sv_json_append_object(list), "path", resolution->resolved.items[i]);
+    sv_json_add_paths(json, "resolved", &resolution->resolved);
     sv_candidate_describe(&resolution->after, json);
     sv_print_json(json);
 }

@@ -17,8 +17,7 @@ static void describe(const sv_rule *rule, const sv_strings *off, cJSON *object)
     sv_json_add_text(object, "name", rule->name);
     sv_json_add_text(object, "component", sv_components[rule->component].name);
     cJSON_AddNumberToObject(object, "deduction", rule->deduction);
-    cJSON_AddItemToObject(object, "cap",
-                          rule->cap ? cJSON_CreateNumber(rule->cap) : cJSON_CreateNull());
+    sv_json_add_optional(object, "cap", rule->cap != 0, rule->cap);
     cJSON_AddBoolToObject(object, "optional", rule->optional);
     cJSON_AddBoolToObject(object, "off", is_off(off, rule));
     sv_json_add_text(object, "summary", rule->summary);

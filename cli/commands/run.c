@@ -79,8 +79,7 @@ static void print_document(cJSON *json, const sv_run_ending *ending)
 {
     cJSON_AddNumberToObject(json, "exitCode", ending->exit_code);
     cJSON_AddBoolToObject(json, "joined", ending->joined);
-    cJSON_AddItemToObject(json, "signal",
-                          ending->signal ? cJSON_CreateNumber(ending->signal) : cJSON_CreateNull());
+    sv_json_add_optional(json, "signal", ending->signal != 0, ending->signal);
     sv_print_json(json);
 }
 

@@ -9,12 +9,10 @@
 static void print_changes(const cJSON *undone, size_t count)
 {
     size_t listed = 0;
-    const cJSON *changes = cJSON_GetObjectItem(undone, "changes");
-    for (const cJSON *item = changes ? changes->child : NULL; item && listed < MAX_LISTED;
+    for (const cJSON *item = sv_json_get_first(undone, "changes"); item && listed < MAX_LISTED;
          item = item->next, listed++) {
         SV_AUTO_FREE char *path = sv_json_get_path(item, "path");
-        sv_print_line(stdout, SV_PLAIN, "  %-9s %s", sv_json_get_text(item, "kind") ?: "",
-                      path ?: "");
+        sv_print_line(stdout, SV_PLAIN, "  %-9s %s", sv_json_get_string(item, "kind"), path ?: "");
     }
     if (listed < count)
         sv_print_line(stdout, SV_FAINT, "  and %zu more", count - listed);
@@ -22,8 +20,7 @@ static void print_changes(const cJSON *undone, size_t count)
 
 static void print_exceptions(const cJSON *undone, const char *key, const char *what)
 {
-    const cJSON *paths = cJSON_GetObjectItem(undone, key);
-    for (const cJSON *item = paths ? paths->child : NULL; item; item = item->next) {
+    for (const cJSON *item = sv_json_get_first(undone, key); item; item = item->next) {
         SV_AUTO_FREE char *path = sv_json_get_path(item, "path");
         sv_print_line(stdout, SV_WARN, "%s %s", path ?: "", what);
     }

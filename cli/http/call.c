@@ -16,17 +16,6 @@ void sv_http_request_free(sv_http_request *request)
     sv_strings_free(&request->query);
 }
 
-/* cJSON would silently end the string there. */
-static bool has_nul(const sv_buf *body)
-{
-    if (strlen(body->data) != body->size)
-        return true;
-    for (const char *at = body->data; (at = strchr(at, '\\')) && at[1]; at += 2)
-        if (sv_text_starts(at + 1, "u0000"))
-            return true;
-    return false;
-}
-
 static int parse_body(const sv_buf *body, cJSON **json, sv_error *err)
 {
     const char *end = NULL;
@@ -34,7 +23,8 @@ static int parse_body(const sv_buf *body, cJSON **json, sv_error *err)
         *json = cJSON_CreateObject();
         return 0;
     }
-    if (has_nul(body) || !sv_text_is_utf8(body->data, body->size))
+    if (strlen(body->data) != body->size || sv_json_escapes_nul(body->data) ||
+        !sv_text_is_utf8(body->data, body->size))
         return sv_http_fail(err, SV_HTTP_INVALID, "send UTF-8 without U+0000",
                             "the body is not text");
     *json = cJSON_ParseWithOpts(body->data, &end, true);
@@ -117,9 +107,8 @@ sv_http_fault sv_http_perform(const sv_project *project, const sv_http_request *
         call->answer = sv_http_error_json(&err);
         fault = sv_http_fault_of(&err);
     }
-    cJSON *notices = call->notices.count ? cJSON_AddArrayToObject(call->answer, "notices") : NULL;
-    for (size_t i = 0; i < call->notices.count; i++)
-        cJSON_AddItemToArray(notices, sv_json_text(call->notices.items[i]));
+    if (call->notices.count)
+        sv_json_add_strings(call->answer, "notices", &call->notices);
     return fault;
 }
 

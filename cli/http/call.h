@@ -82,9 +82,5 @@ void sv_http_add_in_order(cJSON *list, cJSON *item, const sv_http_page *page);
 /* Adds "total", and "next", which is null unless `end` is short of it. */
 void sv_http_describe_page(cJSON *object, uint64_t end, uint64_t total);
 
-/* Adds a number, or null if it is not `present`. */
-void sv_http_add_number(cJSON *object, const char *key, bool present, uint64_t number);
-/* Adds KEY, and KEYHex unless the bytes are text. */
-void sv_http_add_exact(cJSON *object, const char *key, const char *data, size_t size);
 /* Adds the "type", "mode" and "size" of a file. */
 void sv_http_describe_stat(cJSON *object, mode_t mode, uint64_t size);

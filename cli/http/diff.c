@@ -61,10 +61,10 @@ static void start_hunk(reader *self, const char *line, const char *end)
 static void add_hunk(reader *self)
 {
     cJSON *hunk = sv_json_append_object(self->hunks);
-    sv_http_add_number(hunk, "oldStart", true, self->old.start);
-    sv_http_add_number(hunk, "oldLines", true, self->old.count);
-    sv_http_add_number(hunk, "newStart", true, self->new.start);
-    sv_http_add_number(hunk, "newLines", true, self->new.count);
+    cJSON_AddNumberToObject(hunk, "oldStart", (double)self->old.start);
+    cJSON_AddNumberToObject(hunk, "oldLines", (double)self->old.count);
+    cJSON_AddNumberToObject(hunk, "newStart", (double)self->new.start);
+    cJSON_AddNumberToObject(hunk, "newLines", (double)self->new.count);
     sv_json_add_bytes(hunk, "heading", self->heading, self->heading_size);
     self->lines = cJSON_AddArrayToObject(hunk, "lines");
 }
@@ -82,9 +82,9 @@ static void read_line(reader *self, char sign, const char *text, size_t size)
             add_hunk(self);
         self->previous = sv_json_append_object(self->lines);
         sv_json_add_text(self->previous, "kind", kinds[1 + in_new - in_old]);
-        sv_http_add_number(self->previous, "old", in_old, self->old.at);
-        sv_http_add_number(self->previous, "new", in_new, self->new.at);
-        sv_http_add_exact(self->previous, "text", text, size);
+        sv_json_add_optional(self->previous, "old", in_old, (double)self->old.at);
+        sv_json_add_optional(self->previous, "new", in_new, (double)self->new.at);
+        sv_json_add_exact(self->previous, "text", text, size);
         page->bytes += size + LINE_OVERHEAD;
         self->shown++;
     }
@@ -109,7 +109,7 @@ static void add_hunks(pager *page, const sv_diff_file *file, cJSON *json)
             self.heading = NULL;
         line = end + 1;
     }
-    sv_http_add_number(json, "nextLine", self.cut, self.seen);
+    sv_json_add_optional(json, "nextLine", self.cut, (double)self.seen);
 }
 
 static void add_side(cJSON *json, const char *key, const sv_side *side)
@@ -124,8 +124,8 @@ static int add_patch(void *context, const sv_diff_file *file, SV_UNUSED sv_error
 {
     pager *page = context;
     cJSON *json = page->files->child->prev;
-    sv_http_add_number(json, "added", true, file->added);
-    sv_http_add_number(json, "removed", true, file->removed);
+    cJSON_AddNumberToObject(json, "added", (double)file->added);
+    cJSON_AddNumberToObject(json, "removed", (double)file->removed);
     cJSON_AddBoolToObject(json, "binary", file->binary);
     if (page->hunks)
         add_hunks(page, file, json);
@@ -186,7 +186,7 @@ int sv_http_diff(sv_http_call *call, sv_error *err)
     sv_hash_text hash = sv_hash_format(&candidate->hash);
     call->answer = cJSON_CreateObject();
     sv_json_add_text(call->answer, "candidate", candidate->count ? hash.text : NULL);
-    sv_http_add_number(call->answer, "journalSeq", true, candidate->seq);
+    cJSON_AddNumberToObject(call->answer, "journalSeq", (double)candidate->seq);
     page.files = cJSON_AddArrayToObject(call->answer, "files");
     uint64_t total = 0;
     uint64_t shown = 0;

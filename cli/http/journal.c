@@ -70,9 +70,10 @@ int sv_http_journal(sv_http_call *call, sv_error *err)
         sv_query_run(&query, &call->sandbox, err) < 0)
         return -1;
     bool more = self.total > self.page.limit;
-    sv_http_add_number(call->answer, "total", true, self.total);
-    sv_http_add_number(call->answer, "next", more, more ? seq_of(self.records->child->prev) : 0);
-    sv_http_add_number(call->answer, "journalSeq", true, sv_journal_seq(query.journal));
+    cJSON_AddNumberToObject(call->answer, "total", (double)self.total);
+    sv_json_add_optional(call->answer, "next", more,
+                         (double)(more ? seq_of(self.records->child->prev) : 0));
+    cJSON_AddNumberToObject(call->answer, "journalSeq", (double)sv_journal_seq(query.journal));
     return 0;
 }
 
@@ -89,13 +90,13 @@ static int describe_file(const sv_past *past, const char *path, const sv_past_fi
     if (result < 0)
         return sv_error_errno(err, result, "cannot read %s from the journal", path);
     sv_json_add_path(json, "path", path);
-    sv_http_add_number(json, "seq", true, past->positions[0]);
+    cJSON_AddNumberToObject(json, "seq", (double)past->positions[0]);
     sv_http_describe_stat(json, version->mode, shown ? bytes.size : version->size);
     sv_json_add_text(json, "hash", sv_hash_format(&hash).text);
     cJSON_AddBoolToObject(json, "exact", !file->seen_at);
     cJSON_AddBoolToObject(json, "binary", sv_text_is_binary(sv_buf_text(&bytes), bytes.size));
     if (shown)
-        sv_http_add_exact(json, "contents", sv_buf_text(&bytes), bytes.size);
+        sv_json_add_exact(json, "contents", sv_buf_text(&bytes), bytes.size);
     else
         cJSON_AddNullToObject(json, "contents");
     return 0;

@@ -77,7 +77,7 @@ static int read_secret(const sv_project *project, sv_hash *key, sv_error *err)
         return refuse_secret("it is open to other users", err);
     SV_AUTO_JSON cJSON *json = cJSON_Parse(sv_buf_text(&text));
     if (sv_json_get_number(json, "version", 0) != SECRET_VERSION ||
-        !sv_hash_parse(sv_json_get_text(json, "key") ?: "", key))
+        !sv_hash_parse(sv_json_get_string(json, "key"), key))
         return refuse_secret("it is damaged, or from a later version", err);
     return 0;
 }

@@ -125,26 +125,10 @@ void sv_http_add_in_order(cJSON *list, cJSON *item, const sv_http_page *page)
     list->child = item;
 }
 
-void sv_http_add_number(cJSON *object, const char *key, bool present, uint64_t number)
-{
-    cJSON_AddItemToObject(object, key,
-                          present ? cJSON_CreateNumber((double)number) : cJSON_CreateNull());
-}
-
 void sv_http_describe_page(cJSON *object, uint64_t end, uint64_t total)
 {
-    sv_http_add_number(object, "total", true, total);
-    sv_http_add_number(object, "next", end < total, end);
-}
-
-void sv_http_add_exact(cJSON *object, const char *key, const char *data, size_t size)
-{
-    sv_json_add_bytes(object, key, data, size);
-    if (sv_text_is_utf8(data, size) && !memchr(data, '\0', size))
-        return;
-    SV_AUTO_FREE char *hex_key = sv_format("%sHex", key);
-    SV_AUTO_FREE char *hex = sv_text_to_hex(data, size);
-    sv_json_add_text(object, hex_key, hex);
+    cJSON_AddNumberToObject(object, "total", (double)total);
+    sv_json_add_optional(object, "next", end < total, (double)end);
 }
 
 static const char *type_name(mode_t mode)
@@ -161,5 +145,5 @@ void sv_http_describe_stat(cJSON *object, mode_t mode, uint64_t size)
     SV_AUTO_FREE char *digits = sv_format("%04o", mode & 07777);
     sv_json_add_text(object, "type", type_name(mode));
     sv_json_add_text(object, "mode", digits);
-    sv_http_add_number(object, "size", true, size);
+    cJSON_AddNumberToObject(object, "size", (double)size);
 }

@@ -103,7 +103,7 @@ static void list_tools(request *r)
 
 static void call_tool(request *r)
 {
-    const char *name = sv_json_get_text(r->params, "name") ?: "";
+    const char *name = sv_json_get_string(r->params, "name");
     const cJSON *arguments = member(r->params, "arguments");
     const cJSON *token = member(member(r->params, "_meta"), "progressToken");
     const sv_mcp_tool *tool = sv_mcp_tools;
@@ -160,15 +160,6 @@ static void serve(request *r, const char *method)
     sv_rpc_refuse(&r->caller, SV_RPC_NO_SUCH_METHOD, message, NULL);
 }
 
-/* cJSON would end the string there, and half a snippet would run. */
-static bool escapes_nul(const char *line)
-{
-    for (const char *at = strchr(line, '\\'); at && at[1]; at = strchr(at + 2, '\\'))
-        if (sv_text_starts(at, "\\u0000"))
-            return true;
-    return false;
-}
-
 /* Why the message is neither a request nor a notification, or NULL. */
 static const char *find_fault(const cJSON *message)
 {
@@ -176,7 +167,7 @@ static const char *find_fault(const cJSON *message)
     const cJSON *params = member(message, "params");
     if (!cJSON_IsObject(message))
         return "a message must be one object; batches are not supported";
-    if (strcmp(sv_json_get_text(message, "jsonrpc") ?: "", "2.0") != 0)
+    if (strcmp(sv_json_get_string(message, "jsonrpc"), "2.0") != 0)
         return "jsonrpc must be \"2.0\"";
     if (id && !is_id(id))
         return "id must be a string or a number";
@@ -205,7 +196,7 @@ void sv_mcp_receive(sv_mcp_calls *calls, const char *line, size_t size)
         sv_rpc_refuse(&r.caller, SV_RPC_INVALID_REQUEST, fault, NULL);
     else if (id && sv_mcp_calls_have(calls, id))
         sv_rpc_refuse(&r.caller, SV_RPC_INVALID_REQUEST, "a call with this id is under way", NULL);
-    else if (id && escapes_nul(line))
+    else if (id && sv_json_escapes_nul(line))
         sv_rpc_refuse(&r.caller, SV_RPC_INVALID_PARAMS, "a string cannot hold U+0000", NULL);
     else if (id)
         serve(&r, method);

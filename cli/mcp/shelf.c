@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "lib/text.h"
+
 #define MAX_CUTS_LISTED 16
 #define PAGE_ROOM (SV_MCP_MAX_RESULT - 500)
 
@@ -26,13 +28,6 @@ static size_t printed_size(const cJSON *json)
 {
     SV_AUTO_FREE char *text = sv_json_print(json);
     return strlen(text);
-}
-
-static size_t char_start(const char *text, size_t offset)
-{
-    while (offset && ((unsigned char)text[offset] & 0xc0) == 0x80)
-        offset--;
-    return offset;
 }
 
 /* The arguments of read_more. */
@@ -66,8 +61,8 @@ static cJSON *cut_text(const cutter *c, const cJSON *value, const char *at)
     if (size <= c->limits.text)
         return sv_json_text(text);
     bool is_output = strcmp(key, "output") == 0 || strcmp(key, "error") == 0;
-    size_t head = char_start(text, is_output ? c->limits.text / 4 : c->limits.text);
-    size_t tail = is_output ? char_start(text, size - c->limits.text * 3 / 4) : size;
+    size_t head = sv_text_char_start(text, is_output ? c->limits.text / 4 : c->limits.text);
+    size_t tail = is_output ? sv_text_char_start(text, size - c->limits.text * 3 / 4) : size;
     SV_AUTO_FREE char *kept = sv_format("%.*s\n[%zu bytes left out, from offset %zu]\n%s",
                                         (int)head, text, tail - head, head, text + tail);
     note_cut(c, at, head, false);
@@ -149,9 +144,9 @@ static const cJSON *follow(const cJSON *value, const char *at)
 
 static size_t page_text(const char *text, size_t total, size_t offset, cJSON *page)
 {
-    size_t start = char_start(text, offset);
+    size_t start = sv_text_char_start(text, offset);
     for (size_t size = PAGE_ROOM;; size = size * 4 / 5) {
-        size_t end = char_start(text, SV_MIN(start + size, total));
+        size_t end = sv_text_char_start(text, SV_MIN(start + size, total));
         cJSON_DeleteItemFromObject(page, "value");
         sv_json_add_bytes(page, "value", text + start, end - start);
         if (printed_size(page) <= PAGE_ROOM)

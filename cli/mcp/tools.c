@@ -4,12 +4,9 @@
 
 static void drop_passing_output(cJSON *verdict)
 {
-    cJSON *check;
-    cJSON_ArrayForEach(
-        check,
-        cJSON_GetObjectItem(verdict, "checks")) if (strcmp(sv_json_get_text(check, "result") ?: "",
-                                                           "passed") == 0)
-        cJSON_DeleteItemFromObject(check, "output");
+    for (cJSON *check = (cJSON *)sv_json_get_first(verdict, "checks"); check; check = check->next)
+        if (strcmp(sv_json_get_string(check, "result"), "passed") == 0)
+            cJSON_DeleteItemFromObject(check, "output");
 }
 
 /* One text can be read on from any place, where a list of long patches would be cut in each. */
@@ -19,7 +16,7 @@ static void join_patches(cJSON *diff)
     cJSON *file;
     cJSON_ArrayForEach(file, cJSON_GetObjectItem(diff, "files"))
     {
-        sv_buf_add_text(&patch, sv_json_get_text(file, "patch") ?: "");
+        sv_buf_add_text(&patch, sv_json_get_string(file, "patch"));
         cJSON_DeleteItemFromObject(file, "patch");
         cJSON_DeleteItemFromObject(file, "patchHex");
     }

@@ -59,13 +59,6 @@ static bool stays_behind(survey *self, const char *path)
     return verdict->count == 1;
 }
 
-static char *path_in(const sv_tree *tree, uint64_t parent, const char *name)
-{
-    const sv_node *dir = sv_tree_node(tree, parent);
-    SV_AUTO_FREE char *above = dir ? sv_node_path(dir) : NULL;
-    return above && name ? sv_path_join(above, name) : NULL;
-}
-
 /* The node, and all beneath it, is about to be at path. */
 static void note_name(survey *self, const sv_node *node, const char *path)
 {
@@ -100,9 +93,8 @@ static int observe(void *context, const sv_journal *journal, const sv_record *re
 {
     survey *self = context;
     const sv_tree *tree = sv_journal_tree(journal);
-    SV_AUTO_FREE char *path = record->name ? path_in(tree, record->parent, record->name) : NULL;
-    SV_AUTO_FREE char *to =
-        record->to_name ? path_in(tree, record->to_parent, record->to_name) : NULL;
+    SV_AUTO_FREE char *path = sv_tree_name_path(tree, record->parent, record->name);
+    SV_AUTO_FREE char *to = sv_tree_name_path(tree, record->to_parent, record->to_name);
     note_names(self, tree, record, path, to);
 
     const sv_data *data = &record->data;

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "lib/path.h"
+#include "lib/text.h"
 
 #define EMPTY_TREE "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-#define SHELL_SAFE "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_./+-"
 
 /* libgit2's own walk fails where the history of a shallow clone ends. */
 static bool reaches_by_hand(git_repository *repository, const git_oid *tip, const git_oid *id)
@@ -42,17 +42,7 @@ bool sv_git_reaches(git_repository *repository, const git_oid *tip, const git_oi
 /* The agent names its branches, and git allows `$(` and `;` in a name. */
 static char *quoted(const char *word)
 {
-    if (!word[strspn(word, SHELL_SAFE)])
-        return sv_strdup(word);
-    sv_buf text = {0};
-    sv_buf_add_char(&text, '\'');
-    for (; *word; word++) {
-        if (*word == '\'')
-            sv_buf_add_text(&text, "'\\'");
-        sv_buf_add_char(&text, *word);
-    }
-    sv_buf_add_char(&text, '\'');
-    return sv_buf_steal(&text);
+    return sv_text_to_shell(word, "");
 }
 
 static char *git_for(const sv_project *project, git_repository *real)

@@ -5,13 +5,6 @@
 #include "scorer/memory/memory.h"
 #include "scorer/rules/study.h"
 
-static void add_texts(cJSON *object, const char *key, const sv_strings *texts)
-{
-    cJSON *array = cJSON_AddArrayToObject(object, key);
-    for (size_t i = 0; i < texts->count; i++)
-        cJSON_AddItemToArray(array, sv_json_text(texts->items[i]));
-}
-
 static int add_checks(const sv_score_input *input, cJSON *json, bool *has_tests, sv_error *err)
 {
     SV_AUTO(sv_proposals) detected = {0};
@@ -38,7 +31,7 @@ static void add_conventions(const sv_score_input *input, cJSON *json)
     SV_AUTO(sv_strings) conventions = {0};
     sv_study_open(&study, input, NULL);
     sv_study_list_conventions(&study, &conventions);
-    add_texts(json, "conventions", &conventions);
+    sv_json_add_strings(json, "conventions", &conventions);
 }
 
 static int add_decisions(int project, cJSON *json, sv_error *err)
@@ -82,7 +75,7 @@ static void add_steps(const sv_config *config, bool has_tests, const draft *self
     sv_strings_take(&steps, foretell(config, self->bar));
     sv_strings_add(&steps, "If a finding is wrong or you cannot mend it, submit with --ask-review "
                            "--reason TEXT. Only a person can approve.");
-    add_texts(self->json, "howToSubmit", &steps);
+    sv_json_add_strings(self->json, "howToSubmit", &steps);
 }
 
 static int describe(void *context, const sv_score_input *input, sv_error *err)
@@ -97,9 +90,9 @@ static int describe(void *context, const sv_score_input *input, sv_error *err)
     if (add_checks(input, json, &has_tests, err) < 0 || add_decisions(input->base, json, err) < 0)
         return -1;
     add_conventions(input, json);
-    add_texts(json, "alwaysReview", &config->always_review.lines);
-    add_texts(json, "denyWrite", &config->deny_write.lines);
-    add_texts(json, "denyRead", &config->deny_read.lines);
+    sv_json_add_strings(json, "alwaysReview", &config->always_review.lines);
+    sv_json_add_strings(json, "denyWrite", &config->deny_write.lines);
+    sv_json_add_strings(json, "denyRead", &config->deny_read.lines);
     add_steps(config, has_tests, self);
     return 0;
 }

@@ -7,7 +7,6 @@
 #include "journal/journal.h"
 #include "lib/table.h"
 #include "lib/text.h"
-#include "scorer/wording.h"
 
 typedef struct {
     uint64_t seq;
@@ -134,7 +133,7 @@ static void describe(reading *self, entry *item)
         cJSON_ReplaceItemInObject(json, "outcome", sv_json_text("promoted"));
     copy(json, note, "signals", cJSON_CreateArray);
     cJSON_AddItemToObject(json, "decisions", SV_STEAL(item->decisions) ?: cJSON_CreateArray());
-    item->verdict_seq = sv_wording_get_count(note, "verdictSeq");
+    item->verdict_seq = sv_json_get_count(note, "verdictSeq");
     if (self->query->full && item->verdict_seq)
         find_verdict(self, item->verdict_seq, true);
 }
@@ -142,9 +141,8 @@ static void describe(reading *self, entry *item)
 static cJSON *reviewer_findings(const cJSON *verdict)
 {
     cJSON *said = NULL;
-    const cJSON *findings = cJSON_GetObjectItem(verdict, "findings");
-    for (const cJSON *item = findings ? findings->child : NULL; item; item = item->next) {
-        if (!sv_text_starts(sv_json_get_text(item, "rule") ?: "", "reviewer-"))
+    for (const cJSON *item = sv_json_get_first(verdict, "findings"); item; item = item->next) {
+        if (!sv_text_starts(sv_json_get_string(item, "rule"), "reviewer-"))
             continue;
         said = said ?: cJSON_CreateArray();
         cJSON_AddItemToArray(said, cJSON_Duplicate(item, true));
@@ -195,9 +193,7 @@ int sv_submissions_read(const sv_sandbox *sandbox, const sv_submissions_query *q
     for (size_t i = 0; query->full && i < self.count; i++)
         if (self.entries[i].json)
             describe_in_full(&self, &self.entries[i]);
-    cJSON_AddItemToObject(json, "next",
-                          last && last < self.count ? cJSON_CreateNumber((double)last)
-                                                    : cJSON_CreateNull());
+    sv_json_add_optional(json, "next", last && last < self.count, (double)last);
     *page = SV_STEAL(json);
     return 0;
 }

@@ -44,18 +44,16 @@ static sv_memo_step *add_step(sv_memo *memo, size_t number, const char *candidat
 void sv_memo_read(const cJSON *note, sv_memo *memo)
 {
     const cJSON *json = cJSON_GetObjectItem(note, "memo");
-    const cJSON *trail = cJSON_GetObjectItem(json, "trail");
-    for (const cJSON *item = trail ? trail->child : NULL; item; item = item->next)
-        add_step(memo, sv_wording_get_count(item, "number"), sv_json_get_text(item, "hash") ?: "")
-            ->score = (int)SV_MIN(sv_wording_get_count(item, "score"), 100U);
+    for (const cJSON *item = sv_json_get_first(json, "trail"); item; item = item->next)
+        add_step(memo, sv_json_get_count(item, "number"), sv_json_get_string(item, "hash"))->score =
+            (int)SV_MIN(sv_json_get_count(item, "score"), 100U);
     for (size_t i = 0; i < SV_COUNT(counters); i++)
-        *(size_t *)((char *)memo + counters[i].offset) =
-            sv_wording_get_count(json, counters[i].key);
+        *(size_t *)((char *)memo + counters[i].offset) = sv_json_get_count(json, counters[i].key);
     sv_faults_from_json(cJSON_GetObjectItem(json, "faults"), &memo->faults);
     sv_faults_from_json(cJSON_GetObjectItem(json, "earlierFaults"), &memo->earlier_faults);
     memo->failed = sv_json_get_bool(json, "failed");
-    sv_wording_get_list(json, "tests", &memo->tests);
-    sv_wording_get_list(json, "edited", &memo->edited);
+    sv_json_get_strings(json, "tests", &memo->tests);
+    sv_json_get_strings(json, "edited", &memo->edited);
     memo->more_tests = sv_strdup(sv_json_get_text(json, "moreTests"));
     memo->just_edited = sv_strdup(sv_json_get_text(json, "justEdited"));
 }
@@ -77,8 +75,8 @@ cJSON *sv_memo_to_json(const sv_memo *memo)
     cJSON_AddItemToObject(json, "faults", sv_faults_to_json(&memo->faults));
     cJSON_AddItemToObject(json, "earlierFaults", sv_faults_to_json(&memo->earlier_faults));
     cJSON_AddBoolToObject(json, "failed", memo->failed);
-    sv_wording_add_list(json, "tests", &memo->tests);
-    sv_wording_add_list(json, "edited", &memo->edited);
+    sv_json_add_strings(json, "tests", &memo->tests);
+    sv_json_add_strings(json, "edited", &memo->edited);
     sv_json_add_text(json, "moreTests", memo->more_tests);
     sv_json_add_text(json, "justEdited", memo->just_edited);
     return json;
@@ -113,8 +111,8 @@ static void note_edit(sv_memo *memo, const char *path)
 {
     if (!memo->just_edited)
         memo->just_edited = sv_strdup(path);
-    if (memo->edited.count < SV_TALLY_PATHS && !sv_strings_contain(&memo->edited, path))
-        sv_strings_add(&memo->edited, path);
+    if (memo->edited.count < SV_TALLY_PATHS)
+        sv_strings_add_once(&memo->edited, path);
 }
 
 /* A file that is new to both the project and the earlier candidate is no edit: adding is free. */
@@ -171,8 +169,8 @@ static void repeat_candidate(sv_memo *memo, const cJSON *note, const sv_verdict 
                              const char *how)
 {
     const char *intent = sv_json_get_text(note, "intent");
-    bool was_held = strcmp(sv_json_get_text(note, "outcome") ?: "", "held") == 0;
-    memo->repeats += was_held && strcmp(sv_json_get_text(note, "how") ?: "", how) == 0 &&
+    bool was_held = strcmp(sv_json_get_string(note, "outcome"), "held") == 0;
+    memo->repeats += was_held && strcmp(sv_json_get_string(note, "how"), how) == 0 &&
                      (!verdict->asked_review || sv_json_get_bool(note, "askedReview"));
     SV_AUTO_FREE char *now = sv_memo_intent(verdict);
     memo->rewordings +=

@@ -15,7 +15,7 @@ static void add(cJSON *signals, const char *kind, size_t count, const sv_strings
     sv_json_add_text(signal, "kind", kind);
     cJSON_AddNumberToObject(signal, "count", (double)count);
     sv_json_add_text(signal, "message", line);
-    sv_wording_add_list(signal, "paths", paths ?: &(sv_strings){0});
+    sv_json_add_strings(signal, "paths", paths ?: &(sv_strings){0});
 }
 
 const char *sv_signals_first_hold(const sv_candidate *candidate, const sv_hold_set *set)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/json.h"
 #include "scorer/wording.h"
 
 /* A note is printed without spaces, and a quote within a string has a backslash before it, so
@@ -47,8 +48,8 @@ static void add_example(sv_strings *examples, const char *text)
 {
     SV_AUTO_FREE char *line =
         text && examples->count < SV_TALLY_PATHS ? sv_wording_clip(text, SV_TALLY_PATH_SIZE) : NULL;
-    if (line && !sv_strings_contain(examples, line))
-        sv_strings_add(examples, line);
+    if (line)
+        sv_strings_add_once(examples, line);
 }
 
 static void observe_denial(sv_stint *stint, const sv_record *record)

@@ -41,8 +41,10 @@ static int find_arrivals(void *query, const sv_journal *journal, const sv_record
 {
     if (record->op != SV_OP_RENAME && record->op != SV_OP_LINK)
         return 0;
-    SV_AUTO_FREE char *name = sv_past_name(journal, record->parent, record->name);
-    SV_AUTO_FREE char *to = sv_past_name(journal, record->to_parent, record->to_name);
+    SV_AUTO_FREE char *name =
+        sv_tree_name_path(sv_journal_tree(journal), record->parent, record->name);
+    SV_AUTO_FREE char *to =
+        sv_tree_name_path(sv_journal_tree(journal), record->to_parent, record->to_name);
     if (record->op == SV_OP_LINK && matches(query, name, 0))
         arrival_of(query, record->node, true)->count = record->seq;
     if (!name || !to)
@@ -131,8 +133,10 @@ static bool concerns(sv_query *query, const sv_journal *journal, const sv_record
     if (record->op == SV_OP_DISCARD || record->op == SV_OP_RELEASE)
         return search_beneath(query, journal, record->path, find_touched);
     if (record->op == SV_OP_RENAME) {
-        SV_AUTO_FREE char *from = sv_past_name(journal, record->parent, record->name);
-        SV_AUTO_FREE char *to = sv_past_name(journal, record->to_parent, record->to_name);
+        SV_AUTO_FREE char *from =
+            sv_tree_name_path(sv_journal_tree(journal), record->parent, record->name);
+        SV_AUTO_FREE char *to =
+            sv_tree_name_path(sv_journal_tree(journal), record->to_parent, record->to_name);
         return search_beneath(query, journal, from, find_touched) ||
                search_beneath(query, journal, to, find_touched);
     }

@@ -38,13 +38,6 @@ int sv_past_check_position(const sv_journal *journal, uint64_t seq, sv_error *er
     return sv_error_remedy(err, "`sentvibe log` starts each line with its position");
 }
 
-char *sv_past_name(const sv_journal *journal, uint64_t parent, const char *name)
-{
-    const sv_node *dir = name ? sv_tree_node(sv_journal_tree(journal), parent) : NULL;
-    SV_AUTO_FREE char *above = dir ? sv_node_path(dir) : NULL;
-    return above ? sv_path_join(above, name) : NULL;
-}
-
 void sv_past_walk(const sv_journal *journal, const char *path, sv_past_visit visit, void *context)
 {
     const sv_tree *tree = sv_journal_tree(journal);
@@ -183,7 +176,8 @@ static int observe(void *context, const sv_journal *journal, const sv_record *re
             see_held(self, &change);
     } else if (record->op == SV_OP_UNLINK || record->op == SV_OP_RMDIR ||
                record->op == SV_OP_RENAME) {
-        SV_AUTO_FREE char *path = sv_past_name(journal, record->parent, record->name);
+        SV_AUTO_FREE char *path =
+            sv_tree_name_path(sv_journal_tree(journal), record->parent, record->name);
         if (path)
             sv_past_walk(journal, path, see_held, self);
     }

@@ -56,6 +56,3 @@ int sv_past_find(const sv_sandbox *sandbox, const char *path, uint64_t seq, sv_p
 /* Visits `path` and every touched path beneath it. change->path is set. */
 typedef void (*sv_past_visit)(void *context, const sv_change *change);
 void sv_past_walk(const sv_journal *journal, const char *path, sv_past_visit visit, void *context);
-
-/* The path of `name` in the directory node `parent`, or NULL. The caller frees it. */
-char *sv_past_name(const sv_journal *journal, uint64_t parent, const char *name);

@@ -49,8 +49,7 @@ static char *text_of(const cJSON *value)
     text += strspn(text, " \t\r\n");
     size_t size = strnlen(text, MAX_TEXT);
     bool cut = text[size];
-    while (size && (text[size] & 0xc0) == 0x80)
-        size--;
+    size = sv_text_char_start(text, size);
     while (size && strchr(" \t\r\n.", text[size - 1]))
         size--;
     return size ? sv_format("%.*s%s", (int)size, text, cut ? "..." : "") : NULL;
@@ -59,7 +58,7 @@ static char *text_of(const cJSON *value)
 /* A severity that is missing or unknown might be a grave one. */
 static sv_reviewer_rule rule_of(const cJSON *finding)
 {
-    const char *severity = sv_json_get_text(finding, "severity") ?: "";
+    const char *severity = sv_json_get_string(finding, "severity");
     if (strcmp(severity, "note") == 0)
         return SV_REVIEWER_NOTE;
     return strcmp(severity, "minor") == 0 ? SV_REVIEWER_CONCERN : SV_REVIEWER_OBJECTION;
@@ -146,7 +145,7 @@ int sv_answer_read_review(const cJSON *answer, sv_report *opinion, sv_error *err
 int sv_answer_read_intent(const cJSON *answer, sv_reviewer_intent *intent, sv_error *err)
 {
     static const char *const names[] = {"write_code", "review_code", "other"};
-    const char *name = sv_json_get_text(answer, "intent") ?: "";
+    const char *name = sv_json_get_string(answer, "intent");
     double confidence = sv_json_get_number(answer, "confidence", -1);
     if (!(confidence >= 0 && confidence <= 1))
         return nonsense(err, "\"confidence\" must be a number from 0 to 1");

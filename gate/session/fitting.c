@@ -34,8 +34,8 @@ int sv_fitting_open(sv_fitting *fitting, const char *const *argv, const sv_strin
             sv_strings_free(&fitting->profiles);
         else if (!sv_profile_find(name))
             return unknown_profile(name, err);
-        else if (!sv_strings_contain(&fitting->profiles, name))
-            sv_strings_add(&fitting->profiles, name);
+        else
+            sv_strings_add_once(&fitting->profiles, name);
     }
     return sv_user_config_load(&fitting->config, err);
 }

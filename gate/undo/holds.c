@@ -47,8 +47,7 @@ static bool for_listed(sv_hold_set *holds, const cJSON *note, path_action action
 {
     static const char *const keys[] = {"path", "from"};
     double listed = 0;
-    const cJSON *changes = cJSON_GetObjectItem(note, "changes");
-    for (const cJSON *item = changes ? changes->child : NULL; item; item = item->next) {
+    for (const cJSON *item = sv_json_get_first(note, "changes"); item; item = item->next) {
         for (size_t i = 0; i < SV_COUNT(keys); i++) {
             SV_AUTO_FREE char *path = sv_json_get_path(item, keys[i]);
             if (path)

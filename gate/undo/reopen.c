@@ -106,16 +106,10 @@ static sv_edit *add(filing *self, sv_edit_kind kind, const char *path, mode_t mo
     return edit;
 }
 
-static const char *keep(filing *self, char *text)
-{
-    sv_strings_take(&self->texts, text);
-    return text;
-}
-
 static void give_text(filing *self, sv_edit *edit, sv_buf *text)
 {
     edit->size = text->size;
-    edit->data = keep(self, sv_buf_steal(text));
+    edit->data = sv_strings_take(&self->texts, sv_buf_steal(text));
 }
 
 /* Returns a new file that the edit takes its contents from. */
@@ -123,7 +117,8 @@ static int give_file(filing *self, sv_edit *edit, sv_error *err)
 {
     if (!self->scratch.path && sv_scratch_open(self->undo.sandbox.project, &self->scratch, err) < 0)
         return -1;
-    edit->file = keep(self, sv_format("%s/%zu", self->scratch.path, self->count));
+    edit->file =
+        sv_strings_take(&self->texts, sv_format("%s/%zu", self->scratch.path, self->count));
     int fd = sv_path_open(self->scratch.fd, sv_path_name(edit->file), O_RDWR | O_CREAT, 0600);
     return fd < 0 ? sv_error_errno(err, fd, "cannot write %s", edit->file) : fd;
 }
@@ -205,7 +200,7 @@ static int put_if_lost(filing *self, const sv_step *step, sv_error *err)
     SV_AUTO_CLOSE int real = sv_file_open(project->fd, step->path, &st);
     if (real >= 0)
         add(self, SV_EDIT_PUT, step->path, step->old.mode)->file =
-            keep(self, sv_path_join(project->path, step->path));
+            sv_strings_take(&self->texts, sv_path_join(project->path, step->path));
     return 0;
 }
 
@@ -244,7 +239,7 @@ static int list_edits(filing *self, bool recovered, sv_error *err)
     cJSON_AddBoolToObject(note, "recovered", recovered);
     sv_edit *edit = add(self, SV_EDIT_NOTE, NULL, 0);
     edit->op = SV_OP_UNDO;
-    edit->data = keep(self, sv_json_print(note));
+    edit->data = sv_strings_take(&self->texts, sv_json_print(note));
     edit->size = strlen(edit->data);
     return 0;
 }
@@ -253,7 +248,7 @@ static int list_edits(filing *self, bool recovered, sv_error *err)
 static void remember(const filing *self, const sv_listener *listener)
 {
     sv_error fault;
-    int64_t until = strtoll(sv_json_get_text(self->undo.receipt, "nextTime") ?: "", NULL, 10);
+    int64_t until = strtoll(sv_json_get_string(self->undo.receipt, "nextTime"), NULL, 10);
     if (sv_history_record_undo(self->undo.sandbox.project->state_fd,
                                (int64_t)self->target.archive.intent.time, until ?: INT64_MAX,
                                sv_json_get_text(self->undo.note, "reason"), &fault) < 0)
@@ -266,7 +261,7 @@ int sv_reopen_file(const sv_project *project, bool recovered, const sv_listener 
 {
     SV_AUTO(filing) self = {0};
     if (sv_target_open(project, SV_ARCHIVE_CURRENT, &self.undo, err) < 0 ||
-        sv_target_open(project, sv_json_get_text(self.undo.receipt, "archive") ?: "", &self.target,
+        sv_target_open(project, sv_json_get_string(self.undo.receipt, "archive"), &self.target,
                        err) < 0)
         return -1;
     self.since = (uint64_t)sv_json_get_number(self.undo.receipt, "journalSeq", 0);

@@ -9,13 +9,6 @@
 #include "gate/undo/reversal.h"
 #include "lib/text.h"
 
-static void add_paths(cJSON *object, const char *key, const sv_strings *paths)
-{
-    cJSON *list = cJSON_AddArrayToObject(object, key);
-    for (size_t i = 0; i < paths->count; i++)
-        sv_json_add_path(sv_json_append_object(list), "path", paths->items[i]);
-}
-
 static cJSON *make_note(const sv_target *target, const sv_refusal *refusal)
 {
     static const char *const copied[] = {"candidate", "intent", "changeCount", "changes"};
@@ -81,8 +74,8 @@ int sv_gate_undo(const sv_project *project, const char *sandbox, const sv_refusa
     cJSON_AddBoolToObject(note, "pending", reversal.plan.count > 0);
     sv_json_add_path(note, "project", project->path);
     sv_json_add_text(note, "sandbox", target.sandbox.name);
-    add_paths(note, "merged", &reversal.merged);
-    add_paths(note, "spared", &reversal.spared);
+    sv_json_add_paths(note, "merged", &reversal.merged);
+    sv_json_add_paths(note, "spared", &reversal.spared);
     *undone = SV_STEAL(note);
     return 0;
 }

@@ -43,8 +43,7 @@ void sv_post_describe(const sv_post *post, cJSON *object)
         return;
     }
     cJSON *gate = cJSON_AddObjectToObject(object, "gate");
-    cJSON_AddItemToObject(gate, "pid",
-                          post->pid > 0 ? cJSON_CreateNumber(post->pid) : cJSON_CreateNull());
+    sv_json_add_optional(gate, "pid", post->pid > 0, post->pid);
     cJSON_AddNumberToObject(gate, "idleSeconds", post->idle_ms / 1000.0);
     sv_json_add_text(gate, "with", post->with);
     sv_json_add_text(gate, "trouble", post->trouble);

@@ -75,9 +75,7 @@ static bool node_counts(sv_trail *trail, const sv_journal *journal, uint64_t id)
 static bool name_counts(sv_trail *trail, const sv_journal *journal, uint64_t parent,
                         const char *name, mode_t mode)
 {
-    const sv_node *dir = sv_tree_node(sv_journal_tree(journal), parent);
-    SV_AUTO_FREE char *above = dir ? sv_node_path(dir) : NULL;
-    SV_AUTO_FREE char *path = above ? sv_path_join(above, name) : NULL;
+    SV_AUTO_FREE char *path = sv_tree_name_path(sv_journal_tree(journal), parent, name);
     return !path || path_counts(trail, journal, path, mode);
 }
 
@@ -119,7 +117,7 @@ static void note_run(sv_trail *trail, const char *text)
         return;
     free(trail->intent);
     trail->intent = sv_strdup(sv_json_get_text(note, "intent"));
-    trail->no_network = strcmp(sv_json_get_text(note, "net") ?: "", "none") == 0;
+    trail->no_network = strcmp(sv_json_get_string(note, "net"), "none") == 0;
 }
 
 static int observe(void *context, const sv_journal *journal, const sv_record *record,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "jail/job.h"
+#include "lib/text.h"
 #include "scorer/checks/scan.h"
 
 #define MAX_SCRIPT_DEPTH 8
@@ -211,15 +212,5 @@ char *sv_command_in(const char *directory, const char *command)
 
 char *sv_command_quote(const char *text)
 {
-    if (sv_scan_finds("\\A[\\w./+:-]+\\z", text))
-        return sv_strdup(text);
-    sv_buf out = {0};
-    sv_buf_add_char(&out, '\'');
-    for (; *text; text++) {
-        if (*text == '\'')
-            sv_buf_add_text(&out, "'\\'");
-        sv_buf_add_char(&out, *text);
-    }
-    sv_buf_add_char(&out, '\'');
-    return sv_buf_steal(&out);
+    return sv_text_to_shell(text, ":");
 }

@@ -65,8 +65,8 @@ static void list_sources(const sv_survey *survey, sv_strings *sources)
         SV_AUTO_FREE char *text =
             sv_survey_has(survey, manifests[i]) ? sv_survey_read(survey, manifests[i]) : NULL;
         SV_AUTO_FREE char *source = sv_scan_first(declared, text);
-        if (source && sv_path_valid(source) && !sv_strings_contain(sources, source))
-            sv_strings_add(sources, source);
+        if (source && sv_path_valid(source))
+            sv_strings_add_once(sources, source);
     }
 }
 
@@ -135,12 +135,9 @@ static int find_pytest(const sv_survey *survey, const char *own, bool own_only, 
 static void note_start(const sv_survey *survey, const char *test, sv_strings *starts)
 {
     SV_AUTO_FREE char *directory = sv_path_parent(test);
-    while (*directory && is_package(survey, directory)) {
-        char *slash = strrchr(directory, '/');
-        *(slash ? slash : directory) = '\0';
-    }
-    if (!sv_strings_contain(starts, directory))
-        sv_strings_add(starts, directory);
+    while (*directory && is_package(survey, directory))
+        sv_path_go_up(directory);
+    sv_strings_add_once(starts, directory);
 }
 
 /* `first` stands in if no file has a test of its own. */

@@ -123,37 +123,26 @@ void sv_tests_read_junit(sv_tests *tests, const char *data, size_t size)
     forget_case(&reader);
 }
 
-static const char *text_at(const cJSON *object, const char *key)
-{
-    const char *text = sv_json_get_text(object, key);
-    return text ? text : "";
-}
-
-static const cJSON *first_at(const cJSON *object, const char *key)
-{
-    return cJSON_GetArrayItem(cJSON_GetObjectItemCaseSensitive(object, key), 0);
-}
-
 static void read_jest_file(sv_tests *tests, const cJSON *file)
 {
     int failed_before = tests->totals[SV_TEST_FAILED];
-    for (const cJSON *item = first_at(file, "assertionResults"); item; item = item->next) {
-        const char *title = text_at(item, "fullName");
-        SV_AUTO_FREE char *name =
-            sv_format("%s > %s", sv_path_name(text_at(file, "name")), title + strspn(title, " "));
-        const char *status = text_at(item, "status");
+    for (const cJSON *item = sv_json_get_first(file, "assertionResults"); item; item = item->next) {
+        const char *title = sv_json_get_string(item, "fullName");
+        SV_AUTO_FREE char *name = sv_format(
+            "%s > %s", sv_path_name(sv_json_get_string(file, "name")), title + strspn(title, " "));
+        const char *status = sv_json_get_string(item, "status");
         sv_test_state state = strcmp(status, "passed") == 0   ? SV_TEST_PASSED
                               : strcmp(status, "failed") == 0 ? SV_TEST_FAILED
                                                               : SV_TEST_SKIPPED;
         sv_test *test = sv_tests_add(tests, name, state);
-        const char *message = cJSON_GetStringValue(first_at(item, "failureMessages"));
+        const char *message = cJSON_GetStringValue(sv_json_get_first(item, "failureMessages"));
         if (message)
             sv_test_explain(test, message, strlen(message));
     }
-    if (strcmp(text_at(file, "status"), "failed") == 0 &&
+    if (strcmp(sv_json_get_string(file, "status"), "failed") == 0 &&
         tests->totals[SV_TEST_FAILED] == failed_before) {
-        sv_test *test = sv_tests_add(tests, text_at(file, "name"), SV_TEST_FAILED);
-        const char *message = text_at(file, "message");
+        sv_test *test = sv_tests_add(tests, sv_json_get_string(file, "name"), SV_TEST_FAILED);
+        const char *message = sv_json_get_string(file, "message");
         sv_test_explain(test, message, strlen(message));
         test->stand_in = true;
     }
@@ -164,6 +153,6 @@ void sv_tests_read_jest(sv_tests *tests, const char *data, size_t size)
     SV_AUTO_JSON cJSON *json = cJSON_ParseWithLength(data, size);
     if (!json)
         tests->unfinished = true;
-    for (const cJSON *file = first_at(json, "testResults"); file; file = file->next)
+    for (const cJSON *file = sv_json_get_first(json, "testResults"); file; file = file->next)
         read_jest_file(tests, file);
 }

@@ -114,9 +114,7 @@ static void note_file(const sv_map *packages, sv_regex *vendored, const char *pa
                 sv_role_detect(path, NULL) == SV_ROLE_TEST &&
                 sv_regex_search(vendored, path, strlen(path)) == SV_REGEX_NO;
     SV_AUTO_FREE char *directory = sv_strdup(path);
-    while (*directory) {
-        char *slash = strrchr(directory, '/');
-        *(slash ? slash : directory) = '\0';
+    while (sv_path_go_up(directory)) {
         sv_survey *survey = sv_map_get(packages, directory);
         if (!survey)
             continue;

@@ -92,12 +92,6 @@ static record *insert(commit_index *self, const record *model)
     return item;
 }
 
-static const char *keep(const commit_index *self, char *text)
-{
-    sv_strings_take(self->owned, text);
-    return text;
-}
-
 /* Paths are relative to the project, so an index holds for one place in the repository. */
 static char *header_of(const commit_index *self)
 {
@@ -112,7 +106,7 @@ static void load(commit_index *self, int state, const char *path)
         strcmp(sv_buf_text(&file), header) != 0)
         return;
     size_t size = file.size;
-    const char *data = keep(self, sv_buf_steal(&file));
+    const char *data = sv_strings_take(self->owned, sv_buf_steal(&file));
     record item = {0};
     size_t field = 0;
     for (size_t at = strlen(header) + 1, end; at < size; at = end + 1) {
@@ -140,10 +134,8 @@ static void save(const commit_index *self, int state, const char *path)
 
 static const char *keep_start(const commit_index *self, const char *text, size_t limit)
 {
-    size_t size = text ? strnlen(text, limit) : 0;
-    while (size && ((unsigned char)text[size] & 0xc0) == 0x80)
-        size--;
-    return size ? keep(self, sv_memdup(text, size)) : "";
+    size_t size = text ? sv_text_char_start(text, strnlen(text, limit)) : 0;
+    return size ? sv_strings_take(self->owned, sv_memdup(text, size)) : "";
 }
 
 static record *read_commit(commit_index *self, const char *id)
@@ -154,15 +146,16 @@ static record *read_commit(commit_index *self, const char *id)
     record item = {0};
     for (size_t field = 0; field < FIELDS; field++)
         item.fields[field] = "";
-    item.fields[ID] = keep(self, sv_strdup(id));
+    item.fields[ID] = sv_strings_take(self->owned, sv_strdup(id));
     for (unsigned i = 0; i < SV_MIN(git_commit_parentcount(commit), 2); i++)
-        item.fields[PARENT + i] =
-            keep(self, sv_strdup(git_oid_tostr_s(git_commit_parent_id(commit, i))));
+        item.fields[PARENT + i] = sv_strings_take(
+            self->owned, sv_strdup(git_oid_tostr_s(git_commit_parent_id(commit, i))));
     const char *body = git_commit_body(commit);
     const char *phrase = body ? strstr(body, REVERT_PHRASE) : NULL;
     if (phrase)
         item.fields[REVERTS] = keep_start(self, phrase + strlen(REVERT_PHRASE), GIT_OID_HEXSZ);
-    item.fields[SECONDS] = keep(self, sv_format("%" PRId64, (int64_t)git_commit_time(commit)));
+    item.fields[SECONDS] =
+        sv_strings_take(self->owned, sv_format("%" PRId64, (int64_t)git_commit_time(commit)));
     item.fields[SUBJECT] = keep_start(self, git_commit_summary(commit), MAX_SUBJECT_BYTES);
     item.fields[BODY] = keep_start(self, body, MAX_BODY_BYTES);
     git_commit_free(commit);
@@ -205,10 +198,10 @@ static void add_imprints(commit_index *self, int budget_ms)
             continue;
         SV_AUTO(sv_imprint) imprint = {0};
         sv_log_source_imprint(self->source, fields[ID], &imprint);
-        fields[LINE_COUNT] = keep(self, sv_format("%zu", imprint.lines.count));
-        fields[LINES] = keep(self, sv_sample_take(&imprint.lines, MAX_MARKS));
-        fields[PATHS] = keep(self, sv_buf_steal(&imprint.paths));
-        fields[SYMBOLS] = keep(self, sv_buf_steal(&imprint.symbols));
+        fields[LINE_COUNT] = sv_strings_take(self->owned, sv_format("%zu", imprint.lines.count));
+        fields[LINES] = sv_strings_take(self->owned, sv_sample_take(&imprint.lines, MAX_MARKS));
+        fields[PATHS] = sv_strings_take(self->owned, sv_buf_steal(&imprint.paths));
+        fields[SYMBOLS] = sv_strings_take(self->owned, sv_buf_steal(&imprint.symbols));
         self->changed = true;
         if (sv_time_monotonic_ms() >= deadline)
             break;

@@ -60,7 +60,7 @@ static int load_locked(int state, int *lock, cJSON **entries, sv_error *err)
 
 static bool has_outcome(const cJSON *entry, sv_history_outcome outcome)
 {
-    return strcmp(sv_json_get_text(entry, "outcome") ?: "", sv_work_names[outcome]) == 0;
+    return strcmp(sv_json_get_string(entry, "outcome"), sv_work_names[outcome]) == 0;
 }
 
 /* Promotions are many and soon stop mattering, so they never crowd out a refusal. */
@@ -95,11 +95,6 @@ int64_t sv_history_last_refusal(int project_state)
     SV_AUTO(sv_buf) text = {0};
     (void)sv_file_read(project_state, REFUSAL_PATH, 32, &text);
     return strtoll(sv_buf_text(&text), NULL, 10);
-}
-
-static const char *text_of(const cJSON *entry, const char *key)
-{
-    return sv_json_get_text(entry, key) ?: "";
 }
 
 static void store_sample(cJSON *entry, const char *key, const sv_marks *set, size_t limit)
@@ -141,8 +136,8 @@ static void drop_superseded(cJSON *entries, const sv_imprint *imprint, bool refu
         next = old->next;
         bool smaller = sv_json_get_number(old, "lineCount", 0) < (double)imprint->lines.count;
         if (!(refused && smaller) &&
-            sv_sample_share(text_of(old, "lines"), &imprint->lines, false) == 100 &&
-            sv_sample_share(text_of(old, "pathMarks"), &imprint->path_marks, false))
+            sv_sample_share(sv_json_get_string(old, "lines"), &imprint->lines, false) == 100 &&
+            sv_sample_share(sv_json_get_string(old, "pathMarks"), &imprint->path_marks, false))
             cJSON_Delete(cJSON_DetachItemViaPointer(entries, old));
     }
 }
@@ -229,11 +224,11 @@ int sv_works_add_history(sv_works *works, int project_state, sv_error *err)
         else if (has_outcome(entry, SV_HISTORY_UNDONE))
             work->kind = SV_WORK_UNDONE;
         work->seconds = count_of(entry, "seconds");
-        work->title = text_of(entry, "intent");
-        work->detail = text_of(entry, "reason");
-        work->paths = text_of(entry, "paths");
-        work->symbols = text_of(entry, "symbols");
-        work->lines = text_of(entry, "lines");
+        work->title = sv_json_get_string(entry, "intent");
+        work->detail = sv_json_get_string(entry, "reason");
+        work->paths = sv_json_get_string(entry, "paths");
+        work->symbols = sv_json_get_string(entry, "symbols");
+        work->lines = sv_json_get_string(entry, "lines");
         work->line_count = (size_t)count_of(entry, "lineCount");
         work->entry = entry;
     }

@@ -82,7 +82,7 @@ static bool shares_symbols(const subject *self, const sv_work *work)
 /* The path that brings back one file's share of a refused change, or NULL. */
 static const char *repeated_part(subject *self, const cJSON *part)
 {
-    const char *sample = sv_json_get_text(part, "lines") ?: "";
+    const char *sample = sv_json_get_string(part, "lines");
     double bytes = sv_json_get_number(part, "bytes", 0);
     bool telling = sv_sample_count(sample) >= MIN_LINES && bytes >= MIN_PART_BYTES;
     if (bytes < MIN_COPY_BYTES || sv_sample_share(sample, &self->imprint.lines, false) < SAME)
@@ -102,8 +102,7 @@ static const char *repeated_part(subject *self, const cJSON *part)
  * looser likeness enough. */
 static bool repeats(subject *self, const sv_work *work, const char **path)
 {
-    const cJSON *parts = cJSON_GetObjectItem(work->entry, "parts");
-    for (const cJSON *part = parts ? parts->child : NULL; part; part = part->next)
+    for (const cJSON *part = sv_json_get_first(work->entry, "parts"); part; part = part->next)
         if ((*path = repeated_part(self, part)))
             return true;
     int lines = sv_sample_share(work->lines, &self->imprint.lines, false);

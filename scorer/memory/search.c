@@ -116,21 +116,15 @@ static int compare_hits(const void *a, const void *b)
     return (x->work > y->work) - (x->work < y->work);
 }
 
-static const char *keep(sv_works *works, char *text)
-{
-    sv_strings_take(&works->owned, text);
-    return text;
-}
-
 static void add_decisions(sv_works *works, const sv_memory *memory)
 {
     for (size_t i = 0; i < memory->count; i++) {
         const sv_decision *decision = &memory->items[i];
         sv_work *work = sv_works_append(works, SV_WORK_DECISION);
-        work->id = keep(works, sv_format("%d", decision->id));
+        work->id = sv_strings_take(&works->owned, sv_format("%d", decision->id));
         work->title = decision->text;
-        work->detail =
-            keep(works, sv_format("%s\n%s", decision->forbid ?: "", decision->require ?: ""));
+        work->detail = sv_strings_take(
+            &works->owned, sv_format("%s\n%s", decision->forbid ?: "", decision->require ?: ""));
         work->paths = decision->in ?: "";
     }
 }

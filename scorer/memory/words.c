@@ -74,8 +74,7 @@ void sv_words_stem(const char *text, sv_strings *stems)
         if (is_idle(word))
             continue;
         word[stem_size(word, size)] = '\0';
-        if (!sv_strings_contain(stems, word))
-            sv_strings_add(stems, word);
+        sv_strings_add_once(stems, word);
     }
 }
 

@@ -106,7 +106,7 @@ static void find_script(const sv_study *study, const sv_specimen *specimen, sv_a
     SV_AUTO_FREE char *dir = sv_strdup(specimen->path);
     SV_AUTO(module) manifest = {0};
     do
-        *(strrchr(dir, '/') ?: dir) = '\0';
+        sv_path_go_up(dir);
     while (!module_read(study, dir, "package.json", &manifest) && *dir);
     SV_AUTO_FREE char *stem = stem_of(specimen->path);
     size_t open = 0;
@@ -163,10 +163,10 @@ static void find_rust(const sv_study *study, const sv_specimen *specimen, sv_aud
         return;
     }
     if (strcmp(name, "mod.rs") == 0)
-        *(strrchr(dir, '/') ?: dir) = '\0';
+        sv_path_go_up(dir);
     for (bool root = false; *dir && !root;) {
         SV_AUTO_FREE char *child = stem_of(dir);
-        *(strrchr(dir, '/') ?: dir) = '\0';
+        sv_path_go_up(dir);
         SV_AUTO_FREE char *beside = sv_format("%s.rs", dir);
         SV_AUTO(module) parent = {0};
         root = module_read(study, dir, "lib.rs", &parent);

@@ -5,19 +5,10 @@
 #include "lib/path.h"
 #include "scorer/source/regex.h"
 
-/* Shortens a path to its parent. False once it is the root. */
-static bool go_up(char *path)
-{
-    if (!*path)
-        return false;
-    *(strrchr(path, '/') ?: path) = '\0';
-    return true;
-}
-
 static char *find_above(const sv_study *study, const char *path, const char *name)
 {
     SV_AUTO_FREE char *dir = sv_strdup(path);
-    while (go_up(dir)) {
+    while (sv_path_go_up(dir)) {
         SV_AUTO_FREE char *place = sv_path_join(dir, name);
         struct stat st;
         if (sv_path_stat(study->input->base, place, &st) >= 0 && !S_ISREG(st.st_mode))
@@ -42,7 +33,7 @@ char *sv_toolchain_find_edition(const sv_study *study, const char *path, bool af
     sv_regex_compile_builtin("^[ \\t]*(?:package\\.)?edition\\b(?:\\s*=\\s*[\"'](\\d{4}))?", &key);
     SV_AUTO_FREE char *dir = sv_strdup(path);
     bool inherits = false;
-    while (go_up(dir)) {
+    while (sv_path_go_up(dir)) {
         SV_AUTO_FREE char *manifest = sv_path_join(dir, "Cargo.toml");
         SV_AUTO(sv_buf) text = {0};
         if (!sv_study_read_file(study, manifest, after, &text))
