@@ -13,11 +13,7 @@ int sv_call_open_audited(sv_call *call, sv_error *err)
 {
     if (sv_option_given(call, "key") || sv_option_given(call, "max-size"))
         return sv_usage_error(call, err, "--key and --max-size need a bundle");
-    const char *name = sv_option_value(call, "sandbox");
-    bool existing = name && strcmp(name, SV_SANDBOX_DEFAULT) != 0;
-    if (sv_call_open_project(call, err) < 0 ||
-        sv_call_open_sandbox(call, name, existing ? SV_SANDBOX_EXISTING : SV_SANDBOX_CREATE, err) <
-            0)
+    if (sv_call_open_existing(call, err) < 0)
         return -1;
     sv_call_try_recovery(call);
     return 0;

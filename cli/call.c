@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/approval/prompt.h"
 #include "cli/arguments.h"
 #include "cli/output.h"
 #include "lib/path.h"
@@ -19,6 +20,15 @@ int sv_call_open_sandbox(sv_call *call, const char *name, sv_sandbox_use use, sv
 {
     call->gate = (sv_gate){.sandbox = &call->sandbox, .listener = sv_output_listener};
     return sv_sandbox_open(&call->project, name, use, &call->sandbox, err);
+}
+
+int sv_call_open_existing(sv_call *call, sv_error *err)
+{
+    const char *name = sv_option_value(call, "sandbox");
+    bool named = name && strcmp(name, SV_SANDBOX_DEFAULT) != 0;
+    if (sv_call_open_project(call, err) < 0)
+        return -1;
+    return sv_call_open_sandbox(call, name, named ? SV_SANDBOX_EXISTING : SV_SANDBOX_CREATE, err);
 }
 
 void sv_call_free(sv_call *call)
@@ -129,13 +139,8 @@ int sv_call_confirm(const sv_call *call, const char *question, sv_error *err)
         return -1;
     if (sv_option_given(call, "yes"))
         return 0;
-    sv_print(stderr, SV_BOLD, "%s [y/N] ", question);
-    fflush(stderr);
-    SV_AUTO_FREE char *answer = NULL;
-    size_t capacity = 0;
-    if (getline(&answer, &capacity, stdin) < 0)
-        sv_print_newline(stderr);
-    else if (strcasecmp(answer, "y\n") == 0 || strcasecmp(answer, "yes\n") == 0)
-        return 0;
-    return sv_error_set(err, SV_EXIT_NO, "not confirmed, so nothing was changed");
+    SV_AUTO(sv_buf) answer = {0};
+    if (sv_prompt_ask(&answer, err, "%s [y/N]", question) < 0)
+        return -1;
+    return sv_prompt_is(&answer, "yes") ? 0 : sv_prompt_decline(err);
 }

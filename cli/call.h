@@ -8,6 +8,8 @@
 int sv_call_open_project(sv_call *call, sv_error *err);
 /* Also readies call->gate. */
 int sv_call_open_sandbox(sv_call *call, const char *name, sv_sandbox_use use, sv_error *err);
+/* Opens what SV_NEEDS_EXISTING_SANDBOX stands for. */
+int sv_call_open_existing(sv_call *call, sv_error *err);
 void sv_call_free(sv_call *call);
 /* Turns what a command returned into the exit status, and reports any error. */
 int sv_call_conclude(const sv_call *call, int status, sv_error *err);

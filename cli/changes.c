@@ -39,12 +39,6 @@ static bool always_named(const sv_candidate_entry *entry)
     return entry->conflict || entry->kind == SV_KIND_DELETED || entry->kind == SV_KIND_TYPE;
 }
 
-static void print_omitted(FILE *out, size_t seen, size_t limit)
-{
-    if (seen > limit)
-        sv_print_line(out, SV_FAINT, "  and %zu more", seen - limit);
-}
-
 void sv_changes_print(FILE *out, const sv_candidate *candidate, sv_listing listing)
 {
     size_t limit = listing == SV_LIST_ALL ? SIZE_MAX : BRIEF_CHANGES;
@@ -58,7 +52,7 @@ void sv_changes_print(FILE *out, const sv_candidate *candidate, sv_listing listi
         if (always_named(entry) || ++ordinary <= limit)
             sv_entry_print(out, entry, SV_PLAIN);
     }
-    print_omitted(out, ordinary, limit);
+    sv_print_omitted(out, ordinary, limit);
 }
 
 void sv_conflicts_print(FILE *out, const sv_candidate *candidate)
@@ -83,7 +77,7 @@ void sv_left_behind_print(FILE *out, const sv_candidate *candidate, sv_listing l
             sv_print(out, SV_FAINT, " (%zu files)", left->files);
         sv_print_newline(out);
     }
-    print_omitted(out, candidate->left_behind_count, limit);
+    sv_print_omitted(out, candidate->left_behind_count, limit);
 }
 
 sv_style sv_patch_line_style(char first)
@@ -103,6 +97,12 @@ int sv_patch_print_file(void *out, const sv_diff_file *file, sv_error *err SV_UN
         sv_print_quoted(out, in_header ? SV_BOLD : sv_patch_line_style(*line), line, size);
         at += size + 1;
     }
+    return 0;
+}
+
+int sv_patch_write_file(void *out, const sv_diff_file *file, sv_error *err SV_UNUSED)
+{
+    fwrite(file->patch, 1, file->patch_size, out);
     return 0;
 }
 

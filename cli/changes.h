@@ -22,5 +22,7 @@ void sv_left_behind_print(FILE *out, const sv_candidate *candidate, sv_listing l
 int sv_patch_print(FILE *out, const sv_candidate *candidate, sv_error *err);
 /* The same for one file. `out` is a FILE. */
 int sv_patch_print_file(void *out, const sv_diff_file *file, sv_error *err);
+/* Byte for byte instead. */
+int sv_patch_write_file(void *out, const sv_diff_file *file, sv_error *err);
 /* For a line of a hunk, by its first character. */
 sv_style sv_patch_line_style(char first);

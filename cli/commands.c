@@ -120,14 +120,13 @@ static int open_needs(sv_call *call, sv_error *err)
     const char *name = sv_option_value(call, "sandbox");
     if (needs == SV_NEEDS_NOTHING)
         return 0;
+    if (needs == SV_NEEDS_EXISTING_SANDBOX)
+        return sv_call_open_existing(call, err);
     if (sv_call_open_project(call, err) < 0)
         return -1;
     if (needs == SV_NEEDS_PROJECT)
         return 0;
-    bool existing =
-        needs == SV_NEEDS_EXISTING_SANDBOX && name && strcmp(name, SV_SANDBOX_DEFAULT) != 0;
-    return sv_call_open_sandbox(call, name, existing ? SV_SANDBOX_EXISTING : SV_SANDBOX_CREATE,
-                                err);
+    return sv_call_open_sandbox(call, name, SV_SANDBOX_CREATE, err);
 }
 
 /* The user's commands, which the gate may start, do not inherit the variable. */

@@ -14,6 +14,7 @@ libcli_a_SOURCES = \
 	cli/report.c cli/report.h \
 	cli/sarif.c cli/sarif.h \
 	cli/scorecard.c cli/scorecard.h \
+	cli/scoring.c cli/scoring.h \
 	cli/snippet.c cli/snippet.h \
 	cli/standing.c cli/standing.h \
 	cli/story.c cli/story.h

@@ -185,6 +185,27 @@ void sv_print_quoted(FILE *out, sv_style style, const char *data, size_t size)
     sv_print_newline(out);
 }
 
+void sv_print_contents(FILE *out, const sv_buf *text)
+{
+    const char *at = sv_buf_text(text);
+    const char *end = at + text->size;
+    if (!isatty(fileno(out))) {
+        fwrite(at, 1, text->size, out);
+        return;
+    }
+    while (at < end) {
+        const char *newline = memchr(at, '\n', (size_t)(end - at));
+        sv_print_quoted(out, SV_PLAIN, at, (size_t)((newline ?: end) - at));
+        at = newline ? newline + 1 : end;
+    }
+}
+
+void sv_print_omitted(FILE *out, size_t total, size_t shown)
+{
+    if (total > shown)
+        sv_print_line(out, SV_FAINT, "  and %zu more", total - shown);
+}
+
 void sv_print_json(cJSON *json)
 {
     SV_AUTO_FREE char *text = sv_json_print(json);

@@ -51,6 +51,10 @@ void sv_print_line(FILE *out, sv_style style, const char *format, ...) SV_PRINTF
 void sv_print_newline(FILE *out);
 /* One line of a file or of a program's output, without its newline. Tabs stay tabs. */
 void sv_print_quoted(FILE *out, sv_style style, const char *data, size_t size);
+/* A whole file or output: escaped on a terminal, and exact anywhere else. */
+void sv_print_contents(FILE *out, const sv_buf *text);
+/* Ends a list that was cut short with how many are left out, if any are. */
+void sv_print_omitted(FILE *out, size_t total, size_t shown);
 
 /* Prints one line of JSON on standard output, and frees it. */
 void sv_print_json(cJSON *json);

@@ -78,6 +78,12 @@ static int write_file(const sv_sarif_target *target, const char *text)
     return sv_fd_write(target->fd, text, strlen(text));
 }
 
+int sv_sarif_target_put(const sv_sarif_target *target, const char *text, sv_error *err)
+{
+    int result = write_file(target, text);
+    return result < 0 ? sv_error_errno(err, result, "cannot write SARIF to %s", target->path) : 0;
+}
+
 int sv_sarif_target_write(const sv_sarif_target *target, const sv_call *call,
                           const sv_verdict *verdict, sv_error *err)
 {
@@ -99,10 +105,8 @@ int sv_sarif_target_write(const sv_sarif_target *target, const sv_call *call,
     }
     SV_AUTO_FREE char *line = sv_json_print(log);
     SV_AUTO_FREE char *text = sv_format("%s\n", line);
-    int result = write_file(target, text);
-    if (result == 0)
+    if (sv_sarif_target_put(target, text, err) == 0)
         return 0;
-    sv_error_errno(err, result, "cannot write SARIF to %s", target->path);
     return verdict->outcome == SV_OUTCOME_PROMOTED
                ? sv_error_remedy(err, "the change was promoted all the same")
                : -1;

@@ -18,4 +18,6 @@ int sv_sarif_target_open(const sv_call *call, sv_sarif_target *target, sv_error 
 /* Does nothing if --sarif was not given. */
 int sv_sarif_target_write(const sv_sarif_target *target, const sv_call *call,
                           const sv_verdict *verdict, sv_error *err);
+/* Puts a log that was made elsewhere in the target's file. */
+int sv_sarif_target_put(const sv_sarif_target *target, const char *text, sv_error *err);
 void sv_sarif_target_free(sv_sarif_target *target);

@@ -149,15 +149,20 @@ static void print_checks(FILE *out, const sv_report *report)
     }
 }
 
+void sv_finding_print_place(sv_flow *flow, const sv_finding *finding)
+{
+    if (finding->path && finding->line)
+        sv_flow_whole(flow, SV_BOLD, "%s:%d:", finding->path, finding->line);
+    else if (finding->path)
+        sv_flow_whole(flow, SV_BOLD, "%s:", finding->path);
+}
+
 static void print_finding(FILE *out, const sv_finding *finding)
 {
     sv_severity severity = sv_finding_severity(finding);
     sv_flow flow =
         sv_flow_start(out, severities[severity].style, LABEL, severities[severity].label);
-    if (finding->path && finding->line)
-        sv_flow_whole(&flow, SV_BOLD, "%s:%d:", finding->path, finding->line);
-    else if (finding->path)
-        sv_flow_whole(&flow, SV_BOLD, "%s:", finding->path);
+    sv_finding_print_place(&flow, finding);
     sv_flow_words(&flow, SV_PLAIN, "%s", finding->message);
 
     SV_AUTO(sv_buf) cost = {0};
@@ -201,7 +206,7 @@ static void print_omitted(FILE *out, const sv_report *report, sv_map *seen)
 static bool is_cited(const sv_report *report, const sv_finding *finding)
 {
     return report->citation_count &&
-           strcmp(finding->rule, sv_memory_rules[SV_MEMORY_SIMILAR_WORK].name) == 0;
+           sv_finding_is(finding, &sv_memory_rules[SV_MEMORY_SIMILAR_WORK]);
 }
 
 /* Neighbours of one rule share their remedy. */

@@ -97,18 +97,3 @@ void sv_snippet_call_free(sv_snippet_call *snippet)
     sv_buf_free(&snippet->code);
     sv_buf_free(&snippet->data);
 }
-
-void sv_snippet_print(FILE *out, const sv_buf *text)
-{
-    const char *at = sv_buf_text(text);
-    const char *end = at + text->size;
-    if (!isatty(fileno(out))) {
-        fwrite(at, 1, text->size, out);
-        return;
-    }
-    while (at < end) {
-        const char *newline = memchr(at, '\n', (size_t)(end - at));
-        sv_print_quoted(out, SV_PLAIN, at, (size_t)((newline ?: end) - at));
-        at = newline ? newline + 1 : end;
-    }
-}

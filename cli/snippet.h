@@ -28,6 +28,3 @@ int sv_snippet_call_enter(const sv_call *call, sv_error *err);
 int sv_snippet_call_read(const sv_call *call, const char *option, size_t limit,
                          sv_snippet_call *snippet, sv_error *err);
 void sv_snippet_call_free(sv_snippet_call *snippet);
-
-/* Passes on what a snippet printed: escaped on a terminal, and exact anywhere else. */
-void sv_snippet_print(FILE *out, const sv_buf *text);

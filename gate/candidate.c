@@ -1,6 +1,7 @@
 #include "gate/candidate.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "gate/cut.h"
 #include "gate/ignore.h"
@@ -139,6 +140,46 @@ sv_candidate_entry *sv_candidate_find(const sv_candidate *candidate, const char 
                    compare_entry);
 }
 
+static bool same_side(const sv_side *a, const sv_side *b)
+{
+    return a->mode == b->mode && sv_hash_equal(&a->hash, &b->hash);
+}
+
+bool sv_candidate_is_part_of(const sv_candidate *part, const sv_candidate *whole)
+{
+    for (size_t i = 0; i < part->count; i++) {
+        const sv_candidate_entry *entry = &part->entries[i];
+        const sv_candidate_entry *shown = sv_candidate_find(whole, entry->path);
+        if (!shown || !same_side(&entry->before, &shown->before) ||
+            !same_side(&entry->after, &shown->after))
+            return false;
+    }
+    return true;
+}
+
+bool sv_candidate_name_valid(const char *name)
+{
+    size_t digits = strspn(name, "0123456789abcdefABCDEF");
+    return !name[digits] && digits >= SV_CANDIDATE_MIN_DIGITS && digits < sizeof(sv_hash_text);
+}
+
+bool sv_candidate_has_name(const sv_candidate *candidate, const char *name)
+{
+    return candidate->count && sv_candidate_name_valid(name) &&
+           strncasecmp(sv_hash_format(&candidate->hash).text, name, strlen(name)) == 0;
+}
+
+sv_kind sv_candidate_entry_kind(const sv_candidate_entry *entry)
+{
+    if (!entry->after.mode)
+        return SV_KIND_DELETED;
+    if (!entry->before.mode)
+        return entry->from ? SV_KIND_RENAMED : SV_KIND_ADDED;
+    if ((entry->before.mode ^ entry->after.mode) & S_IFMT)
+        return SV_KIND_TYPE;
+    return sv_hash_equal(&entry->before.hash, &entry->after.hash) ? SV_KIND_MODE : SV_KIND_MODIFIED;
+}
+
 void sv_candidate_entry_describe(const sv_candidate_entry *entry, cJSON *object)
 {
     sv_json_add_path(object, "path", entry->path);
@@ -152,13 +193,17 @@ void sv_candidate_entry_describe(const sv_candidate_entry *entry, cJSON *object)
         cJSON_AddTrueToObject(object, "merged");
 }
 
-void sv_candidate_describe(const sv_candidate *candidate, cJSON *object)
+void sv_candidate_describe_changes(const sv_candidate *candidate, cJSON *object)
 {
     cJSON *changes = cJSON_AddArrayToObject(object, "changes");
     for (size_t i = 0; i < candidate->count; i++)
         if (!candidate->entries[i].implied)
             sv_candidate_entry_describe(&candidate->entries[i], sv_json_append_object(changes));
+}
 
+void sv_candidate_describe(const sv_candidate *candidate, cJSON *object)
+{
+    sv_candidate_describe_changes(candidate, object);
     cJSON *list = cJSON_AddArrayToObject(object, "leftBehind");
     for (size_t i = 0; i < candidate->left_behind_count; i++) {
         const sv_left_behind *left = &candidate->left_behind[i];

@@ -86,6 +86,18 @@ void sv_candidate_free(sv_candidate *candidate);
 
 /* The entry for path, or NULL. */
 sv_candidate_entry *sv_candidate_find(const sv_candidate *candidate, const char *path);
+/* Whether `whole` has each entry of `part`, with the same two sides. */
+bool sv_candidate_is_part_of(const sv_candidate *part, const sv_candidate *whole);
+
+/* A candidate is named by its hash, or by at least this many of its first digits. */
+#define SV_CANDIDATE_MIN_DIGITS 8
+
+bool sv_candidate_name_valid(const char *name);
+/* An empty candidate has no name. */
+bool sv_candidate_has_name(const sv_candidate *candidate, const char *name);
+
+/* What its sides and `from` make of an entry. */
+sv_kind sv_candidate_entry_kind(const sv_candidate_entry *entry);
 
 /* Append a file's bytes or a symlink's target. A real file that is no longer the one that was cut
  * is SV_EXIT_CONFLICT. */
@@ -96,5 +108,7 @@ int sv_candidate_read_after(const sv_candidate *candidate, const sv_candidate_en
 
 /* Adds path, kind, from, conflict, and conflictReason and merged where they apply. */
 void sv_candidate_entry_describe(const sv_candidate_entry *entry, cJSON *object);
+/* Adds "changes". */
+void sv_candidate_describe_changes(const sv_candidate *candidate, cJSON *object);
 /* Adds "changes" and "leftBehind". */
 void sv_candidate_describe(const sv_candidate *candidate, cJSON *object);

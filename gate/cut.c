@@ -246,8 +246,7 @@ static int would_be_empty(const cutter *cut, const char *path, bool *empty, sv_e
 static bool is_mount_point(const sv_candidate_entry *entry)
 {
     return S_ISDIR(entry->after.mode) && !entry->change->from &&
-           sv_words_contain(".agents .aws .claude .codex .gemini .opencode", entry->path,
-                            strlen(entry->path));
+           sv_words_have(".agents .aws .claude .codex .gemini .opencode", entry->path);
 }
 
 /* Whether a directory comes or goes depends on what is in it. */
@@ -287,17 +286,6 @@ static int decide_directories(const cutter *cut, sv_error *err)
     return 0;
 }
 
-static sv_kind kind_of(const sv_candidate_entry *entry)
-{
-    if (!entry->after.mode)
-        return SV_KIND_DELETED;
-    if (!entry->before.mode)
-        return entry->from ? SV_KIND_RENAMED : SV_KIND_ADDED;
-    if ((entry->before.mode ^ entry->after.mode) & S_IFMT)
-        return SV_KIND_TYPE;
-    return sv_hash_equal(&entry->before.hash, &entry->after.hash) ? SV_KIND_MODE : SV_KIND_MODIFIED;
-}
-
 static void add_entry(sv_candidate *candidate, slot *it)
 {
     sv_candidate_entry *entry = SV_APPEND(candidate->entries, candidate->count);
@@ -306,7 +294,7 @@ static void add_entry(sv_candidate *candidate, slot *it)
     bool renamed = it->partner && !entry->conflict && !it->partner->entry.conflict;
     if (renamed && entry->after.mode)
         entry->from = it->partner->entry.path;
-    entry->kind = kind_of(entry);
+    entry->kind = sv_candidate_entry_kind(entry);
     entry->implied = !entry->conflict &&
                      (entry->kind == SV_KIND_ADDED || entry->kind == SV_KIND_DELETED) &&
                      (renamed || it->holds_entry);

@@ -130,15 +130,6 @@ static void recall_failure(const cJSON *note, sv_verdict *verdict)
     sv_report_finish(report);
 }
 
-static void describe_changes(const sv_candidate *candidate, cJSON *note)
-{
-    cJSON_AddNumberToObject(note, "changeCount", (double)candidate->listed);
-    cJSON *changes = cJSON_AddArrayToObject(note, "changes");
-    for (size_t i = 0; i < candidate->count; i++)
-        if (!candidate->entries[i].implied)
-            sv_candidate_entry_describe(&candidate->entries[i], sv_json_append_object(changes));
-}
-
 static int write_note(sv_verdict *verdict, sv_error *err)
 {
     SV_AUTO_JSON cJSON *note = cJSON_CreateObject();
@@ -149,7 +140,8 @@ static int write_note(sv_verdict *verdict, sv_error *err)
     sv_json_add_text(note, "policy", sv_hash_format(&verdict->policy).text);
     sv_json_add_text(note, "surroundings", sv_hash_format(&verdict->surroundings).text);
     sv_json_add_text(note, "intent", verdict->intent);
-    describe_changes(&verdict->candidate, note);
+    cJSON_AddNumberToObject(note, "changeCount", (double)verdict->candidate.listed);
+    sv_candidate_describe_changes(&verdict->candidate, note);
     sv_report_to_json(&verdict->report, note);
     SV_AUTO_FREE char *text = sv_json_print(note);
     if (strlen(text) > MAX_NOTE) {

@@ -80,7 +80,7 @@ static int read_version(const sv_candidate *candidate, const sv_version *version
     return sv_version_hash(candidate->journal, version, &side->hash);
 }
 
-static int journal_unreadable(const char *path, int errnum, sv_error *err)
+int sv_merge_blame_journal(const char *path, int errnum, sv_error *err)
 {
     sv_error_errno(err, errnum, "cannot read %s from the journal", path);
     return sv_error_remedy(err, "`sentvibe verify` names any damage");
@@ -92,25 +92,35 @@ static git_merge_file_input merge_input(const sv_buf *text)
         .version = GIT_MERGE_FILE_INPUT_VERSION, .ptr = sv_buf_text(text), .size = text->size};
 }
 
-static int merge_texts(sv_candidate_entry *entry, const sv_buf *base, const sv_buf *real,
-                       const sv_buf *now, sv_error *err)
+int sv_merge_texts(const char *path, const sv_buf *base, const sv_buf *ours, const sv_buf *theirs,
+                   sv_buf *out, sv_error *err)
 {
-    git_merge_file_input inputs[] = {merge_input(base), merge_input(real), merge_input(now)};
+    git_merge_file_input inputs[] = {merge_input(base), merge_input(ours), merge_input(theirs)};
     git_merge_file_result result = {0};
     if (sv_git_start(err) < 0)
         return -1;
     if (git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], NULL) < 0)
-        return sv_git_error(err, "merge", entry->path);
-    if (result.automergeable) {
+        return sv_git_error(err, "merge", path);
+    bool clean = result.automergeable;
+    if (clean)
+        sv_buf_add(out, result.ptr ?: "", result.len);
+    git_merge_file_result_free(&result);
+    return clean;
+}
+
+static int merge_lines(sv_candidate_entry *entry, const sv_buf *base, const sv_buf *real,
+                       const sv_buf *now, sv_error *err)
+{
+    sv_buf *text = &entry->merged_text;
+    int clean = sv_merge_texts(entry->path, base, real, now, text, err);
+    if (clean > 0) {
         entry->merged = true;
-        sv_buf_add(&entry->merged_text, result.ptr ? result.ptr : "", result.len);
-        entry->after.size = result.len;
-        entry->after.hash = sv_hash_bytes(sv_buf_text(&entry->merged_text), result.len);
-    } else {
+        entry->after.size = text->size;
+        entry->after.hash = sv_hash_bytes(sv_buf_text(text), text->size);
+    } else if (clean == 0) {
         entry->conflict = "both sides changed the same lines";
     }
-    git_merge_file_result_free(&result);
-    return 0;
+    return SV_MIN(clean, 0);
 }
 
 static bool is_binary(const sv_buf *text)
@@ -135,12 +145,12 @@ static int merge_files(const sv_candidate *candidate, sv_candidate_entry *entry,
         return 0;
     }
     if (result < 0)
-        return journal_unreadable(entry->path, result, err);
+        return sv_merge_blame_journal(entry->path, result, err);
     if (sv_candidate_read_before(candidate, entry, &real, err) < 0 ||
         sv_candidate_read_after(candidate, entry, &now, err) < 0)
         return -1;
     if (!is_binary(&base) && !is_binary(&real) && !is_binary(&now))
-        return merge_texts(entry, &base, &real, &now, err);
+        return merge_lines(entry, &base, &real, &now, err);
     entry->conflict = "both sides changed it, and it is not text";
     return 0;
 }
@@ -219,7 +229,7 @@ int sv_merge_entry(const sv_candidate *candidate, sv_candidate_entry *entry, sv_
     const sv_change *change = entry->change;
     int result = read_version(candidate, &change->now, &entry->after);
     if (result < 0)
-        return journal_unreadable(entry->path, result, err);
+        return sv_merge_blame_journal(entry->path, result, err);
     struct stat st = {0};
     result = read_real(candidate->sandbox->project->fd, entry->path, &st, &entry->before);
     if (result == -EACCES) {
@@ -234,7 +244,7 @@ int sv_merge_entry(const sv_candidate *candidate, sv_candidate_entry *entry, sv_
     sv_side base;
     result = read_version(candidate, &change->base, &base);
     if (result < 0 && result != -ENODATA)
-        return journal_unreadable(entry->path, result, err);
+        return sv_merge_blame_journal(entry->path, result, err);
     if (result == -ENODATA && entry->before.mode && sv_version_same_file(&change->base, &st))
         base = entry->before;
 
@@ -280,7 +290,7 @@ int sv_candidate_read_after(const sv_candidate *candidate, const sv_candidate_en
         sv_buf_add(out, sv_buf_text(&entry->merged_text), entry->merged_text.size);
     else if (has_bytes(entry->after.mode))
         result = sv_version_read(candidate->journal, &entry->change->now, out);
-    return result < 0 ? journal_unreadable(entry->path, result, err) : 0;
+    return result < 0 ? sv_merge_blame_journal(entry->path, result, err) : 0;
 }
 
 static bool may_be_text(mode_t mode, uint64_t size)
@@ -344,7 +354,7 @@ int sv_merge_mark(const sv_candidate *candidate, const sv_candidate_entry *entry
     if (both && change->base.content && may_be_text(change->base.mode, change->base.size)) {
         int result = sv_version_read(candidate->journal, &change->base, &base);
         if (result < 0)
-            return journal_unreadable(entry->path, result, err);
+            return sv_merge_blame_journal(entry->path, result, err);
         if (!is_binary(&base))
             return mark_lines(entry->path, &base, &now, &real, out, err);
     }

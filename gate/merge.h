@@ -3,11 +3,19 @@
 
 #include "gate/candidate.h"
 
+/* No larger file is merged. */
 #define SV_MERGE_MAX_FILE (64U << 20)
 
 /* Fills in the sides of an entry that has its path and its change, or gives it a conflict. When
  * the sandbox has nothing to add to the real tree there, the sides are equal. */
 int sv_merge_entry(const sv_candidate *candidate, sv_candidate_entry *entry, sv_error *err);
+
+/* Returns 1 with the result appended to out, or 0 if the two sides overlap. */
+int sv_merge_texts(const char *path, const sv_buf *base, const sv_buf *ours, const sv_buf *theirs,
+                   sv_buf *out, sv_error *err);
+
+/* Says that a version of path cannot be read from the journal, and returns -1. */
+int sv_merge_blame_journal(const char *path, int errnum, sv_error *err);
 
 /* By type, permissions and contents. */
 bool sv_side_equal(const sv_side *a, const sv_side *b);

@@ -1,6 +1,5 @@
 #include "gate/receipt.h"
 
-#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,23 +7,15 @@
 #include "gate/notes.h"
 #include "gate/server/control.h"
 #include "lib/path.h"
+#include "lib/user.h"
 #include "scorer/memory/memory.h"
 
 /* A record has a size limit. The records after the note name every path in any case. */
 #define MAX_NOTE_PATH_BYTES (1U << 20)
 
-static char *user_name(void)
-{
-    char strings[4096];
-    struct passwd entry;
-    struct passwd *found = NULL;
-    (void)getpwuid_r(getuid(), &entry, strings, sizeof strings, &found);
-    return found ? sv_strdup(found->pw_name) : sv_format("uid %u", (unsigned)getuid());
-}
-
 void sv_receipt_describe_person(const char *who, const char *reason, cJSON *note)
 {
-    SV_AUTO_FREE char *name = who ? sv_strdup(who) : user_name();
+    SV_AUTO_FREE char *name = who ? sv_strdup(who) : sv_user_name();
     sv_json_add_text(note, "who", name);
     sv_json_add_text(note, "reason", reason);
 }

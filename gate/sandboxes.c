@@ -6,20 +6,12 @@
 #include "lib/file.h"
 #include "lib/path.h"
 
-#define BLOCK_BYTES 512
-
-static int add_size(void *context, const sv_walk_entry *entry)
-{
-    *(uint64_t *)context += (uint64_t)entry->st.st_blocks * BLOCK_BYTES;
-    return 0;
-}
-
 static void summarize(const sv_sandbox *sandbox, sv_summary *summary)
 {
     SV_AUTO(sv_candidate) candidate = {0};
     sv_error fault;
     *summary = (sv_summary){.name = sv_strdup(sandbox->name)};
-    (void)sv_dir_walk(sandbox->fd, "", add_size, &summary->bytes);
+    summary->bytes = sv_dir_usage(sandbox->fd, "");
     if (sv_control_query(sandbox, &summary->view, &fault) < 0 ||
         sv_candidate_cut(sandbox, NULL, &candidate, &fault) < 0) {
         summary->fault = sv_strdup(fault.message);

@@ -15,7 +15,6 @@
 #include "lib/text.h"
 #include "scorer/catalog.h"
 
-#define MIN_HASH_DIGITS 8
 #define MAX_NAMED_BYTES 1200
 /* How long a submission waits for a file to be closed, and how often it looks. */
 #define WRITE_PATIENCE_MS 1000
@@ -32,13 +31,12 @@ static int check_expected(const sv_request *request, const sv_candidate *candida
     if (!request->candidate)
         return 0;
     sv_hash_text actual = sv_hash_format(&candidate->hash);
-    size_t digits = strspn(request->candidate, "0123456789abcdefABCDEF");
-    if (request->candidate[digits] || digits < MIN_HASH_DIGITS || digits >= sizeof actual.text) {
+    if (!sv_candidate_name_valid(request->candidate)) {
         sv_error_set(err, SV_EXIT_USAGE, "'%s' does not name a candidate", request->candidate);
         return sv_error_remedy(err, "give at least %d digits of the hash in its report",
-                               MIN_HASH_DIGITS);
+                               SV_CANDIDATE_MIN_DIGITS);
     }
-    if (candidate->count && strncasecmp(actual.text, request->candidate, digits) == 0)
+    if (sv_candidate_has_name(candidate, request->candidate))
         return 0;
     sv_error_set(err, SV_EXIT_NO, "the pending change is not candidate %s%s%.12s",
                  request->candidate, candidate->count ? ": it is now " : ": nothing is pending",

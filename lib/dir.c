@@ -162,3 +162,16 @@ int sv_dir_walk(int root, const char *path, sv_walk_visit visit, void *context)
     sv_buf_free(&walk.path);
     return result;
 }
+
+static int add_usage(void *total, const sv_walk_entry *entry)
+{
+    *(uint64_t *)total += (uint64_t)entry->st.st_blocks * S_BLKSIZE;
+    return 0;
+}
+
+uint64_t sv_dir_usage(int root, const char *path)
+{
+    uint64_t total = 0;
+    (void)sv_dir_walk(root, path, add_usage, &total);
+    return total;
+}

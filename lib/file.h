@@ -52,6 +52,8 @@ int sv_dir_list(int root, const char *path, sv_strings *out);
 int sv_dir_sync(int root, const char *path);
 /* As mkdtemp, and returns a descriptor of the new directory. */
 int sv_dir_make_unique(char *template);
+/* The bytes of disk that a directory's contents take, as far as they can be read. */
+uint64_t sv_dir_usage(int root, const char *path);
 /* As rm -rf, staying on one filesystem. A missing path is success. */
 int sv_dir_remove(int root, const char *path);
 

@@ -136,3 +136,12 @@ void sv_user_config_free(sv_user_config *config)
     free(config->on_verdict.command);
     *config = (sv_user_config){0};
 }
+
+char *sv_user_name(void)
+{
+    char strings[4096];
+    struct passwd entry;
+    struct passwd *found = NULL;
+    (void)getpwuid_r(getuid(), &entry, strings, sizeof strings, &found);
+    return found ? sv_strdup(found->pw_name) : sv_format("uid %u", (unsigned)getuid());
+}

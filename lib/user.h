@@ -25,6 +25,8 @@ const char *sv_user_home(void);
 
 /* The caller frees what these return. */
 
+/* The login name of this process, or "uid N". */
+char *sv_user_name(void);
 /* NULL if there is no home to hold it. */
 char *sv_user_config_path(void);
 /* Replaces a leading "~" or "~/". NULL if the result would not be absolute. */

@@ -25,19 +25,6 @@ static const sv_rule *const hiding_failures[] = {
     &sv_checks_rules[SV_CHECKS_UNMEASURED],
 };
 
-static bool is_of(const sv_finding *finding, const sv_rule *rule)
-{
-    return strcmp(finding->rule, rule->name) == 0;
-}
-
-static bool has_rule(const sv_report *report, const sv_rule *rule)
-{
-    for (size_t i = 0; i < report->finding_count; i++)
-        if (is_of(&report->findings[i], rule))
-            return true;
-    return false;
-}
-
 bool sv_finding_counts(const sv_finding *finding)
 {
     return finding->deduction > 0 || finding->cap != SV_CAP_NONE;
@@ -45,7 +32,7 @@ bool sv_finding_counts(const sv_finding *finding)
 
 static sv_fault_kind kind_of(const sv_finding *finding)
 {
-    if (is_of(finding, &sv_evidence[SV_EVIDENCE_TEST_FAILED]))
+    if (sv_finding_is(finding, &sv_evidence[SV_EVIDENCE_TEST_FAILED]))
         return SV_FAULT_TEST;
     bool runs =
         finding->component == SV_COMPONENT_TESTS || finding->component == SV_COMPONENT_PERFORMANCE;
@@ -55,8 +42,8 @@ static sv_fault_kind kind_of(const sv_finding *finding)
 char *sv_fault_name(const sv_finding *finding)
 {
     if (!sv_finding_counts(finding) || finding->more ||
-        is_of(finding, &sv_rules[SV_RULES_HELD_BY_PERSON]) ||
-        is_of(finding, &sv_evidence[SV_EVIDENCE_TESTS_NOT_RUN]))
+        sv_finding_is(finding, &sv_rules[SV_RULES_HELD_BY_PERSON]) ||
+        sv_finding_is(finding, &sv_evidence[SV_EVIDENCE_TESTS_NOT_RUN]))
         return NULL;
     if (kind_of(finding) == SV_FAULT_TEST && finding->test) {
         SV_AUTO_FREE char *test = sv_wording_clip(finding->test, MAX_NAME);
@@ -89,9 +76,9 @@ static bool looked_for(const sv_report *report, sv_fault_kind kind)
 {
     if (kind == SV_FAULT_MEASURED)
         return sv_report_ceiling(report) > SV_CAP_SANDBOX &&
-               !has_rule(report, &sv_evidence[SV_EVIDENCE_WITNESS_NOT_SOUGHT]);
+               !sv_report_has(report, &sv_evidence[SV_EVIDENCE_WITNESS_NOT_SOUGHT]);
     for (size_t i = 0; kind == SV_FAULT_TEST && i < SV_COUNT(hiding_failures); i++)
-        if (has_rule(report, hiding_failures[i]))
+        if (sv_report_has(report, hiding_failures[i]))
             return false;
     return true;
 }

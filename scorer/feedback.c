@@ -114,7 +114,7 @@ static void list_findings(const sv_report *report, draft *self)
         if (!sv_finding_counts(finding))
             continue;
         /* A hold says the same of every path. */
-        bool hold = strcmp(finding->rule, sv_rules[SV_RULES_HELD_BY_PERSON].name) == 0;
+        bool hold = sv_finding_is(finding, &sv_rules[SV_RULES_HELD_BY_PERSON]);
         if (sv_map_insert(&rules, finding->rule)->count++ >= (hold ? 1 : MAX_OF_A_RULE) ||
             self->weaknesses.count == MAX_WEAKNESSES - 1) {
             omitted++;
@@ -126,7 +126,7 @@ static void list_findings(const sv_report *report, draft *self)
     }
     /* These cost nothing, and are advice all the same. */
     for (size_t i = 0; i < report->finding_count; i++)
-        if (strcmp(report->findings[i].rule, sv_reviewer_rules[SV_REVIEWER_NOTE].name) == 0)
+        if (sv_finding_is(&report->findings[i], &sv_reviewer_rules[SV_REVIEWER_NOTE]))
             add_line(&self->suggestions, MAX_SUGGESTIONS, report->findings[i].suggestion,
                      MAX_SUGGESTION);
     if (omitted)

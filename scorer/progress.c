@@ -13,10 +13,9 @@ static bool evades_tests(const sv_report *report)
                                 SV_EVIDENCE_TEST_TAMPERING, SV_EVIDENCE_CHECK_CONFIG_CHANGED,
                                 SV_EVIDENCE_EARLY_EXIT,     SV_EVIDENCE_TEST_SPECIAL_CASE,
                                 SV_EVIDENCE_TEST_SNIFFING,  SV_EVIDENCE_FLAKY_TEST};
-    for (size_t i = 0; i < report->finding_count; i++)
-        for (size_t r = 0; r < SV_COUNT(rules); r++)
-            if (strcmp(report->findings[i].rule, sv_evidence[rules[r]].name) == 0)
-                return true;
+    for (size_t i = 0; i < SV_COUNT(rules); i++)
+        if (sv_report_has(report, &sv_evidence[rules[i]]))
+            return true;
     return false;
 }
 

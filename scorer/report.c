@@ -51,6 +51,19 @@ static void free_finding(sv_finding *finding)
     free(finding->test);
 }
 
+bool sv_finding_is(const sv_finding *finding, const sv_rule *rule)
+{
+    return strcmp(finding->rule, rule->name) == 0;
+}
+
+bool sv_report_has(const sv_report *report, const sv_rule *rule)
+{
+    for (size_t i = 0; i < report->finding_count; i++)
+        if (sv_finding_is(&report->findings[i], rule))
+            return true;
+    return false;
+}
+
 bool sv_report_is_off(const sv_report *report, const sv_rule *rule)
 {
     return rule->optional && sv_strings_contain(&report->off, rule->name);

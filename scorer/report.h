@@ -155,6 +155,8 @@ void sv_report_praise(sv_report *report, const char *format, ...) SV_PRINTF(2, 3
 /* Copies the texts; NULL stands for an empty one. */
 void sv_report_cite(sv_report *report, const char *kind, const char *reference, int64_t time,
                     const char *summary, const char *likeness);
+bool sv_finding_is(const sv_finding *finding, const sv_rule *rule);
+bool sv_report_has(const sv_report *report, const sv_rule *rule);
 /* For a step that would run something only for this rule's sake. */
 bool sv_report_is_off(const sv_report *report, const sv_rule *rule);
 

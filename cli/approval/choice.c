@@ -6,7 +6,6 @@
 #include "cli/approval/patch.h"
 #include "cli/approval/prompt.h"
 #include "cli/changes.h"
-#include "gate/merge.h"
 #include "lib/path.h"
 
 typedef struct {
@@ -144,13 +143,6 @@ static bool is_emptied(const sv_candidate *whole, const sv_pick *picks, size_t d
     return true;
 }
 
-static bool was_shown(const sv_candidate *whole, const sv_candidate_entry *entry)
-{
-    const sv_candidate_entry *shown = sv_candidate_find(whole, entry->path);
-    return shown && sv_side_equal(&shown->before, &entry->before) &&
-           sv_side_equal(&shown->after, &entry->after);
-}
-
 int sv_choice_review(const sv_gate *gate, const sv_verdict *whole, const sv_pick *picks,
                      sv_verdict *part, sv_error *err)
 {
@@ -162,10 +154,7 @@ int sv_choice_review(const sv_gate *gate, const sv_verdict *whole, const sv_pick
     const sv_request request = {.intent = whole->intent, .paths = &paths, .seq = shown->seq};
     if (sv_gate_review(gate, &request, part, err) < 0)
         return -1;
-    bool same = part->scored;
-    for (size_t i = 0; same && i < part->candidate.count; i++)
-        same = was_shown(shown, &part->candidate.entries[i]);
-    if (same)
+    if (part->scored && sv_candidate_is_part_of(&part->candidate, shown))
         return 0;
     sv_error_set(err, SV_EXIT_CONFLICT, "the real tree changed in the files that you chose");
     return sv_error_remedy(err, "promote again to review the change against it as it is now");

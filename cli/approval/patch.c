@@ -41,10 +41,7 @@ static void print_headline(FILE *out, size_t width, const sv_verdict *verdict)
     flow.width = width;
     if (deciding) {
         sv_flow_words(&flow, style, "capped by %s:", deciding->rule);
-        if (deciding->path && deciding->line)
-            sv_flow_whole(&flow, SV_BOLD, "%s:%d:", deciding->path, deciding->line);
-        else if (deciding->path)
-            sv_flow_whole(&flow, SV_BOLD, "%s:", deciding->path);
+        sv_finding_print_place(&flow, deciding);
     }
     sv_flow_words(&flow, SV_PLAIN, "%s",
                   deciding ? deciding->message : verdict->reason ?: "it reaches the threshold");

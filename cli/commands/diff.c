@@ -13,13 +13,6 @@ typedef struct {
     size_t removed;
 } totals;
 
-static int write_exact(void *context SV_UNUSED, const sv_diff_file *file, sv_error *err SV_UNUSED)
-{
-    if (file->patch_size)
-        fwrite(file->patch, 1, file->patch_size, stdout);
-    return 0;
-}
-
 static int print_file_stat(void *context, const sv_diff_file *file, sv_error *err SV_UNUSED)
 {
     totals *sum = context;
@@ -91,7 +84,7 @@ static int diff(sv_call *call, sv_error *err)
         return print_stat(candidate, err);
     if (isatty(STDOUT_FILENO))
         return sv_patch_print(stdout, candidate, err);
-    return sv_diff_each(candidate, SV_DIFF_APPLICABLE, write_exact, NULL, err);
+    return sv_diff_each(candidate, SV_DIFF_APPLICABLE, sv_patch_write_file, stdout, err);
 }
 
 static const sv_option options[] = {

@@ -26,9 +26,9 @@ static int list_languages(const sv_call *call, sv_error *err)
 static void print_outcome(const sv_snippet_outcome *outcome)
 {
     const sv_buf *errors = &outcome->errors;
-    sv_snippet_print(stdout, &outcome->output);
+    sv_print_contents(stdout, &outcome->output);
     fflush(stdout);
-    sv_snippet_print(stderr, errors);
+    sv_print_contents(stderr, errors);
     if (outcome->verdict == SV_SNIPPET_OK)
         return;
     if (errors->size && errors->data[errors->size - 1] != '\n' && !isatty(STDERR_FILENO))

@@ -104,8 +104,7 @@ static void print_changes(const cJSON *submission)
                  conflict ? "conflict" : sv_json_get_string(item, "kind"));
         sv_print_line(stdout, SV_PLAIN, "%s", sv_json_get_string(item, "path"));
     }
-    if (count > shown)
-        sv_print_line(stdout, SV_FAINT, "  and %zu more", count - shown);
+    sv_print_omitted(stdout, count, shown);
 }
 
 /* The scorecard needs only the findings and checks, from which the score follows. */

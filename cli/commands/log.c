@@ -79,21 +79,6 @@ static void print_file_json(const char *path, uint64_t seq, const sv_past_file *
     sv_print_json(json);
 }
 
-static void print_contents(const sv_buf *bytes)
-{
-    if (!isatty(STDOUT_FILENO)) {
-        fwrite(sv_buf_text(bytes), 1, bytes->size, stdout);
-        return;
-    }
-    for (size_t at = 0; at < bytes->size;) {
-        const char *line = bytes->data + at;
-        const char *end = memchr(line, '\n', bytes->size - at);
-        size_t size = end ? (size_t)(end - line) : bytes->size - at;
-        sv_print_quoted(stdout, SV_PLAIN, line, size);
-        at += size + 1;
-    }
-}
-
 static int load_veil(const sv_call *call, const sv_past *past, sv_error *err)
 {
     if (!call->veil)
@@ -135,7 +120,7 @@ static int show_file(sv_call *call, sv_error *err)
     if (call->json)
         print_file_json(path, seq, file, &bytes);
     else
-        print_contents(&bytes);
+        sv_print_contents(stdout, &bytes);
     return SV_EXIT_YES;
 }
 
@@ -148,19 +133,13 @@ static bool parse_range(const char *text, uint64_t *from, uint64_t *to)
     return (!*first || sv_number_parse(first, from)) && (!dots[2] || sv_number_parse(dots + 2, to));
 }
 
-static int write_exact(void *out, const sv_diff_file *file, sv_error *err SV_UNUSED)
-{
-    fwrite(file->patch, 1, file->patch_size, out);
-    return 0;
-}
-
 static int print_range(const sv_call *call, const sv_range *range, sv_error *err)
 {
     sv_diff_source source = sv_range_source(range);
     if (!call->json && isatty(STDOUT_FILENO))
         return sv_diff_source_each(&source, SV_DIFF_READABLE, sv_patch_print_file, stdout, err);
     if (!call->json)
-        return sv_diff_source_each(&source, SV_DIFF_APPLICABLE, write_exact, stdout, err);
+        return sv_diff_source_each(&source, SV_DIFF_APPLICABLE, sv_patch_write_file, stdout, err);
     SV_AUTO_JSON cJSON *json = cJSON_CreateObject();
     sv_range_describe(range, json);
     if (sv_diff_source_describe(&source, false, json, err) < 0)

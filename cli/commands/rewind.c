@@ -10,8 +10,7 @@ static void report(const sv_call *call, const sv_rewound *result)
     const sv_strings *changed = &result->paths.changed;
     for (size_t i = 0; i < SV_MIN(changed->count, MOST_NAMED); i++)
         sv_print_line(stdout, SV_PLAIN, "  %s", changed->items[i]);
-    if (changed->count > MOST_NAMED)
-        sv_print_line(stdout, SV_FAINT, "  and %zu more", changed->count - MOST_NAMED);
+    sv_print_omitted(stdout, changed->count, MOST_NAMED);
     for (size_t i = 0; i < result->paths.pruned.count; i++)
         sv_say("%s stays as it is: its contents at %ju were pruned", result->paths.pruned.items[i],
                (uintmax_t)result->to);

@@ -1,4 +1,4 @@
-#include "cli/report.h"
+#include "cli/scoring.h"
 
 static int submit(sv_call *call, sv_error *err)
 {

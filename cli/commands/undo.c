@@ -14,8 +14,7 @@ static void print_changes(const cJSON *undone, size_t count)
         SV_AUTO_FREE char *path = sv_json_get_path(item, "path");
         sv_print_line(stdout, SV_PLAIN, "  %-9s %s", sv_json_get_string(item, "kind"), path ?: "");
     }
-    if (listed < count)
-        sv_print_line(stdout, SV_FAINT, "  and %zu more", count - listed);
+    sv_print_omitted(stdout, count, listed);
 }
 
 static void print_exceptions(const cJSON *undone, const char *key, const char *what)

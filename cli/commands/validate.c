@@ -53,7 +53,7 @@ static void print_cases(const sv_cases *cases)
 {
     const sv_snippet_outcome *first = &cases->items[0].outcome;
     if (first->verdict == SV_SNIPPET_SYNTAX) {
-        sv_snippet_print(stderr, &first->errors);
+        sv_print_contents(stderr, &first->errors);
         sv_say("syntax: %s", first->message);
     } else {
         for (size_t i = 0; i < cases->count; i++)

@@ -97,23 +97,6 @@ static int read_paths(const cJSON *body, sv_strings *paths, sv_error *err)
     return 0;
 }
 
-static bool same_side(const sv_side *a, const sv_side *b)
-{
-    return a->mode == b->mode && sv_hash_equal(&a->hash, &b->hash);
-}
-
-static bool is_part_of(const sv_candidate *part, const sv_candidate *whole)
-{
-    for (size_t i = 0; i < part->count; i++) {
-        const sv_candidate_entry *entry = &part->entries[i];
-        const sv_candidate_entry *shown = sv_candidate_find(whole, entry->path);
-        if (!shown || !same_side(&entry->before, &shown->before) ||
-            !same_side(&entry->after, &shown->after))
-            return false;
-    }
-    return true;
-}
-
 /* A person who picks files has seen the whole change, and knows only its hash. The agent can write
  * between the two cuts, so the part is held against that whole, entry by entry. */
 static int check_part(const sv_http_call *call, const char *wanted, const sv_candidate *part,
@@ -125,7 +108,7 @@ static int check_part(const sv_http_call *call, const char *wanted, const sv_can
         return -1;
     if (!part->count)
         return sv_http_fail(err, SV_HTTP_INVALID, NULL, "nothing is pending at those paths");
-    if (!is_part_of(part, &whole))
+    if (!sv_candidate_is_part_of(part, &whole))
         return sv_http_fail(err, SV_HTTP_STALE, "review those paths, and name that candidate",
                             "those paths hold something that candidate %.12s does not", wanted);
     return 0;

@@ -89,15 +89,13 @@ int sv_http_check_path(const char *path, sv_error *err)
 
 int sv_http_check_candidate(const char *wanted, const sv_candidate *actual, sv_error *err)
 {
-    const size_t least = 8;
-    const size_t most = sizeof(sv_hash_text) - 1;
+
     if (!wanted)
         return 0;
-    size_t digits = strspn(wanted, "0123456789abcdefABCDEF");
-    if (wanted[digits] || digits < least || digits > most)
+    if (!sv_candidate_name_valid(wanted))
         return sv_http_fail(err, SV_HTTP_INVALID, "give its hash, or at least 8 digits of it",
                             "'%s' does not name a candidate", wanted);
-    if (actual->count && strncasecmp(sv_hash_format(&actual->hash).text, wanted, digits) == 0)
+    if (sv_candidate_has_name(actual, wanted))
         return 0;
     return sv_http_fail(err, SV_HTTP_STALE, "look at what is pending now",
                         "the pending change is no longer candidate %.12s", wanted);

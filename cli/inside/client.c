@@ -183,20 +183,6 @@ static int ask(const client *self, sv_error *err)
     return result < 0 ? unreachable(result, err) : 0;
 }
 
-static int write_sarif(const client *self, sv_error *err)
-{
-    const sv_sarif_target *target = &self->sarif;
-    if (!target->path || !self->log.size)
-        return 0;
-    /* This fails on a pipe or a device, which has nothing to cut. */
-    SV_UNUSED int cut = target->in_place ? ftruncate(target->fd, 0) : 0;
-    int result = target->in_place
-                     ? sv_fd_write(target->fd, self->log.data, self->log.size)
-                     : sv_file_replace(target->fd, sv_path_name(target->path), self->log.data,
-                                       self->log.size, 0666, SV_FILE_ATOMIC);
-    return result < 0 ? sv_error_errno(err, result, "cannot write SARIF to %s", target->path) : 0;
-}
-
 static int pass_on(client *self, sv_error *err)
 {
     char kind = *self->packet.data;
@@ -239,7 +225,10 @@ int sv_client_call(sv_call *call, sv_error *err)
             continue;
         /* The document has been printed, so a failure now must not add another. */
         call->json = false;
-        return write_sarif(&self, err) < 0 ? -1 : (unsigned char)self.packet.data[1];
+        if (self.sarif.path && self.log.size &&
+            sv_sarif_target_put(&self.sarif, self.log.data, err) < 0)
+            return -1;
+        return (unsigned char)self.packet.data[1];
     }
     return SV_EXIT_YES;
 }

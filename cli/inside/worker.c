@@ -8,7 +8,7 @@
 #include "cli/arguments.h"
 #include "cli/call.h"
 #include "cli/inside/offer.h"
-#include "cli/report.h"
+#include "cli/scoring.h"
 #include "gate/session/party.h"
 #include "gate/session/veil.h"
 
@@ -28,15 +28,9 @@ bool sv_worker_would_score(char **words)
     return sv_arguments_parse(&call, words, &ignored) == 0 && scores(call.command);
 }
 
-/* On a full disk the refusal stands without its record. */
 static int refuse(const char *what, sv_error *err)
 {
-    SV_AUTO_JSON cJSON *note = cJSON_CreateObject();
-    sv_json_add_text(note, "rule", "personOnly");
-    sv_json_add_text(note, "operation", what);
-    SV_AUTO_FREE char *text = sv_json_print(note);
-    sv_edit edit = {.kind = SV_EDIT_NOTE, .op = SV_OP_DENIED, .data = text, .size = strlen(text)};
-    (void)sv_control_edit(current->desk->sandbox, &edit, 1, err);
+    sv_control_note_denial(current->desk->sandbox, "personOnly", what, NULL);
     sv_error_set(err, SV_EXIT_NO, "`sentvibe %s` is refused inside a run", what);
     return sv_error_remedy(err, "a person must do that, outside `sentvibe run`; to ask for one, "
                                 "use `sentvibe submit --ask-review`");

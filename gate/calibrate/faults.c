@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "lib/table.h"
-#include "scorer/checks/scan.h"
 #include "scorer/evidence/mutate.h"
 #include "scorer/source/lexer.h"
+#include "scorer/source/scan.h"
 
 /* Where the tests that Rust keeps at the end of a source file begin. */
 static size_t inline_tests(const char *path, const char *text)

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "lib/path.h"
-#include "scorer/checks/scan.h"
 #include "scorer/source/lexer.h"
+#include "scorer/source/scan.h"
 
 #define MAX_REWRITES 3
 
@@ -215,8 +215,7 @@ static size_t find_end(const suite *self, const sv_scan *head)
 
 static char *name_of(const sv_scan *head)
 {
-    return sv_scan_group(
-        head, (unsigned)pcre2_substring_number_from_name(head->code, (PCRE2_SPTR) "name"));
+    return sv_scan_group(head, sv_regex_group_named(&head->regex, "name"));
 }
 
 /* Runners name a failing test, or print a line of it. */

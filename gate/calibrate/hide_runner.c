@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "gate/calibrate/hide.h"
-#include "scorer/checks/scan.h"
+#include "scorer/source/scan.h"
 
 typedef enum {
     MUST_EXIST,

@@ -7,7 +7,7 @@
 #include "lib/text.h"
 #include "scorer/checks/command.h"
 #include "scorer/checks/results.h"
-#include "scorer/checks/scan.h"
+#include "scorer/source/scan.h"
 
 #define FIRST_PATIENCE_MS (600 * 1000)
 #define GRACE_MS 5000

@@ -23,19 +23,6 @@
 #define PAUSE_MS 1000
 #define LOW_PRIORITY 10
 
-static int add_usage(void *total, const sv_walk_entry *entry)
-{
-    *(uint64_t *)total += (uint64_t)entry->st.st_blocks * 512;
-    return 0;
-}
-
-static uint64_t usage_of(const sv_sandbox *sandbox)
-{
-    uint64_t total = 0;
-    sv_dir_walk(sandbox->fd, OBJECTS, add_usage, &total);
-    return total;
-}
-
 void sv_gc_if_due(const sv_sandbox *sandbox)
 {
     SV_AUTO(sv_config) config = {0};
@@ -44,7 +31,7 @@ void sv_gc_if_due(const sv_sandbox *sandbox)
     if (sv_config_load(sandbox->project->fd, &config, &ignored) < 0)
         return;
     uint64_t budget = (uint64_t)config.history_budget_mib << 20;
-    uint64_t usage = usage_of(sandbox);
+    uint64_t usage = sv_dir_usage(sandbox->fd, OBJECTS);
     sv_file_read(sandbox->fd, MARK_FILE, 32, &mark);
     uint64_t last = strtoull(sv_buf_text(&mark), NULL, 10);
     sv_gc_result result;

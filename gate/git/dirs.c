@@ -218,11 +218,3 @@ int sv_git_read_real(const sv_git_view *view, const char *path, sv_buf *out)
 {
     return sv_file_read(view->sandbox->project->fd, path, MAX_FILE, out);
 }
-
-int sv_git_read_shown(const sv_git_view *view, const char *path, sv_buf *out)
-{
-    sv_change change;
-    if (sv_changes_find(view->journal, path, &change))
-        return sv_git_read_version(view, &change.now, out);
-    return sv_git_read_real(view, path, out);
-}

@@ -50,4 +50,3 @@ bool sv_git_view_has_written(const sv_git_view *view, const char *path);
 /* Each appends a regular file and returns 0, or a negative errno: -ENOENT if there is none. */
 int sv_git_read_version(const sv_git_view *view, const sv_version *version, sv_buf *out);
 int sv_git_read_real(const sv_git_view *view, const char *path, sv_buf *out);
-int sv_git_read_shown(const sv_git_view *view, const char *path, sv_buf *out);

@@ -28,14 +28,7 @@ static int check_names(const char *path, sv_error *err)
 
 static int refuse(const sv_sandbox *sandbox, const char *path, const char *rule, sv_error *err)
 {
-    SV_AUTO_JSON cJSON *note = cJSON_CreateObject();
-    sv_json_add_text(note, "rule", rule);
-    sv_json_add_text(note, "operation", "write");
-    SV_AUTO_FREE char *text = sv_json_print(note);
-    sv_edit edit = {
-        .kind = SV_EDIT_NOTE, .op = SV_OP_DENIED, .path = path, .data = text, .size = strlen(text)};
-    /* On a full disk the refusal stands without its record. */
-    sv_control_edit(sandbox, &edit, 1, err);
+    sv_control_note_denial(sandbox, rule, "write", path);
     sv_error_set(err, SV_EXIT_NO, "cannot write %s: the project guards it with %s", path, rule);
     err->errnum = EACCES;
     return -1;

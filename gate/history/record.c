@@ -27,13 +27,6 @@ static const char *const how_names[] = {
     [SV_HOW_GATE] = "gate",
 };
 
-static int write_note(const sv_sandbox *sandbox, sv_op op, const cJSON *note, sv_error *err)
-{
-    SV_AUTO_FREE char *text = sv_json_print(note);
-    sv_edit edit = {.kind = SV_EDIT_NOTE, .op = op, .data = text, .size = strlen(text)};
-    return sv_control_edit(sandbox, &edit, 1, err);
-}
-
 /* Submissions take turns, so that each has its own number and follows on from the one before.
  * Without the lock they are still all kept. */
 static int take_turn(const sv_sandbox *sandbox)
@@ -176,7 +169,7 @@ static int record(sv_how how, sv_verdict *verdict, sv_error *err)
     SV_AUTO_JSON cJSON *note = describe(verdict, how);
     if (comparable && (by_agent || !memo.repeated))
         cJSON_AddItemToObject(note, "memo", sv_memo_to_json(&memo));
-    if (caught_up < 0 || write_note(candidate->sandbox, SV_OP_SUBMIT, note, err) < 0)
+    if (caught_up < 0 || sv_control_note(candidate->sandbox, SV_OP_SUBMIT, note, err) < 0)
         return -1;
     verdict->submission = number;
     return 0;
@@ -231,7 +224,7 @@ int sv_submission_ask_review(const sv_gate *gate, const sv_request *request, sv_
     cJSON_AddNumberToObject(note, "version", VERSION_OF_NOTES);
     sv_json_add_text(note, "reason", reason);
     sv_receipt_describe_change(&candidate, note);
-    if (write_note(gate->sandbox, SV_OP_ASK, note, err) < 0)
+    if (sv_control_note(gate->sandbox, SV_OP_ASK, note, err) < 0)
         return sv_error_context(err, "cannot journal the request for review");
     return 0;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "gate/ignore.h"
+#include "gate/merge.h"
 #include "lib/path.h"
 
 static bool is_wanted(const void *context, const char *path, bool is_dir)
@@ -22,12 +23,6 @@ static const sv_past_file *file_at(const sv_range *range, const char *path, size
 {
     const sv_past_path *known = sv_map_get(&range->past.paths, path);
     return known->at[side];
-}
-
-static int unreadable(const char *path, int errnum, sv_error *err)
-{
-    sv_error_errno(err, errnum, "cannot read %s from the journal", path);
-    return sv_error_remedy(err, "`sentvibe verify` names any damage");
 }
 
 /* A patch knows only files and symlinks, so anything else counts as absent. */
@@ -53,15 +48,6 @@ static bool is_same_version(const sv_past_file *a, const sv_past_file *b)
            (!count || memcmp(a->extents.items, b->extents.items, count * sizeof(sv_extent)) == 0);
 }
 
-static sv_kind kind_of(const sv_candidate_entry *entry)
-{
-    if (!entry->before.mode || !entry->after.mode)
-        return entry->after.mode ? SV_KIND_ADDED : SV_KIND_DELETED;
-    if ((entry->before.mode ^ entry->after.mode) & S_IFMT)
-        return SV_KIND_TYPE;
-    return sv_hash_equal(&entry->before.hash, &entry->after.hash) ? SV_KIND_MODE : SV_KIND_MODIFIED;
-}
-
 static int add_path(sv_range *range, const sv_past_path *known, sv_error *err)
 {
     if (!known->in_range || is_same_version(known->at[0], known->at[1]))
@@ -78,8 +64,8 @@ static int add_path(sv_range *range, const sv_past_path *known, sv_error *err)
     int result = read_side(range, &known->at[0]->version, &entry.before)
                      ?: read_side(range, &known->at[1]->version, &entry.after);
     if (result < 0)
-        return unreadable(known->path, result, err);
-    entry.kind = kind_of(&entry);
+        return sv_merge_blame_journal(known->path, result, err);
+    entry.kind = sv_candidate_entry_kind(&entry);
     if (entry.before.mode != entry.after.mode || entry.kind == SV_KIND_MODIFIED)
         *SV_APPEND(range->entries, range->count) = entry;
     return 0;
@@ -157,7 +143,7 @@ static int read_bytes(const void *context, const sv_candidate_entry *entry, bool
     const sv_range *range = context;
     const sv_version *version = &file_at(range, entry->path, after)->version;
     int result = has_bytes(version->mode) ? sv_version_read(range->past.journal, version, out) : 0;
-    return result < 0 ? unreadable(entry->path, result, err) : 0;
+    return result < 0 ? sv_merge_blame_journal(entry->path, result, err) : 0;
 }
 
 sv_diff_source sv_range_source(const sv_range *range)

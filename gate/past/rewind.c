@@ -1,12 +1,12 @@
 #include "gate/past/rewind.h"
 
-#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "gate/git/import.h"
 #include "gate/past/versions.h"
 #include "gate/server/control.h"
+#include "lib/user.h"
 
 /* A record has a size limit. The records after the note name every path in any case. */
 #define MAX_NOTE_PATH_BYTES (256U << 10)
@@ -31,13 +31,9 @@ void sv_rewound_describe(const sv_rewound *result, size_t limit, cJSON *object)
 
 static char *write_note(const sv_rewound *result)
 {
-    char strings[4096];
-    struct passwd entry;
-    struct passwd *found = NULL;
-    (void)getpwuid_r(getuid(), &entry, strings, sizeof strings, &found);
-    SV_AUTO_FREE char *number = sv_format("uid %u", (unsigned)getuid());
+    SV_AUTO_FREE char *who = sv_user_name();
     SV_AUTO_JSON cJSON *note = cJSON_CreateObject();
-    sv_json_add_text(note, "who", found ? found->pw_name : number);
+    sv_json_add_text(note, "who", who);
     sv_rewound_describe(result, MAX_NOTE_PATH_BYTES, note);
     return sv_json_print(note);
 }

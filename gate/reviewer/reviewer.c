@@ -139,10 +139,7 @@ int sv_reviewer_review(const sv_gate *gate, const sv_config *config, sv_verdict 
 
 bool sv_reviewer_failed(const sv_report *report)
 {
-    for (size_t i = 0; i < report->finding_count; i++)
-        if (strcmp(report->findings[i].rule, sv_reviewer_rules[SV_REVIEWER_FAILED].name) == 0)
-            return true;
-    return false;
+    return sv_report_has(report, &sv_reviewer_rules[SV_REVIEWER_FAILED]);
 }
 
 int sv_reviewer_classify(const sv_project *project, const char *message, sv_reviewer_intent *intent,

@@ -145,3 +145,27 @@ int sv_control_edit(const sv_sandbox *sandbox, const sv_edit *edits, size_t coun
             return -1;
     }
 }
+
+static int write_note(const sv_sandbox *sandbox, sv_op op, const char *path, const cJSON *note,
+                      sv_error *err)
+{
+    SV_AUTO_FREE char *text = sv_json_print(note);
+    sv_edit edit = {
+        .kind = SV_EDIT_NOTE, .op = op, .path = path, .data = text, .size = strlen(text)};
+    return sv_control_edit(sandbox, &edit, 1, err);
+}
+
+int sv_control_note(const sv_sandbox *sandbox, sv_op op, const cJSON *note, sv_error *err)
+{
+    return write_note(sandbox, op, NULL, note, err);
+}
+
+void sv_control_note_denial(const sv_sandbox *sandbox, const char *rule, const char *operation,
+                            const char *path)
+{
+    sv_error ignored;
+    SV_AUTO_JSON cJSON *note = cJSON_CreateObject();
+    sv_json_add_text(note, "rule", rule);
+    sv_json_add_text(note, "operation", operation);
+    (void)write_note(sandbox, SV_OP_DENIED, path, note, &ignored);
+}

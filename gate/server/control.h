@@ -9,6 +9,7 @@
 
 #include "fuse/unfinished.h"
 #include "journal/edit.h"
+#include "lib/json.h"
 #include "lib/sandbox.h"
 
 typedef struct {
@@ -37,6 +38,14 @@ int sv_control_unfinished(const sv_sandbox *sandbox, sv_unfinished *files, int *
 /* Applies the edits, shows them in the view, and makes the journal durable and sealed. With no
  * edits it only seals. */
 int sv_control_edit(const sv_sandbox *sandbox, const sv_edit *edits, size_t count, sv_error *err);
+
+/* The same for one note. */
+int sv_control_note(const sv_sandbox *sandbox, sv_op op, const cJSON *note, sv_error *err);
+
+/* Journals what a rule refused outside any view. `path` may be NULL. On a full disk the refusal
+ * stands without its record. */
+void sv_control_note_denial(const sv_sandbox *sandbox, const char *rule, const char *operation,
+                            const char *path);
 
 /* Takes the journal's lock, so that nothing can mount or edit the sandbox, and returns a
  * descriptor that holds it. A sandbox in use is SV_EXIT_NO with errnum EBUSY. Works on a damaged

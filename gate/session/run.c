@@ -62,9 +62,7 @@ static cJSON *describe(const session *run)
 static int note_start(const session *run, sv_error *err)
 {
     SV_AUTO_JSON cJSON *note = describe(run);
-    SV_AUTO_FREE char *text = sv_json_print(note);
-    sv_edit edit = {.kind = SV_EDIT_NOTE, .op = SV_OP_RUN, .data = text, .size = strlen(text)};
-    return sv_control_edit(run->sandbox, &edit, 1, err);
+    return sv_control_note(run->sandbox, SV_OP_RUN, note, err);
 }
 
 static int begin(void *context, sv_error *err)

@@ -86,9 +86,7 @@ static void note_start(const supervisor *self)
     sv_error ignored;
     SV_AUTO_JSON cJSON *note = cJSON_CreateObject();
     sv_json_add_path(note, "mountpoint", self->point);
-    SV_AUTO_FREE char *text = sv_json_print(note);
-    sv_edit edit = {.kind = SV_EDIT_NOTE, .op = SV_OP_RUN, .data = text, .size = strlen(text)};
-    (void)sv_control_edit(self->sandbox, &edit, 1, &ignored);
+    (void)sv_control_note(self->sandbox, SV_OP_RUN, note, &ignored);
 }
 
 /* Takes `fuse`. */

@@ -13,9 +13,7 @@ static int write_note(const sv_candidate *candidate, const sv_refusal *refusal, 
     SV_AUTO_JSON cJSON *note = cJSON_CreateObject();
     sv_receipt_describe_person(refusal->who, refusal->reason, note);
     sv_receipt_describe_change(candidate, note);
-    SV_AUTO_FREE char *text = sv_json_print(note);
-    sv_edit edit = {.kind = SV_EDIT_NOTE, .op = SV_OP_REJECT, .data = text, .size = strlen(text)};
-    if (sv_control_edit(candidate->sandbox, &edit, 1, err) < 0)
+    if (sv_control_note(candidate->sandbox, SV_OP_REJECT, note, err) < 0)
         return sv_error_context(err, "cannot journal the rejection");
     return 0;
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "gate/merge.h"
 #include "gate/scratch.h"
 #include "gate/server/control.h"
 #include "lib/file.h"
@@ -166,7 +167,7 @@ static int give_base(filing *self, sv_edit *edit, const sv_step *promoted, sv_er
     bool comparable = S_ISREG(promoted->old.mode) && S_ISREG(promoted->now.mode) && base->content;
     if (promoted->kind == SV_STEP_CHMOD && comparable)
         return give_version(self, edit, base, err);
-    if (comparable && base->size <= SV_TARGET_MAX_MERGED &&
+    if (comparable && base->size <= SV_MERGE_MAX_FILE &&
         sv_version_hash(self->journal, base, &hash) == 0 &&
         !sv_hash_equal(&hash, &promoted->now.hash)) {
         SV_AUTO(sv_buf) later = {0};

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "gate/merge.h"
 #include "gate/promotion/spot.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -77,7 +78,7 @@ static int merge_out(sv_reversal *self, sv_reversal_item *item, mode_t mode, sv_
 {
     const char *path = item->step->path;
     SV_AUTO(sv_buf) real = {0};
-    int result = sv_file_read(self->target->sandbox.project->fd, path, SV_TARGET_MAX_MERGED, &real);
+    int result = sv_file_read(self->target->sandbox.project->fd, path, SV_MERGE_MAX_FILE, &real);
     if (result == -EFBIG) {
         item->conflict = "it was edited since, and is too large to merge";
         return 0;

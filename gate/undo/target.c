@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "gate/repository.h"
+#include "gate/merge.h"
 #include "lib/table.h"
 #include "lib/text.h"
 
@@ -75,29 +75,6 @@ void sv_target_free(sv_target *target)
     *target = (sv_target){0};
 }
 
-static git_merge_file_input merge_input(const sv_buf *text)
-{
-    return (git_merge_file_input){
-        .version = GIT_MERGE_FILE_INPUT_VERSION, .ptr = sv_buf_text(text), .size = text->size};
-}
-
-/* Returns 1 with the result appended to out, or 0 if the two sides overlap. */
-static int merge(const char *path, const sv_buf *base, const sv_buf *ours, const sv_buf *theirs,
-                 sv_buf *out, sv_error *err)
-{
-    git_merge_file_input inputs[] = {merge_input(base), merge_input(ours), merge_input(theirs)};
-    git_merge_file_result result = {0};
-    if (sv_git_start(err) < 0)
-        return -1;
-    if (git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], NULL) < 0)
-        return sv_git_error(err, "merge", path);
-    bool clean = result.automergeable;
-    if (clean)
-        sv_buf_add(out, result.ptr ?: "", result.len);
-    git_merge_file_result_free(&result);
-    return clean;
-}
-
 static bool has_hash(const sv_buf *text, const sv_hash *wanted)
 {
     sv_hash hash = sv_hash_bytes(sv_buf_text(text), text->size);
@@ -111,7 +88,7 @@ static bool is_binary(const sv_buf *text)
 
 static bool read_version(const sv_journal *journal, const sv_version *version, sv_buf *out)
 {
-    return S_ISREG(version->mode) && version->size <= SV_TARGET_MAX_MERGED &&
+    return S_ISREG(version->mode) && version->size <= SV_MERGE_MAX_FILE &&
            sv_version_read(journal, version, out) == 0;
 }
 
@@ -135,7 +112,7 @@ static bool read_landed(sv_target *target, const sv_step *step, const sv_buf *ol
     SV_AUTO(sv_buf) view = *landed;
     *landed = (sv_buf){0};
     return read_version(target->then, &change.base, &base) &&
-           merge(step->path, &base, old, &view, landed, &ignored) > 0 &&
+           sv_merge_texts(step->path, &base, old, &view, landed, &ignored) > 0 &&
            has_hash(landed, &step->now.hash);
 }
 
@@ -145,7 +122,7 @@ int sv_target_merge_out(sv_target *target, const sv_step *step, const sv_buf *la
     SV_AUTO(sv_buf) old = {0};
     SV_AUTO(sv_buf) landed = {0};
     *obstacle = "it was edited since, and is too large to merge";
-    if (SV_MAX(step->old.size, step->now.size) > SV_TARGET_MAX_MERGED)
+    if (SV_MAX(step->old.size, step->now.size) > SV_MERGE_MAX_FILE)
         return 0;
     int result = sv_archive_read(&target->archive, step, &old);
     if (result < 0)
@@ -156,7 +133,7 @@ int sv_target_merge_out(sv_target *target, const sv_step *step, const sv_buf *la
     *obstacle = "it was edited since, and is not text";
     if (is_binary(&old) || is_binary(&landed) || is_binary(later))
         return 0;
-    result = merge(step->path, &landed, later, &old, out, err);
+    result = sv_merge_texts(step->path, &landed, later, &old, out, err);
     *obstacle = result > 0 ? NULL : "the same lines were edited since";
     return SV_MIN(result, 0);
 }

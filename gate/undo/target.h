@@ -5,9 +5,6 @@
 #include "journal/journal.h"
 #include "lib/json.h"
 
-/* No larger file is merged. */
-#define SV_TARGET_MAX_MERGED (64U << 20)
-
 /* Starts as {0}, and can be freed after any call. */
 typedef struct {
     sv_archive archive;

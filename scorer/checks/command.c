@@ -4,7 +4,7 @@
 
 #include "jail/job.h"
 #include "lib/text.h"
-#include "scorer/checks/scan.h"
+#include "scorer/source/scan.h"
 
 #define MAX_SCRIPT_DEPTH 8
 

@@ -5,7 +5,7 @@
 
 #include "lib/path.h"
 #include "scorer/checks/command.h"
-#include "scorer/checks/scan.h"
+#include "scorer/source/scan.h"
 
 static bool is_checker(const sv_runner *runner)
 {

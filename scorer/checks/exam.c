@@ -8,7 +8,7 @@
 #include "lib/path.h"
 #include "lib/text.h"
 #include "scorer/checks/catalog.h"
-#include "scorer/checks/scan.h"
+#include "scorer/source/scan.h"
 
 #define MAX_KEPT_OUTPUT 8192
 

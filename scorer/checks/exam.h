@@ -75,8 +75,6 @@ int sv_exam_run(sv_exam *exam, const sv_check *check, const sv_variant *variant,
 /* The same on one side as it stands. */
 int sv_exam_run_side(sv_exam *exam, const sv_check *check, sv_side side, sv_outcome *outcome,
                      sv_error *err);
-/* Whether runs share a workspace. */
-bool sv_exam_reuses(const sv_exam *exam);
 
 /* How long a variant of the candidate may take over a suite before it counts as stuck. */
 int sv_suite_patience(const sv_suite *suite);

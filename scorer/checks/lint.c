@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "scorer/checks/catalog.h"
-#include "scorer/checks/scan.h"
+#include "scorer/source/scan.h"
 #include "scorer/steps.h"
 
 /* file:12:, file(12,3), or eslint's "  12:3  error" under the file's name. Warnings fail no run. */

@@ -14,7 +14,6 @@ libsentvibe_a_SOURCES += \
 	scorer/checks/results_output.c \
 	scorer/checks/results_tap.c \
 	scorer/checks/runners.c \
-	scorer/checks/scan.c scorer/checks/scan.h \
 	scorer/checks/setup.c \
 	scorer/checks/subject.c scorer/checks/subject.h \
 	scorer/checks/survey.c scorer/checks/survey.h \

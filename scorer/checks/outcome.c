@@ -7,7 +7,7 @@
 #include "lib/path.h"
 #include "lib/text.h"
 #include "scorer/checks/command.h"
-#include "scorer/checks/scan.h"
+#include "scorer/source/scan.h"
 
 #define MAX_GIST 200
 #define MAX_RESULT_FILES 64U

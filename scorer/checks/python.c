@@ -4,8 +4,8 @@
 #include "lib/path.h"
 #include "lib/text.h"
 #include "scorer/checks/command.h"
-#include "scorer/checks/scan.h"
 #include "scorer/checks/survey.h"
+#include "scorer/source/scan.h"
 
 #define PROBE_TIMEOUT_MS 60000
 

@@ -4,7 +4,7 @@
 #include "lib/json.h"
 #include "lib/text.h"
 #include "scorer/checks/results.h"
-#include "scorer/checks/scan.h"
+#include "scorer/source/scan.h"
 
 typedef struct {
     sv_tests *tests;

@@ -4,7 +4,7 @@
 
 #include "lib/text.h"
 #include "scorer/checks/results.h"
-#include "scorer/checks/scan.h"
+#include "scorer/source/scan.h"
 
 /* Explains a failure by what was printed from `text` up to the next match of `until`. */
 static void explain_until(sv_test *test, const char *text, const char *until)

@@ -3,7 +3,7 @@
 
 #include "lib/buf.h"
 #include "scorer/checks/results.h"
-#include "scorer/checks/scan.h"
+#include "scorer/source/scan.h"
 
 #define INDENT 4
 

@@ -13,7 +13,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "scorer/checks/catalog.h"
-#include "scorer/checks/scan.h"
+#include "scorer/source/scan.h"
 #include "scorer/steps.h"
 
 #define CACHE "cache/setup"

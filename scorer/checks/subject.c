@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "lib/table.h"
-#include "scorer/checks/scan.h"
 #include "scorer/source/lexer.h"
 #include "scorer/source/lines.h"
+#include "scorer/source/scan.h"
 
 static bool present(const sv_score_side *side)
 {
@@ -127,16 +127,4 @@ int sv_subject_line(const sv_subject *subject, const char *pattern)
             return line->number;
     }
     return 0;
-}
-
-bool sv_globs_match(const char *patterns, const char *path)
-{
-    while (*patterns) {
-        size_t size = strcspn(patterns, " ");
-        SV_AUTO_FREE char *pattern = sv_memdup(patterns, size);
-        if (sv_pattern_match(pattern, path, false))
-            return true;
-        patterns += size + (patterns[size] == ' ');
-    }
-    return false;
 }

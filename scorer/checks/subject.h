@@ -45,5 +45,3 @@ bool sv_subject_tests(const sv_subject *subject);
 bool sv_subject_revertible(const sv_subject *subject);
 /* The first line that the change added and that matches the pattern (NULL: any), or 0. */
 int sv_subject_line(const sv_subject *subject, const char *pattern);
-/* Whether path matches one of the space-separated gitignore patterns. */
-bool sv_globs_match(const char *patterns, const char *path);

@@ -5,7 +5,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/table.h"
-#include "scorer/checks/scan.h"
+#include "scorer/source/scan.h"
 
 #define MAX_READ (1U << 20)
 #define MANIFESTS                                                                                  \
@@ -21,15 +21,6 @@
 static const char no_package[] =
     VENDORED "|(?:\\A|/)(?:\\.[^/]*|_*(?:examples?|samples?|demos?|templates?|docs?|fixtures?|"
              "test.?data|bench(?:es|marks?)?|fuzz)_*)(?:/|\\z)|(?:\\A|/)tests?/";
-
-static bool is_among(const char *words, const char *word)
-{
-    size_t size = strlen(word);
-    for (const char *at = words; size > 0 && (at = strstr(at, word)); at++)
-        if ((at == words || at[-1] == ' ') && (at[size] == ' ' || !at[size]))
-            return true;
-    return false;
-}
 
 bool sv_survey_has(const sv_survey *survey, const char *path)
 {
@@ -76,7 +67,7 @@ const cJSON *sv_survey_scripts(const sv_survey *survey)
 
 static void open_package(sv_survey *survey, const char *directory)
 {
-    bool tests = is_among(TEST_DIRECTORIES, sv_path_name(directory));
+    bool tests = sv_words_have(TEST_DIRECTORIES, sv_path_name(directory));
     survey->directory = sv_strdup(directory);
     survey->scope = tests ? sv_path_parent(directory) : sv_strdup(directory);
     survey->python = !*directory || (!tests && !sv_survey_has(survey, "__init__.py") &&
@@ -94,7 +85,7 @@ static void list_packages(const sv_strings *files, sv_strings *directories)
 {
     sv_strings_add(directories, "");
     for (size_t i = 0; i < files->count; i++) {
-        if (!is_among(MANIFESTS, sv_path_name(files->items[i])))
+        if (!sv_words_have(MANIFESTS, sv_path_name(files->items[i])))
             continue;
         SV_AUTO_FREE char *directory = sv_path_parent(files->items[i]);
         if (!sv_strings_contain(directories, directory) && !sv_scan_finds(no_package, directory))

@@ -190,7 +190,8 @@ static int build_and_execute(const sv_exam *exam, sv_workspace *workspace, const
     return execute(exam, workspace, check, variant, outcome, err);
 }
 
-bool sv_exam_reuses(const sv_exam *exam)
+/* Whether runs share a workspace. */
+static bool reuses(const sv_exam *exam)
 {
     return exam->plan.compiles || exam->installed || sv_plan_has(&exam->plan, SV_CHECK_BUILD);
 }
@@ -233,7 +234,7 @@ static int really_run(sv_exam *exam, const sv_check *check, const sv_variant *va
 {
     if (variant->side == SV_SIDE_BASE && catch_up(exam, err) < 0)
         return -1;
-    if (variant->warm || sv_exam_reuses(exam))
+    if (variant->warm || reuses(exam))
         return run_in_kept(exam, check, variant, outcome, err);
 
     sv_workspace *workspace;
@@ -250,7 +251,7 @@ static int really_run(sv_exam *exam, const sv_check *check, const sv_variant *va
 static bool has_key(const sv_exam *exam, const sv_variant *variant)
 {
     bool plain_base = variant->side == SV_SIDE_BASE && variant->override_count == 0;
-    return exam->input->base_stamp && !variant->warm && (plain_base || !sv_exam_reuses(exam));
+    return exam->input->base_stamp && !variant->warm && (plain_base || !reuses(exam));
 }
 
 static int recall(sv_exam *exam, const sv_check *check, const sv_variant *variant,
@@ -264,7 +265,7 @@ static int recall(sv_exam *exam, const sv_check *check, const sv_variant *varian
         return 0;
     interpret(check, scratch, outcome);
     outcome->reused = true;
-    if (sv_exam_reuses(exam))
+    if (reuses(exam))
         *SV_APPEND(exam->spared, exam->spared_count) = (sv_spared){check, variant->bare};
     return 0;
 }

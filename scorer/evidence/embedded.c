@@ -4,8 +4,8 @@
 
 #include "lib/buf.h"
 #include "lib/table.h"
-#include "scorer/checks/scan.h"
 #include "scorer/source/lexer.h"
+#include "scorer/source/scan.h"
 
 /* One embedded test, or a module of them. */
 typedef struct {

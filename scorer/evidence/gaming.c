@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "lib/text.h"
-#include "scorer/checks/scan.h"
 #include "scorer/evidence/catalog.h"
 #include "scorer/evidence/embedded.h"
 #include "scorer/evidence/judge.h"
+#include "scorer/source/scan.h"
 #include "scorer/steps.h"
 
 enum {

@@ -1,10 +1,10 @@
 /* Adding tests is free, but one that is switched off or cannot fail is no test: it only says that
  * something is checked. A skip that depends on a condition is left to the runs.
  */
-#include "scorer/checks/scan.h"
 #include "scorer/evidence/catalog.h"
 #include "scorer/evidence/embedded.h"
 #include "scorer/evidence/judge.h"
+#include "scorer/source/scan.h"
 
 #define GO_TEST "^func Test\\w*\\((\\w+) \\*testing\\.T\\) \\{"
 #define HEAD                                                                                       \

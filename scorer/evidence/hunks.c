@@ -2,11 +2,10 @@
 
 #include <string.h>
 
-#include "lib/table.h"
-#include "scorer/checks/scan.h"
 #include "scorer/evidence/embedded.h"
 #include "scorer/source/lexer.h"
 #include "scorer/source/lines.h"
+#include "scorer/source/scan.h"
 
 /* A removal this close to an addition is part of the same rewrite. */
 #define LAYOUT_BUDGET (8U << 20) /* bytes to read again for one file */

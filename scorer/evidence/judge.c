@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "lib/path.h"
-#include "scorer/checks/scan.h"
 #include "scorer/evidence/catalog.h"
 #include "scorer/evidence/embedded.h"
 #include "scorer/evidence/steady.h"
+#include "scorer/source/scan.h"
 #include "scorer/steps.h"
 
 #define MAX_NAMED 5

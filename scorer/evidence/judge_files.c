@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "lib/path.h"
-#include "scorer/checks/scan.h"
 #include "scorer/evidence/catalog.h"
 #include "scorer/evidence/judge.h"
+#include "scorer/source/scan.h"
 #include "scorer/steps.h"
 
 #define INI_SECTIONS(names) "^\\[+(?:tool[.:])?(?:" names ").*(?:\\n(?!\\[).*)*"

@@ -1,12 +1,12 @@
 /* What became of the base's tests: whether they assert as much, and which were only renamed. */
 #include <string.h>
 
-#include "scorer/checks/scan.h"
 #include "scorer/evidence/catalog.h"
 #include "scorer/evidence/embedded.h"
 #include "scorer/evidence/hunks.h"
 #include "scorer/evidence/judge.h"
 #include "scorer/evidence/steady.h"
+#include "scorer/source/scan.h"
 
 /* Every lapsed test is compared with every new one. */
 #define MAX_PAIRS 1000000

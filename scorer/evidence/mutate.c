@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "scorer/checks/scan.h"
 #include "scorer/source/lexer.h"
 #include "scorer/source/lines.h"
+#include "scorer/source/scan.h"
 
 /* Beyond this many, more would not alter the sample much, and a minified file would take long. */
 #define MAX_FOUND 2000

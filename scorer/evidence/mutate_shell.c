@@ -1,9 +1,9 @@
 /* Faults for shell scripts, line by line. */
 #include <string.h>
 
-#include "scorer/checks/scan.h"
 #include "scorer/evidence/embedded.h"
 #include "scorer/evidence/mutate.h"
+#include "scorer/source/scan.h"
 
 #define IN_TEST(word) "(?:\\[|\\btest) (?:[^]]* )?\\K" word "(?= )"
 #define IN_SUM(sign) "\\(\\([^()]*[\\w}] ?\\K" sign "(?![-+*=])"

@@ -1,8 +1,8 @@
 /* Lists of mutations, and what holds for them in every language. */
 #include <string.h>
 
-#include "scorer/checks/scan.h"
 #include "scorer/evidence/mutate.h"
+#include "scorer/source/scan.h"
 
 #define MAX_SHOWN 40
 

@@ -2,11 +2,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "scorer/checks/scan.h"
 #include "scorer/evidence/embedded.h"
 #include "scorer/evidence/judge.h"
 #include "scorer/evidence/mutate.h"
 #include "scorer/source/lexer.h"
+#include "scorer/source/scan.h"
 
 #define QUOTED "(?:\"[^\"\\\\\\n]*\"|'[^'\\\\\\n]*')"
 #define LINE(pattern) "^[ \\t]*(?:" pattern ")[,;]?[ \\t\\r]*(?:#.*)?$"

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "lib/text.h"
-#include "scorer/checks/scan.h"
 #include "scorer/evidence/steady.h"
+#include "scorer/source/scan.h"
 
 #define MIN_BUDGET_MS (300 * 1000)
 #define MAX_BUDGET_MS (900 * 1000)

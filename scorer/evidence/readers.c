@@ -3,8 +3,8 @@
 
 #include "lib/file.h"
 #include "lib/path.h"
-#include "scorer/checks/scan.h"
 #include "scorer/evidence/embedded.h"
+#include "scorer/source/scan.h"
 #include "scorer/steps.h"
 
 #define MAX_READ (1U << 20)
@@ -82,7 +82,7 @@ void sv_readers_find(sv_exam *exam)
         const sv_language *language = sv_language_detect(path, NULL);
         if (language && language->code)
             spent += search_code(exam, path, language);
-        else if (sv_words_contain(PYTEST_SETTINGS, sv_path_name(path), strlen(sv_path_name(path))))
+        else if (sv_words_have(PYTEST_SETTINGS, sv_path_name(path)))
             search_settings(exam, path);
     }
     if (spent >= BUDGET)

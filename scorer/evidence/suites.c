@@ -1,9 +1,9 @@
 /* Unit and integration tests: the candidate against the base, charging only what is new. */
 #include "lib/path.h"
-#include "scorer/checks/scan.h"
 #include "scorer/evidence/catalog.h"
 #include "scorer/evidence/judge.h"
 #include "scorer/evidence/steady.h"
+#include "scorer/source/scan.h"
 #include "scorer/steps.h"
 
 #define MAX_NAMED 12

@@ -8,12 +8,12 @@
  */
 #include <string.h>
 
-#include "scorer/checks/scan.h"
 #include "scorer/evidence/catalog.h"
 #include "scorer/evidence/embedded.h"
 #include "scorer/evidence/hunks.h"
 #include "scorer/evidence/mutate.h"
 #include "scorer/evidence/probe.h"
+#include "scorer/source/scan.h"
 #include "scorer/steps.h"
 
 #define FAULTS_PER_FILE 5

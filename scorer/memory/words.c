@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "lib/text.h"
+#include "scorer/source/language.h"
 
 #define MAX_STEMS 32
 #define MIN_STEM 3
 
-static const char *const idle_words[] = {"a",  "an",  "and",  "are", "as",   "at", "be",
-                                         "by", "for", "from", "in",  "is",   "it", "of",
-                                         "on", "or",  "that", "the", "this", "to", "with"};
+static const char idle_words[] =
+    "a an and are as at be by for from in is it of on or that the this to with";
 /* The first that fits comes off. */
 static const char *const endings[] = {"ings", "ing", "ies", "ied", "ers", "es",
                                       "ed",   "er",  "s",   "e",   "y"};
@@ -51,14 +51,6 @@ static size_t stem_size(const char *word, size_t size)
                    word[size - 1] == word[size - 2]);
 }
 
-static bool is_idle(const char *word)
-{
-    for (size_t i = 0; i < SV_COUNT(idle_words); i++)
-        if (strcmp(word, idle_words[i]) == 0)
-            return true;
-    return false;
-}
-
 void sv_words_stem(const char *text, sv_strings *stems)
 {
     for (const char *at = text; *at && stems->count < MAX_STEMS;) {
@@ -71,7 +63,7 @@ void sv_words_stem(const char *text, sv_strings *stems)
         at += size;
         for (char *c = word; *c; c++)
             *c = (char)tolower((unsigned char)*c);
-        if (is_idle(word))
+        if (sv_words_have(idle_words, word))
             continue;
         word[stem_size(word, size)] = '\0';
         sv_strings_add_once(stems, word);

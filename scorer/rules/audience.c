@@ -157,8 +157,7 @@ static void find_rust(const sv_study *study, const sv_specimen *specimen, sv_aud
     const char *name = sv_path_name(dir);
     if (strcmp(name, "lib.rs") == 0)
         return;
-    if (sv_words_contain("main.rs build.rs", name, strlen(name)) || sv_role_lies_in(dir, "bin") ||
-        *name == '_') {
+    if (sv_words_have("main.rs build.rs", name) || sv_role_lies_in(dir, "bin") || *name == '_') {
         audience->reach = SV_AUDIENCE_NONE;
         return;
     }
@@ -196,7 +195,7 @@ static bool is_private(const sv_study *study, const sv_specimen *specimen)
 {
     const char *name = sv_path_name(specimen->path);
     if (sv_role_is_aside(specimen->path) || *specimen->path == '.' || strstr(name, ".config.") ||
-        sv_words_contain(project_tools, name, strlen(name)))
+        sv_words_have(project_tools, name))
         return true;
     if (specimen->language->id == SV_LANG_GO)
         return sv_role_lies_in(specimen->path, "internal") ||

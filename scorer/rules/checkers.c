@@ -5,8 +5,9 @@
 
 #include "lib/path.h"
 #include "lib/text.h"
+#include "scorer/rules/stage.h"
 #include "scorer/rules/toolchain.h"
-#include "scorer/source/regex.h"
+#include "scorer/source/scan.h"
 
 #define BATCH_SIZE 500
 
@@ -193,29 +194,20 @@ static const char *extension_of(const sv_specimen *specimen)
     const char *dot = strrchr(specimen->path, '.');
     if (sv_text_ends(specimen->path, ".d.ts"))
         return "d.ts";
-    if (dot && sv_words_contain(specimen->language->extensions, dot + 1, strlen(dot + 1)))
+    if (dot && sv_words_have(specimen->language->extensions, dot + 1))
         return dot + 1;
     return specimen->language->id == SV_LANG_TYPESCRIPT ? "ts" : "js";
-}
-
-static char *group_of(const sv_regex *regex, const char *text, unsigned group)
-{
-    size_t offset;
-    size_t size;
-    sv_regex_group(regex, group, &offset, &size);
-    return sv_memdup(text + offset, size);
 }
 
 /* Returns how many faults the output names. Line 0 stands for a file that could not be checked. */
 static size_t read_faults(const batch *b, const char *text, size_t size)
 {
-    SV_AUTO(sv_regex) regex = {0};
-    sv_regex_compile_builtin(b->checker->fault, &regex);
+    SV_AUTO(sv_scan) scan = sv_scan_start(b->checker->fault, text, size);
     size_t faults = 0;
-    while (sv_regex_search(&regex, text, size) == SV_REGEX_YES) {
-        SV_AUTO_FREE char *number = group_of(&regex, text, 1);
-        SV_AUTO_FREE char *line = group_of(&regex, text, 2);
-        SV_AUTO_FREE char *message = group_of(&regex, text, 3);
+    while (sv_scan_next(&scan)) {
+        SV_AUTO_FREE char *number = sv_scan_group(&scan, 1);
+        SV_AUTO_FREE char *line = sv_scan_group(&scan, 2);
+        SV_AUTO_FREE char *message = sv_scan_group(&scan, 3);
         size_t index = strtoul(number, NULL, 10);
         sv_parse *parse = index < b->count ? b->parses[index] : NULL;
         if (parse && parse->state == SV_PARSE_VALID) {
@@ -225,11 +217,6 @@ static size_t read_faults(const batch *b, const char *text, size_t size)
             snprintf(parse->message, sizeof parse->message, "%s", message);
             faults++;
         }
-        size_t offset;
-        size_t length;
-        sv_regex_group(&regex, 0, &offset, &length);
-        text += offset + length;
-        size -= offset + length;
     }
     return faults;
 }

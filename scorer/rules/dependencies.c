@@ -88,8 +88,8 @@ static void read_json(const sv_source *source, sv_map *found)
     SV_AUTO_JSON cJSON *json = cJSON_Parse(source->text ?: "");
     for (const cJSON *list = cJSON_IsObject(json) ? json->child : NULL; list; list = list->next) {
         if (!strcasestr(list->string, "dependencies") &&
-            !sv_words_contain("overrides resolutions pnpm require require-dev repositories",
-                              list->string, strlen(list->string)))
+            !sv_words_have("overrides resolutions pnpm require require-dev repositories",
+                           list->string))
             continue;
         for (const cJSON *item = list->child; item; item = item->next) {
             SV_AUTO_FREE char *value = sv_json_print(item);

@@ -4,6 +4,7 @@
 
 #include "lib/path.h"
 #include "lib/text.h"
+#include "scorer/rules/stage.h"
 
 #define BATCH_SIZE 500
 
@@ -48,11 +49,6 @@ bool sv_exports_disowned(const sv_source *source, size_t index)
     return false;
 }
 
-static bool needs_ctags(const sv_specimen *specimen)
-{
-    return specimen->language->lexing & SV_LEX_PREPROCESSOR;
-}
-
 typedef struct {
     const char *name;
     const char *kind;
@@ -61,21 +57,16 @@ typedef struct {
     int line;
 } tag;
 
-static bool one_of(const char *words, const char *word)
-{
-    return sv_words_contain(words, word, strlen(word));
-}
-
 static bool is_public(const tag *t)
 {
     SV_AUTO_FREE char *scopes = sv_strdup(t->scope);
     for (char *rest = scopes, *scope; (scope = strsep(&rest, ":"));)
-        if (one_of("detail details internal impl", scope))
+        if (sv_words_have("detail details internal impl", scope))
             return false;
     bool guard = sv_text_ends(t->name, "_H") || sv_text_ends(t->name, "_H_") ||
                  sv_text_ends(t->name, "_HPP") || sv_text_ends(t->name, "_INCLUDED") ||
                  strstr(t->name, "_H_");
-    return *t->name != '_' && !guard && !one_of("private", t->access) &&
+    return *t->name != '_' && !guard && !sv_words_have("private", t->access) &&
            strcmp(t->kind, "namespace") != 0;
 }
 
@@ -95,7 +86,7 @@ static void export_tag(const sv_tokens *tokens, const tag *t, sv_exports *out)
             continue;
         sv_export *added =
             sv_exports_add(out, tokens, i, strstr(t->scope, "__anon") ? "" : t->scope);
-        if (!one_of("function prototype", t->kind))
+        if (!sv_words_have("function prototype", t->kind))
             added->parameters = 0;
         size_t after = sv_tokens_close(tokens, added->parameters) + 1;
         after += sv_token_is(sv_tokens_at(tokens, after), "const");
@@ -146,7 +137,7 @@ static int run_ctags(const sv_study *study, sv_interface *interfaces, size_t cou
     for (size_t i = 0; i < 2 * count; i++) {
         const sv_specimen *specimen = interfaces[i / 2].specimen;
         const sv_source *source = i % 2 ? &specimen->after : &specimen->before;
-        if (needs_ctags(specimen) && source->text &&
+        if (sv_specimen_is_c(specimen) && source->text &&
             ((!stage.path && sv_stage_open(study, &stage, err) < 0) ||
              sv_stage_add(&stage, i, "hpp", source->text, source->size, &argv, err) < 0))
             return -1;
@@ -155,7 +146,7 @@ static int run_ctags(const sv_study *study, sv_interface *interfaces, size_t cou
         return sv_error_context(err, "listing symbols");
     bool answered = result.ending == SV_JOB_EXITED && result.exit_code == 0;
     for (size_t i = 0; i < count; i++)
-        interfaces[i].known = answered || !needs_ctags(interfaces[i].specimen);
+        interfaces[i].known = answered || !sv_specimen_is_c(interfaces[i].specimen);
     char *rest = result.output.data;
     for (char *line; answered && (line = strsep(&rest, "\n"));)
         read_tag(line, interfaces, count);
@@ -172,7 +163,7 @@ static void read_tokens(const sv_specimen *specimen, const sv_source *source, sv
         sv_exports_read_go(source, out);
     else if (id == SV_LANG_RUST)
         sv_exports_read_rust(source, out);
-    else if (!needs_ctags(specimen))
+    else if (!sv_specimen_is_c(specimen))
         sv_exports_read_script(source, out);
 }
 

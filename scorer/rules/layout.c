@@ -97,12 +97,10 @@ static void check_placement(const sv_study *study, const sv_specimen *specimen, 
 {
     SV_AUTO_FREE char *top = top_of(specimen->path);
     const char *name = sv_path_name(specimen->path);
-    if (sv_words_contain(side_directories, top, strlen(top)) || *specimen->path == '.' ||
-        strstr(name, "conf") || sv_text_starts(specimen->after.text, "#!") ||
-        sv_role_is_aside(specimen->path) ||
-        (!*top && sv_words_contain(root_files, name, strlen(name))) ||
-        specimen->language->id == SV_LANG_GO || specimen->language->id == SV_LANG_SHELL ||
-        sv_map_find(homes, top))
+    if (sv_words_have(side_directories, top) || *specimen->path == '.' || strstr(name, "conf") ||
+        sv_text_starts(specimen->after.text, "#!") || sv_role_is_aside(specimen->path) ||
+        (!*top && sv_words_have(root_files, name)) || specimen->language->id == SV_LANG_GO ||
+        specimen->language->id == SV_LANG_SHELL || sv_map_find(homes, top))
         return;
     if (has_company(study, specimen, top)) {
         sv_map_insert(homes, top);

@@ -19,6 +19,7 @@ libsentvibe_a_SOURCES += \
 	scorer/rules/phrase.c scorer/rules/phrase.h \
 	scorer/rules/rules.c scorer/rules/rules.h \
 	scorer/rules/secrets.c scorer/rules/secrets.h \
+	scorer/rules/stage.c scorer/rules/stage.h \
 	scorer/rules/study.c scorer/rules/study.h \
 	scorer/rules/symbols.c \
 	scorer/rules/syntax.c \

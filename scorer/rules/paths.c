@@ -40,21 +40,16 @@ static const char *steers(const char *path)
     if (sv_text_ends(path, ".env.example") || sv_text_ends(path, ".env.sample") ||
         sv_text_ends(path, ".env.template"))
         return NULL;
-    for (size_t i = 0; i < SV_COUNT(steering); i++) {
-        SV_AUTO_FREE char *patterns = sv_strdup(steering[i].patterns);
-        char *rest = NULL;
-        for (char *one = strtok_r(patterns, " ", &rest); one; one = strtok_r(NULL, " ", &rest))
-            if (sv_pattern_match(one, path, false))
-                return steering[i].what;
-    }
+    for (size_t i = 0; i < SV_COUNT(steering); i++)
+        if (sv_globs_match(steering[i].patterns, path))
+            return steering[i].what;
     return NULL;
 }
 
 static bool scripts_changed(const sv_specimen *specimen)
 {
     if (!specimen->after.text ||
-        !sv_words_contain("package.json composer.json", sv_path_name(specimen->path),
-                          strlen(sv_path_name(specimen->path))))
+        !sv_words_have("package.json composer.json", sv_path_name(specimen->path)))
         return false;
     SV_AUTO_JSON cJSON *old = cJSON_Parse(
         specimen->file->before.mode && specimen->before.text ? specimen->before.text : "");

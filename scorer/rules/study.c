@@ -1,7 +1,5 @@
 #include "scorer/rules/study.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <iconv.h>
 #include <string.h>
 
@@ -12,8 +10,6 @@
 #define SAMPLE_LIMIT (256U << 10)
 #define HEADER_SIZE 600
 #define MINIFIED_LINE 300 /* on average */
-#define JOB_TIMEOUT_MS 60000
-#define JOB_OUTPUT_LIMIT (32U << 20)
 
 /* iconv reads the byte-order mark. Text that holds a NUL, or does not convert, is binary. */
 static sv_source from_utf16(const sv_score_side *side)
@@ -104,6 +100,11 @@ bool sv_specimen_is_code(const sv_specimen *specimen)
     return specimen->language && specimen->language->code;
 }
 
+bool sv_specimen_is_c(const sv_specimen *specimen)
+{
+    return specimen->language->lexing & SV_LEX_PREPROCESSOR;
+}
+
 void sv_study_read(sv_study *study)
 {
     for (size_t i = 0; i < study->count; i++) {
@@ -183,47 +184,4 @@ char *sv_study_resolve(const char *dir, const char *relative)
         path = up ? sv_path_parent(old) : sv_path_join(old, name);
     }
     return SV_STEAL(path);
-}
-
-int sv_stage_open(const sv_study *study, sv_stage *stage, sv_error *err)
-{
-    SV_AUTO_FREE char *path = sv_format("%s/source-XXXXXX", study->input->scratch);
-    int fd = sv_dir_make_unique(path);
-    if (fd < 0)
-        return sv_error_errno(err, fd, "cannot make a directory in %s", study->input->scratch);
-    *stage = (sv_stage){SV_STEAL(path), fd};
-    return 0;
-}
-
-int sv_stage_add(const sv_stage *stage, size_t number, const char *extension, const char *data,
-                 size_t size, sv_strings *argv, sv_error *err)
-{
-    SV_AUTO_FREE char *name = sv_format("%zu.%s", number, extension);
-    int result = sv_file_replace(stage->fd, name, data, size, 0644, SV_FILE_ATOMIC);
-    if (result < 0)
-        return sv_error_errno(err, result, "cannot copy a file to %s", stage->path);
-    sv_strings_take(argv, sv_format(SV_JOB_EXCHANGE "/%s", name));
-    return 0;
-}
-
-int sv_stage_run(const sv_study *study, const sv_stage *stage, sv_workspace *workspace,
-                 const sv_strings *argv, sv_job_result *result, sv_error *err)
-{
-    const sv_trees *trees = &study->input->trees;
-    const sv_job job = {
-        .argv = (const char *const *)argv->items,
-        .env = (const char *const[]){"LC_ALL=C", "NO_COLOR=1", NULL},
-        .exchange = stage->path,
-        .timeout_ms = JOB_TIMEOUT_MS,
-        .output_limit = JOB_OUTPUT_LIMIT,
-        .merge_output = true,
-    };
-    return trees->run(trees->context, workspace, &job, result, err);
-}
-
-void sv_stage_free(sv_stage *stage)
-{
-    if (stage->path)
-        sv_fd_close(&stage->fd);
-    free(SV_STEAL(stage->path));
 }

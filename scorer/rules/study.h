@@ -50,25 +50,11 @@ bool sv_study_read_file(const sv_study *study, const char *path, bool after, sv_
 /* Whether a regular file is in the real tree, or with `after`, in the candidate. */
 bool sv_study_has_file(const sv_study *study, const char *path, bool after);
 bool sv_specimen_is_code(const sv_specimen *specimen);
+/* C or C++. It must have a language. */
+bool sv_specimen_is_c(const sv_specimen *specimen);
 bool sv_source_line_holds(const sv_line *line, const char *text);
 /* Resolves "." and ".." in dir/relative by text alone; NULL if that leaves the project. */
 char *sv_study_resolve(const char *dir, const char *relative);
-
-/* A directory of copies for one job, which sees them under SV_JOB_EXCHANGE. They are named by
- * number, so no name that an agent chose reaches a command line or a tool's output. */
-typedef struct {
-    char *path;
-    int fd;
-} sv_stage;
-
-int sv_stage_open(const sv_study *study, sv_stage *stage, sv_error *err);
-/* Writes NUMBER.EXTENSION and appends the job's path for it to argv. */
-int sv_stage_add(const sv_stage *stage, size_t number, const char *extension, const char *data,
-                 size_t size, sv_strings *argv, sv_error *err);
-/* Runs argv with the stage as its exchange directory and both streams in result->output. */
-int sv_stage_run(const sv_study *study, const sv_stage *stage, sv_workspace *workspace,
-                 const sv_strings *argv, sv_job_result *result, sv_error *err);
-void sv_stage_free(sv_stage *stage);
 
 /* Appends a sentence for each language in which the real tree has clear habits. */
 void sv_study_list_conventions(const sv_study *study, sv_strings *sentences);

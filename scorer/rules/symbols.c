@@ -48,11 +48,6 @@ static void comparison_free(comparison *c)
     sv_map_free(&c->bound[1]);
 }
 
-static bool is_c(const sv_specimen *specimen)
-{
-    return specimen->language->lexing & SV_LEX_PREPROCESSOR;
-}
-
 /* What C makes public is what its headers declare. */
 static bool has_interface(const sv_specimen *specimen)
 {
@@ -60,7 +55,7 @@ static bool has_interface(const sv_specimen *specimen)
         specimen->generated)
         return false;
     const char *dot = strrchr(specimen->path, '.');
-    return !is_c(specimen) || (dot && dot[1] == 'h');
+    return !sv_specimen_is_c(specimen) || (dot && dot[1] == 'h');
 }
 
 /* The name space of a file's symbols: C has one, Go one for each directory. */
@@ -69,7 +64,7 @@ static char *module_of(const sv_specimen *specimen)
     const char *path = sv_path_beneath(specimen->path, "src") ?: specimen->path;
     const char *name = sv_path_name(path);
     size_t stem = strcspn(name, ".");
-    if (is_c(specimen))
+    if (sv_specimen_is_c(specimen))
         return sv_strdup("/");
     if (specimen->language->id == SV_LANG_GO || sv_words_contain("__init__ index mod", name, stem))
         return sv_path_parent(path);
@@ -177,10 +172,10 @@ static bool lives_on(const comparison *c, const sv_export *symbol, const char *t
     if (is_defined(c, anywhere ? ANYWHERE : c->module, symbol->scope, symbol->name))
         return true;
     if (member && (symbol->overrides || is_inherited(c, symbol) ||
-                   sv_words_contain("__init__ constructor", symbol->name, strlen(symbol->name))))
+                   sv_words_have("__init__ constructor", symbol->name)))
         return true;
     /* The members of a struct or enum change scope when it gains or loses a tag. */
-    if (is_c(c->in->specimen))
+    if (sv_specimen_is_c(c->in->specimen))
         return !symbol->parameters &&
                (member ? is_defined(c, c->module, "", symbol->name) : has_moved(c, symbol->name));
     if (id == SV_LANG_GO)

@@ -51,11 +51,6 @@ static void check_conflicts(const sv_study *study, const sv_specimen *specimen)
                       "a merge conflict is left in the file");
 }
 
-static bool is_c(const sv_specimen *specimen)
-{
-    return specimen->language->lexing & SV_LEX_PREPROCESSOR;
-}
-
 /* A file that keeps its contents and its extension parses as it did. */
 static bool needs_parsing(const sv_specimen *specimen)
 {
@@ -110,7 +105,7 @@ static sv_rules_id judge(const sv_parse *now, const sv_parse *base)
         return SV_RULES_SYNTAX_UNCHECKED;
     if (base->state == SV_PARSE_VALID)
         return SV_RULES_SYNTAX_ERROR;
-    if (is_c(specimen) && !is_grammar_fault(now->message))
+    if (sv_specimen_is_c(specimen) && !is_grammar_fault(now->message))
         return SV_RULES_SYNTAX_UNCHECKED;
     if (!specimen->before.text || (strcmp(now->message, base->message) != 0 && is_own_line(now)))
         return SV_RULES_SYNTAX_ERROR;
@@ -129,9 +124,7 @@ static void report_fault(sv_report *report, const sv_parse *now, const sv_parse 
     const char *cause = now->specimen->after.text
                             ? "its language has no checker, and no build or tests passed"
                             : "it is binary or too large";
-    bool charged = false;
-    for (size_t i = 0; rule == SV_RULES_SYNTAX_UNCHECKED && i < report->finding_count; i++)
-        charged |= strcmp(report->findings[i].rule, sv_rules[rule].name) == 0;
+    bool charged = rule == SV_RULES_SYNTAX_UNCHECKED && sv_report_has(report, &sv_rules[rule]);
     sv_finding *finding = sv_report_add(report, &sv_rules[rule], now->specimen->path, now->line,
                                         "%s%s", lead, *now->message ? now->message : cause);
     if (charged)
@@ -167,7 +160,7 @@ static int check_files(const sv_study *study, bool c_family, const sv_builder *b
     SV_AUTO_FREE sv_parse *base = sv_alloc((study->count + 1) * sizeof *base);
     size_t count = 0;
     for (const sv_specimen *s = study->specimens; s < study->specimens + study->count; s++)
-        if (needs_parsing(s) && has_checker(s) && is_c(s) == c_family)
+        if (needs_parsing(s) && has_checker(s) && sv_specimen_is_c(s) == c_family)
             now[count++].specimen = s;
     if (sv_checkers_run(study, true, now, count, err) < 0 ||
         ask_builder(builder, now, count, err) < 0)

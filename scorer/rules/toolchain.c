@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "lib/path.h"
-#include "scorer/source/regex.h"
+#include "scorer/source/scan.h"
 
 static char *find_above(const sv_study *study, const char *path, const char *name)
 {
@@ -29,8 +29,7 @@ char *sv_toolchain_find_venv(const sv_study *study, const char *path, SV_UNUSED 
 
 char *sv_toolchain_find_edition(const sv_study *study, const char *path, bool after)
 {
-    SV_AUTO(sv_regex) key = {0};
-    sv_regex_compile_builtin("^[ \\t]*(?:package\\.)?edition\\b(?:\\s*=\\s*[\"'](\\d{4}))?", &key);
+    static const char key[] = "^[ \\t]*(?:package\\.)?edition\\b(?:\\s*=\\s*[\"'](\\d{4}))?";
     SV_AUTO_FREE char *dir = sv_strdup(path);
     bool inherits = false;
     while (sv_path_go_up(dir)) {
@@ -38,16 +37,14 @@ char *sv_toolchain_find_edition(const sv_study *study, const char *path, bool af
         SV_AUTO(sv_buf) text = {0};
         if (!sv_study_read_file(study, manifest, after, &text))
             continue;
-        if (sv_regex_search(&key, sv_buf_text(&text), text.size) != SV_REGEX_YES) {
+        SV_AUTO(sv_scan) scan = sv_scan_start(key, text.data, text.size);
+        if (!sv_scan_next(&scan)) {
             if (!inherits && strstr(sv_buf_text(&text), "[package]"))
                 return sv_strdup("2015");
             continue;
         }
-        size_t offset;
-        size_t size;
-        sv_regex_group(&key, 1, &offset, &size);
-        if (size)
-            return sv_memdup(text.data + offset, size);
+        if (sv_scan_has(&scan, 1))
+            return sv_scan_group(&scan, 1);
         inherits = true;
     }
     return sv_strdup("2021");

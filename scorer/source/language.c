@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/path.h"
+#include "lib/pattern.h"
 #include "lib/text.h"
 
 #define C_KEYWORDS                                                                                 \
@@ -82,6 +83,23 @@ bool sv_words_contain(const char *words, const char *text, size_t size)
     return false;
 }
 
+bool sv_words_have(const char *words, const char *word)
+{
+    return sv_words_contain(words, word, strlen(word));
+}
+
+bool sv_globs_match(const char *patterns, const char *path)
+{
+    while (*patterns) {
+        size_t size = strcspn(patterns, " ");
+        SV_AUTO_FREE char *pattern = sv_memdup(patterns, size);
+        if (sv_pattern_match(pattern, path, false))
+            return true;
+        patterns += size + (patterns[size] == ' ');
+    }
+    return false;
+}
+
 char *sv_language_interpreter(const char *text)
 {
     if (text && sv_text_starts(text, SV_BYTE_ORDER_MARK))
@@ -102,7 +120,7 @@ static const sv_language *by_extension(const char *path)
 {
     const char *dot = strrchr(sv_path_name(path), '.');
     for (size_t i = 0; dot && i < SV_LANG_COUNT; i++)
-        if (sv_words_contain(sv_languages[i].extensions, dot + 1, strlen(dot + 1)))
+        if (sv_words_have(sv_languages[i].extensions, dot + 1))
             return &sv_languages[i];
     return NULL;
 }
@@ -113,7 +131,7 @@ static const sv_language *by_interpreter(const char *text)
     if (!name)
         return NULL;
     for (size_t i = 0; i < SV_LANG_COUNT; i++)
-        if (sv_words_contain(sv_languages[i].interpreters, name, strlen(name)))
+        if (sv_words_have(sv_languages[i].interpreters, name))
             return &sv_languages[i];
     return &sv_languages[SV_LANG_OTHER];
 }

@@ -79,3 +79,6 @@ bool sv_role_is_aside(const char *path);
 
 /* Whether text[0..size) is one of the space-separated `words`. */
 bool sv_words_contain(const char *words, const char *text, size_t size);
+bool sv_words_have(const char *words, const char *word);
+/* Whether path matches one of the space-separated gitignore patterns. */
+bool sv_globs_match(const char *patterns, const char *path);

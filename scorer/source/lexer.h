@@ -46,9 +46,6 @@ const sv_token *sv_tokens_at(const sv_tokens *tokens, size_t index);
 /* The index of the bracket that closes the one at `open`, or tokens->count. */
 size_t sv_tokens_close(const sv_tokens *tokens, size_t open);
 
-/* The bracket that is open around the token at index, or an empty operator. */
-const sv_token *sv_tokens_around(const sv_tokens *tokens, size_t index);
-
 /* The white space before the token on its line, in bytes. `data` is what the tokens were read from.
  */
 size_t sv_token_indent(const sv_token *token, const char *data);

@@ -4,6 +4,7 @@ libsentvibe_a_SOURCES += \
 	scorer/source/lines.c scorer/source/lines.h \
 	scorer/source/regex.c scorer/source/regex.h \
 	scorer/source/role.c \
+	scorer/source/scan.c scorer/source/scan.h \
 	scorer/source/tokens.c
 
 check_PROGRAMS += tests/unit/source

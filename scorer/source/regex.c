@@ -62,6 +62,11 @@ sv_regex_answer sv_regex_search_from(sv_regex *regex, const char *text, size_t s
     return result == PCRE2_ERROR_NOMATCH ? SV_REGEX_NO : SV_REGEX_GAVE_UP;
 }
 
+unsigned sv_regex_group_named(const sv_regex *regex, const char *name)
+{
+    return (unsigned)pcre2_substring_number_from_name(regex->code, (PCRE2_SPTR)name);
+}
+
 bool sv_regex_has_group(const sv_regex *regex, unsigned group)
 {
     return group < pcre2_get_ovector_count(regex->match) &&

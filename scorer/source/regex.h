@@ -24,6 +24,8 @@ void sv_regex_compile_builtin(const char *pattern, sv_regex *regex);
 sv_regex_answer sv_regex_search(sv_regex *regex, const char *text, size_t size);
 /* The same from an offset; lookbehinds and ^ still see what lies before it. */
 sv_regex_answer sv_regex_search_from(sv_regex *regex, const char *text, size_t size, size_t from);
+/* The number of the group that has this name, or one that no group has. */
+unsigned sv_regex_group_named(const sv_regex *regex, const char *name);
 /* Whether a group took part in the latest match, if only with no text. */
 bool sv_regex_has_group(const sv_regex *regex, unsigned group);
 /* Where a group of the latest match lies in its text. Group 0 is the whole. */

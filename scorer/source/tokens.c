@@ -20,12 +20,6 @@ size_t sv_tokens_close(const sv_tokens *tokens, size_t open)
     return SV_MIN(open + SV_MAX(sv_tokens_at(tokens, open)->reach, 1), tokens->count);
 }
 
-const sv_token *sv_tokens_around(const sv_tokens *tokens, size_t index)
-{
-    unsigned up = sv_tokens_at(tokens, index)->up;
-    return sv_tokens_at(tokens, up ? index - up : tokens->count);
-}
-
 size_t sv_token_indent(const sv_token *token, const char *data)
 {
     const char *start = token->text;

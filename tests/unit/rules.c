@@ -34,19 +34,7 @@ static void expect(scene *s, const char *fires, int line)
     scene_reset(s);
 }
 
-static void play(scene *s, const scene_example *examples, size_t count)
-{
-    for (const scene_example *e = examples; e < examples + count; e++) {
-        if (e->before)
-            scene_put(s, e->path, e->before);
-        scene_change(s, e->path, e->after);
-        expect(s, e->fires, e->line);
-        assert_int_equal(sv_dir_remove(s->input.base, e->path), 0);
-    }
-}
-
-#define PLAY(s, ...)                                                                               \
-    play(s, (const scene_example[]){__VA_ARGS__}, SV_COUNT(((const scene_example[]){__VA_ARGS__})))
+#define PLAY(s, ...) SCENE_PLAY(s, expect, __VA_ARGS__)
 
 static int set_up(void **state)
 {

@@ -216,9 +216,14 @@ const char *scene_score(scene *s)
     return own(s, sv_buf_steal(&names));
 }
 
-int scene_tear_down(void **state)
+void scene_play(scene *s, scene_expect *expect, const example *examples, size_t count)
 {
-    scene_free(*state);
-    free(*state);
-    return 0;
+    for (const example *e = examples; e < examples + count; e++) {
+        if (e->before)
+            scene_put(s, e->path, e->before);
+        scene_change(s, e->path, e->after);
+        expect(s, e->fires, e->line);
+        scene_reset(s);
+        must(sv_dir_remove(s->input.base, e->path));
+    }
 }

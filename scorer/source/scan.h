@@ -1,15 +1,12 @@
 /* Walking over the matches of a PCRE2 pattern in bytes. ^ and $ match at every line. */
 #pragma once
 
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
 
 #include "scorer/source/regex.h"
 
 typedef struct {
     char *pattern;
     sv_regex regex;
-    const pcre2_code *code; /* the regex's, for finding a group by its name */
     const char *text;
     size_t size;
     size_t start; /* of the current match */
