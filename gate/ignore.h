@@ -33,6 +33,3 @@ bool sv_ignore_is_blind(const sv_ignore *ignore);
 
 /* Whether a path is or lies in a .git, in any case, since a filesystem may fold it. */
 bool sv_ignore_is_git(const char *path);
-
-/* Whether the built-in table knows this path as a cache, a dependency folder or the like. */
-bool sv_litter_matches(const char *path, bool is_dir);

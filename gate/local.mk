@@ -4,11 +4,13 @@ libsentvibe_a_SOURCES += \
 	gate/concerns.c gate/concerns.h \
 	gate/cut.c gate/cut.h \
 	gate/diff.c gate/diff.h \
+	gate/examine.c gate/examine.h \
 	gate/gate.c gate/gate.h \
 	gate/ignore.c gate/ignore.h \
 	gate/install.c gate/install.h \
 	gate/judge.c gate/judge.h \
 	gate/land.c gate/land.h \
+	gate/litter.c gate/litter.h \
 	gate/merge.c gate/merge.h \
 	gate/notes.c gate/notes.h \
 	gate/pending.c gate/pending.h \

@@ -6,6 +6,7 @@
 #include "gate/git/pins.h"
 #include "gate/git/restart.h"
 #include "gate/ignore.h"
+#include "gate/litter.h"
 #include "gate/notes.h"
 #include "gate/repository.h"
 #include "lib/path.h"

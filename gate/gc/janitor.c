@@ -67,15 +67,8 @@ pid_t sv_janitor_start(const sv_sandbox *sandbox)
     pid_t pid = fork();
     if (pid != 0)
         return SV_MAX(pid, 0);
-    sv_project project = *sandbox->project;
-    sv_sandbox own = *sandbox;
-    int kept[] = {project.fd, project.state_fd, own.fd};
-    if (sv_process_bind(parent, SIGKILL) && sv_process_detach(kept, SV_COUNT(kept)) == 0) {
-        project.fd = kept[0];
-        project.state_fd = kept[1];
-        own.fd = kept[2];
-        own.project = &project;
-        keep_watch(&own);
-    }
+    int kept[] = {sandbox->project->fd, sandbox->project->state_fd, sandbox->fd};
+    if (sv_process_bind(parent, SIGKILL) && sv_process_detach(kept, SV_COUNT(kept)) == 0)
+        keep_watch(sandbox);
     _exit(0);
 }

@@ -88,16 +88,11 @@ static void follow(const sv_sandbox *sandbox)
     }
 }
 
-static _Noreturn void be_follower(sv_sandbox sandbox, pid_t parent)
+static _Noreturn void be_follower(const sv_sandbox *sandbox, pid_t parent)
 {
-    sv_project project = *sandbox.project;
-    int kept[] = {project.fd, sandbox.fd};
-    if (sv_process_bind(parent, SIGKILL) && sv_process_detach(kept, SV_COUNT(kept)) == 0) {
-        project.fd = kept[0];
-        sandbox.fd = kept[1];
-        sandbox.project = &project;
-        follow(&sandbox);
-    }
+    int kept[] = {sandbox->project->fd, sandbox->fd};
+    if (sv_process_bind(parent, SIGKILL) && sv_process_detach(kept, SV_COUNT(kept)) == 0)
+        follow(sandbox);
     _exit(0);
 }
 
@@ -109,15 +104,12 @@ pid_t sv_git_follow_start(const sv_sandbox *sandbox)
     pid_t parent = getpid();
     pid_t pid = fork();
     if (pid == 0)
-        be_follower(*sandbox, parent);
+        be_follower(sandbox, parent);
     return SV_MAX(pid, 0);
 }
 
 void sv_git_follow_stop(pid_t *pid)
 {
-    if (*pid > 0) {
-        kill(*pid, SIGKILL);
-        sv_process_wait(*pid);
-    }
+    sv_process_end(*pid);
     *pid = 0;
 }

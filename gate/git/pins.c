@@ -48,10 +48,9 @@ static void plan_free(plan *self)
 
 static void add(plan *self, sv_edit_kind kind, const char *path)
 {
-    sv_strings_add(&self->paths, path);
     *SV_APPEND(self->edits, self->count) = (sv_edit){
         .kind = kind,
-        .path = self->paths.items[self->paths.count - 1],
+        .path = sv_strings_take(&self->paths, sv_strdup(path)),
         .mode = kind == SV_EDIT_BASE ? ABSENT : 0,
         .seq = sv_journal_seq(self->view->journal),
     };

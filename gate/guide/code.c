@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "gate/examine.h"
 #include "gate/guide/guide.h"
 #include "gate/guide/put.h"
-#include "gate/proposal.h"
 #include "gate/verdict.h"
 #include "jail/snippet/language.h"
 #include "jail/snippet/snippet.h"

@@ -1,7 +1,8 @@
 /* What to know before changing a project, taken from the same sources that scoring reads. */
+#include "gate/examine.h"
 #include "gate/guide/guide.h"
-#include "gate/proposal.h"
 #include "gate/session/party.h"
+#include "scorer/checks/plan.h"
 #include "scorer/memory/memory.h"
 #include "scorer/rules/study.h"
 

@@ -66,8 +66,3 @@ pid_t sv_warm_start(int view_root, int delay_ms)
     }
     _exit(0);
 }
-
-void sv_warm_stop(pid_t pid)
-{
-    sv_process_end(pid);
-}

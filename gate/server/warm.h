@@ -7,7 +7,5 @@
 
 /* Forks a low-priority process that walks from `view_root`, an O_PATH descriptor of the view, and
  * keeps no other descriptor. Returns its pid, or 0 if it could not start, which costs only speed.
- * It holds the mount busy while it runs, and dies with its parent. */
+ * It holds the mount busy while it runs, and dies with its parent. sv_process_end stops it. */
 pid_t sv_warm_start(int view_root, int delay_ms);
-/* Ends and reaps it. Does nothing for 0. */
-void sv_warm_stop(pid_t pid);

@@ -90,12 +90,6 @@ static sv_jailed_view *find_view(sv_views *views, const char *path)
     return inner;
 }
 
-static const char *own(sv_fitting *self, char *text)
-{
-    sv_strings_take(&self->owned, text);
-    return text;
-}
-
 static const char *find_home(const sv_fitting *self)
 {
     const char *set = sv_environment_get(self->env.items, "HOME");
@@ -123,9 +117,10 @@ static int add_directory(sv_fitting *self, const sv_profile_place *place, sv_err
     if (moved && !*place->path)
         sv_layout_show(&views->policy.layout, moved);
     sv_hash hash = sv_hash_bytes(path, strlen(path));
-    const char *name = own(self, sv_format(SV_SANDBOX_HOME "-%.16s", sv_hash_format(&hash).text));
-    return sv_views_add_outside(views, own(self, SV_STEAL(path)), SV_SERVE_HOME, self->sandbox->fd,
-                                name, err);
+    const char *name = sv_strings_take(
+        &self->owned, sv_format(SV_SANDBOX_HOME "-%.16s", sv_hash_format(&hash).text));
+    return sv_views_add_outside(views, sv_strings_take(&self->owned, SV_STEAL(path)), SV_SERVE_HOME,
+                                self->sandbox->fd, name, err);
 }
 
 /* Writing through it could change any file, and running on would lose the next refresh. */

@@ -49,7 +49,7 @@ static void start_walk(supervisor *self, int root)
 
 static void stop_walk(supervisor *self)
 {
-    sv_warm_stop(self->warm);
+    sv_process_end(self->warm);
     self->warm = 0;
     sv_fd_close(&self->walk_lock);
 }
@@ -169,18 +169,11 @@ static int supervise(supervisor *self, sv_error *err)
 /* Reports an sv_error, whose status is SV_EXIT_YES once the view is ready. */
 static _Noreturn void be_daemon(supervisor self, int report)
 {
-    sv_project project = *self.sandbox->project;
-    sv_sandbox sandbox = *self.sandbox;
-    int kept[] = {project.fd, project.state_fd, sandbox.fd, report};
+    const sv_project *project = self.sandbox->project;
+    int kept[] = {project->fd, project->state_fd, self.sandbox->fd, report};
     pid_t pid = sv_process_detach(kept, SV_COUNT(kept)) < 0 ? -1 : fork();
     if (pid != 0)
         _exit(0);
-    project.fd = kept[0];
-    project.state_fd = kept[1];
-    sandbox.fd = kept[2];
-    report = kept[3];
-    sandbox.project = &project;
-    self.sandbox = &sandbox;
 
     sv_error err = {0};
     (void)signal(SIGPIPE, SIG_IGN);

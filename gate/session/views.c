@@ -141,7 +141,7 @@ int sv_views_stop(sv_views *views, sv_error *err)
     pid_t leaving[SV_VIEWS_MAX] = {0};
     for (size_t i = views->count; i-- > 0;) {
         sv_jailed_view *view = &views->items[i];
-        sv_warm_stop(view->warm);
+        sv_process_end(view->warm);
         view->warm = 0;
         sv_fd_close(&view->root);
         if (sv_server_dismiss(&view->server, &leaving[i], err) < 0)

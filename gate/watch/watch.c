@@ -283,19 +283,15 @@ int sv_watch_run(const sv_sandbox *sandbox, const sv_watch_options *options, sv_
 }
 
 /* Reports an sv_error, whose status is SV_EXIT_YES once it stands, and at its end the tally. */
-static _Noreturn void be_gate(sv_sandbox sandbox, const sv_watch_options *options, int reports,
-                              pid_t parent)
+static _Noreturn void be_gate(const sv_sandbox *sandbox, const sv_watch_options *options,
+                              int reports, pid_t parent)
 {
-    sv_project project = *sandbox.project;
+    const sv_project *project = sandbox->project;
     int output = options->voice ? dup(STDOUT_FILENO) : -1;
     int errors = options->voice ? dup(STDERR_FILENO) : -1;
-    int kept[] = {project.fd, project.state_fd, sandbox.fd, reports, output, errors};
+    int kept[] = {project->fd, project->state_fd, sandbox->fd, reports, output, errors};
     if (!sv_process_bind(parent, SIGTERM) || sv_process_detach(kept, SV_COUNT(kept)) < 0)
         _exit(SV_EXIT_FAILED);
-    project.fd = kept[0];
-    project.state_fd = kept[1];
-    sandbox.fd = kept[2];
-    sandbox.project = &project;
     for (int i = 0; options->voice && i < 2; i++) {
         dup2(kept[4 + i], STDOUT_FILENO + i);
         close(kept[4 + i]);
@@ -303,13 +299,13 @@ static _Noreturn void be_gate(sv_sandbox sandbox, const sv_watch_options *option
 
     watcher self;
     sv_error err = {0};
-    int result = take_post(&self, &sandbox, options, &err);
+    int result = take_post(&self, sandbox, options, &err);
     if (result == 0)
         err.status = SV_EXIT_YES;
-    sv_fd_write(kept[3], &err, sizeof err);
+    sv_fd_write(reports, &err, sizeof err);
     if (result == 0 && stand(&self, &err) < 0)
         set_trouble(&self, &err);
-    sv_fd_write(kept[3], &self.tally, sizeof self.tally);
+    sv_fd_write(reports, &self.tally, sizeof self.tally);
     _exit(0);
 }
 
@@ -323,7 +319,7 @@ int sv_watch_start(const sv_sandbox *sandbox, const sv_watch_options *options, s
     SV_AUTO_CLOSE int reports = ends[0];
     pid_t pid = fork();
     if (pid == 0)
-        be_gate(*sandbox, options, ends[1], parent);
+        be_gate(sandbox, options, ends[1], parent);
     sv_fd_close(&ends[1]);
     if (pid < 0)
         return sv_error_errno(err, errno, "cannot start the gate");
