@@ -165,6 +165,33 @@ static void a_faulty_configuration_names_line_and_cause(SV_UNUSED void **state)
     }
 }
 
+static void shell_words_are_quoted_only_if_need_be(SV_UNUSED void **state)
+{
+    static const char *const cases[][3] = {
+        {"a/b.c", "", "a/b.c"},           {"", "", "''"}, {"a=b", "", "'a=b'"}, {"a=b", "=", "a=b"},
+        {"it's $x", "", "'it'\\''s $x'"},
+    };
+    for (size_t i = 0; i < SV_COUNT(cases); i++) {
+        SV_AUTO_FREE char *word = sv_text_to_shell(cases[i][0], cases[i][1]);
+        assert_string_equal(word, cases[i][2]);
+    }
+}
+
+static void json_members_of_the_wrong_kind_are_empty(SV_UNUSED void **state)
+{
+    cJSON *json = cJSON_Parse("{\"less\": -1, \"huge\": 1e300, \"list\": [\"a\", 2, \"b\"]}");
+    SV_AUTO(sv_strings) list = {0};
+    sv_json_get_strings(json, "list", &list);
+    sv_json_get_strings(json, "less", &list);
+    assert_int_equal(list.count, 2);
+    assert_int_equal(sv_json_get_count(json, "less"), 0);
+    assert_int_equal(sv_json_get_count(json, "huge"), 0);
+    assert_string_equal(sv_json_get_string(json, "list"), "");
+    assert_true(sv_json_escapes_nul("\"\\\\\\u0000\""));
+    assert_false(sv_json_escapes_nul("\"\\\\u0000\""));
+    cJSON_Delete(json);
+}
+
 static void mounts_are_read_with_their_escapes(SV_UNUSED void **state)
 {
     static const char *const lines[] = {
@@ -210,6 +237,8 @@ int main(void)
         cmocka_unit_test(patterns_follow_gitignore),
         cmocka_unit_test(a_map_survives_removals),
         cmocka_unit_test(text_stays_text),
+        cmocka_unit_test(shell_words_are_quoted_only_if_need_be),
+        cmocka_unit_test(json_members_of_the_wrong_kind_are_empty),
         cmocka_unit_test(mounts_are_read_with_their_escapes),
         SCRATCH_TEST(missing_names_are_resolved_by_their_text),
         SCRATCH_TEST(paths_never_follow_a_symlink),
