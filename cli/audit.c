@@ -7,6 +7,7 @@
 #include "cli/arguments.h"
 #include "cli/call.h"
 #include "cli/output.h"
+#include "lib/clock.h"
 #include "lib/text.h"
 
 int sv_call_open_audited(sv_call *call, sv_error *err)

@@ -7,6 +7,7 @@
 #include "gate/session/veil.h"
 #include "gate/undo/indexed.h"
 #include "gate/undo/loss.h"
+#include "lib/clock.h"
 #include "lib/path.h"
 #include "lib/text.h"
 #include "scorer/memory/lineage.h"

@@ -7,6 +7,7 @@
 #include "gate/repository.h"
 #include "gate/server/control.h"
 #include "journal/tree.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"

@@ -9,6 +9,7 @@
 #include "gate/litter.h"
 #include "gate/notes.h"
 #include "gate/repository.h"
+#include "lib/clock.h"
 #include "lib/path.h"
 #include "lib/text.h"
 

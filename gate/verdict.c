@@ -11,6 +11,7 @@
 #include "gate/notes.h"
 #include "gate/watch/notify.h"
 #include "gate/watch/writing.h"
+#include "lib/clock.h"
 #include "lib/path.h"
 #include "lib/text.h"
 #include "scorer/catalog.h"

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "lib/clock.h"
 #include "lib/text.h"
 #include "scorer/feedback.h"
 #include "scorer/report.h"

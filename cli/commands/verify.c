@@ -3,6 +3,7 @@
 #include "cli/audit.h"
 #include "cli/call.h"
 #include "cli/output.h"
+#include "lib/clock.h"
 #include "lib/text.h"
 
 /* `damage` is NULL for a journal that is whole. */

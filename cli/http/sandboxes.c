@@ -8,6 +8,7 @@
 #include "gate/past/latest.h"
 #include "gate/pending.h"
 #include "gate/undo/target.h"
+#include "lib/clock.h"
 #include "lib/text.h"
 
 int sv_http_token(sv_http_call *call, SV_UNUSED sv_error *err)

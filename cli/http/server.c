@@ -12,6 +12,7 @@
 #include "cli/http/crowd.h"
 #include "cli/http/exchange.h"
 #include "gate/repository.h"
+#include "lib/clock.h"
 #include "lib/lazy/lazy.h"
 #include "lib/text.h"
 

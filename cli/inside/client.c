@@ -13,6 +13,7 @@
 #include "cli/output.h"
 #include "cli/sarif.h"
 #include "gate/session/run.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"

@@ -1,6 +1,7 @@
 #include "cli/mcp/calls.h"
 
 #include "cli/output.h"
+#include "lib/clock.h"
 #include "lib/text.h"
 
 /* Clients that time a call out start afresh with each report. */

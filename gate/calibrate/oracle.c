@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "jail/interrupt.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/process.h"
 #include "lib/text.h"

@@ -5,6 +5,7 @@
 
 #include "gate/history/tally.h"
 #include "journal/journal.h"
+#include "lib/clock.h"
 #include "lib/table.h"
 #include "lib/text.h"
 

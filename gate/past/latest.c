@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "gate/server/control.h"
+#include "lib/clock.h"
 #include "lib/text.h"
 
 typedef struct {

@@ -17,6 +17,7 @@
 
 #include "gate/promotion/apply.h"
 #include "gate/promotion/archive.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "lib/clock.h"
 #include "lib/path.h"
 #include "lib/text.h"
 

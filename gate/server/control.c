@@ -6,6 +6,7 @@
 
 #include "gate/server/wire.h"
 #include "journal/overlay.h"
+#include "lib/clock.h"
 #include "lib/text.h"
 
 /* How long to wait for a lock that no server answers for: another command has it, or a server that

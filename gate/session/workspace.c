@@ -7,6 +7,7 @@
 #include "gate/session/ahead.h"
 #include "gate/session/standing.h"
 #include "gate/session/views.h"
+#include "lib/clock.h"
 #include "lib/text.h"
 
 /* Working out what to hide costs as much as a short job, and sockets and secrets seldom appear. */

@@ -7,6 +7,7 @@
 #include "gate/server/control.h"
 #include "gate/undo/reopen.h"
 #include "gate/undo/reversal.h"
+#include "lib/clock.h"
 #include "lib/text.h"
 
 static cJSON *make_note(const sv_target *target, const sv_refusal *refusal)

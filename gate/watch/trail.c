@@ -4,6 +4,7 @@
 
 #include "gate/server/control.h"
 #include "journal/tree.h"
+#include "lib/clock.h"
 #include "lib/json.h"
 #include "lib/path.h"
 #include "lib/text.h"

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "jail/environment.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/clock.h"
 #include "lib/text.h"
 #include "scorer/evidence/steady.h"
 #include "scorer/source/scan.h"

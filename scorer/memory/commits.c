@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "scorer/memory/repository.h"

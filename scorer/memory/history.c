@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/lock.h"
 #include "lib/path.h"

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/lock.h"
 #include "lib/path.h"

@@ -1,6 +1,7 @@
 /* memoryConsistency: the earlier work that a change repeats, takes back or resembles. */
 #include <string.h>
 
+#include "lib/clock.h"
 #include "scorer/memory/catalog.h"
 #include "scorer/memory/words.h"
 #include "scorer/memory/work.h"

@@ -1,5 +1,7 @@
 #include "scorer/memory/work.h"
 
+#include "lib/clock.h"
+
 const char *const sv_work_names[SV_WORK_KINDS] = {"promoted", "rejected", "undone", "commit",
                                                   "decision"};
 
