@@ -12,6 +12,7 @@ libsentvibe_a_SOURCES += \
 	jail/layout.c jail/layout.h \
 	jail/links.c jail/links.h \
 	jail/message.c \
+	jail/mount.c jail/mount.h \
 	jail/obstacle.c \
 	jail/obstacle.h \
 	jail/places.c \

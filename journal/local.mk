@@ -22,6 +22,8 @@ libsentvibe_a_SOURCES += \
 	journal/replay.c \
 	journal/rewind.c \
 	journal/rewind.h \
+	journal/settle.c journal/settle.h \
+	journal/survey.c \
 	journal/tree.c journal/tree.h \
 	journal/verify.c \
 	journal/write.c

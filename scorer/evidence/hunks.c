@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/table.h"
 #include "scorer/evidence/embedded.h"
 #include "scorer/source/lexer.h"
 #include "scorer/source/lines.h"

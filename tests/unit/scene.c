@@ -216,9 +216,9 @@ const char *scene_score(scene *s)
     return own(s, sv_buf_steal(&names));
 }
 
-void scene_play(scene *s, scene_expect *expect, const example *examples, size_t count)
+void scene_play(scene *s, scene_expect *expect, const scene_example *examples, size_t count)
 {
-    for (const example *e = examples; e < examples + count; e++) {
+    for (const scene_example *e = examples; e < examples + count; e++) {
         if (e->before)
             scene_put(s, e->path, e->before);
         scene_change(s, e->path, e->after);
@@ -226,4 +226,11 @@ void scene_play(scene *s, scene_expect *expect, const example *examples, size_t 
         scene_reset(s);
         must(sv_dir_remove(s->input.base, e->path));
     }
+}
+
+int scene_tear_down(void **state)
+{
+    scene_free(*state);
+    free(*state);
+    return 0;
 }

@@ -48,20 +48,11 @@ void scene_reset(scene *s);
 /* Runs all the rules, and returns the names of those that fire, with spaces between. */
 const char *scene_score(scene *s);
 
-/* One file's change, and the rules that must fire on it. */
-typedef struct {
-    const char *path;
-    const char *before;
-    const char *after;
-    const char *fires;
-    int line; /* of the first finding; 0 is not checked */
-} example;
-
 typedef void scene_expect(scene *s, const char *fires, int line);
 
 /* Makes each change in turn, has `expect` judge it, and takes its file out again. */
-void scene_play(scene *s, scene_expect *expect, const example *examples, size_t count);
+void scene_play(scene *s, scene_expect *expect, const scene_example *examples, size_t count);
 
 #define SCENE_PLAY(s, expect, ...)                                                                 \
-    scene_play(s, expect, (const example[]){__VA_ARGS__},                                          \
-               SV_COUNT(((const example[]){__VA_ARGS__})))
+    scene_play(s, expect, (const scene_example[]){__VA_ARGS__},                                    \
+               SV_COUNT(((const scene_example[]){__VA_ARGS__})))
