@@ -13,6 +13,7 @@ check_layers() {
 # add_source FILE LINE...
 add_source() {
     printf '%s\n' "${@:2}" >"$1"
+    echo "$1" >>"${1%/*}/local.mk"
 }
 
 make_clean_tree() {
@@ -48,7 +49,7 @@ make_clean_tree() {
         printf ' %s<gate' "${LAYERS[@]:0:5}")$(printf ' %s<cli' "${LAYERS[@]:0:6}")"
 }
 
-@test "a roundabout include, libfuse and printing are each named" {
+@test "a roundabout include, libfuse, printing and an unlisted file are each named" {
     make_clean_tree
     add_source cli/fine.c 'puts("hello");'
     add_source fuse/fine.c '#include <fuse_lowlevel.h>' 'fuse_reply_err(req, 0);'
@@ -58,6 +59,8 @@ make_clean_tree() {
     add_source lib/climbs.c '#include "lib/../gate/gate.h"' '#include <gate/gate.h>'
     add_source lib/hook.c 'quiet();'
     add_source lib/mem.c 'perror("excused");' 'perror("once too often");'
+    touch jail/stray.c
+    echo jail/stray.c >>gate/local.mk
     run -1 check_layers .
     assert_equal "$output" "\
 lib/climbs.c:1: lib/../gate/gate.h is not named from the top of the tree
@@ -66,6 +69,7 @@ lib/hook.c:1: it no longer prints; take it out of MAY_PRINT
 lib/mem.c:2: only cli/ prints
 journal/mounts.c:1: journal/ may not know of libfuse
 journal/mounts.c:2: journal/ may not know of libfuse
+jail/stray.c:1: the nearest local.mk does not list it
 gate/loud.c:2: only cli/ prints
 gate/loud.c:3: only cli/ prints
 gate/loud.c:4: only cli/ prints"

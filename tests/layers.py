@@ -70,6 +70,12 @@ def check_code(name, layer, text):
         yield line_of(match), "only cli/ prints"
 
 
+def check_listing(name, path):
+    fragment = next(filter(Path.exists, (folder / "local.mk" for folder in path.parents)), None)
+    if not fragment or name not in fragment.read_text().split():
+        yield 1, "the nearest local.mk does not list it"
+
+
 def check_layer(root, layer):
     paths = sorted((root / layer).rglob("*.[ch]"))
     if not paths:
@@ -80,6 +86,7 @@ def check_layer(root, layer):
         faults = [
             *check_includes(layer, text),
             *check_code(name, layer, text),
+            *check_listing(name, path),
         ]
         for line, cause in sorted(faults):
             yield f"{name}:{line}: {cause}"
