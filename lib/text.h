@@ -2,7 +2,6 @@
 #pragma once
 
 #include "lib/buf.h"
-#include "lib/clock.h"
 
 /* The length of the UTF-8 sequence at data, or 0 if it is not a valid one. */
 size_t sv_text_char_size(const char *data, size_t size);

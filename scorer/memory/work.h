@@ -1,6 +1,7 @@
 /* Earlier work, from the project's history, git's log or its decisions, in one form. */
 #pragma once
 
+#include "lib/clock.h"
 #include "lib/text.h"
 #include "scorer/memory/imprint.h"
 #include "scorer/memory/memory.h"
