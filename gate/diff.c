@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "gate/repository.h"
+#include "journal/sizes.h"
 #include "lib/path.h"
 #include "lib/text.h"
 
@@ -194,8 +195,13 @@ static int write_entry(const sv_diff_source *files, const sv_candidate_entry *en
     SV_AUTO(half) new = {.path = entry->path, .mode = git_mode(entry->after.mode)};
     bool retyped = old.mode && new.mode && ((old.mode ^ new.mode) & S_IFMT);
     bool same = !retyped && sv_hash_equal(&source->before.hash, &entry->after.hash);
-    write->unread = write->style == SV_DIFF_READABLE &&
-                    SV_MAX(source->before.size, entry->after.size) > MAX_READABLE_FILE;
+    uint64_t size = SV_MAX(source->before.size, entry->after.size);
+    write->unread = write->style == SV_DIFF_READABLE && size > MAX_READABLE_FILE;
+    if (!same && !write->unread && size > SV_SIZE_MAX_LOADED) {
+        sv_error_set(err, SV_EXIT_NO, "a patch cannot hold a file over %d GiB: %s",
+                     (int)(SV_SIZE_MAX_LOADED / SV_GIB), entry->path);
+        return sv_error_remedy(err, "name the other paths");
+    }
     if (!same && !write->unread &&
         (sv_git_start(err) < 0 || files->read(files->context, source, false, &old.data, err) < 0 ||
          files->read(files->context, entry, true, &new.data, err) < 0))

@@ -4,6 +4,7 @@
 
 #include "gate/base.h"
 #include "gate/concerns.h"
+#include "gate/merge.h"
 #include "gate/notes.h"
 #include "gate/repository.h"
 #include "gate/resolve.h"
@@ -192,7 +193,7 @@ int sv_judge_score(const sv_gate *gate, const sv_request *request, const sv_conf
     SV_AUTO(sv_trial_files) files = {0};
     verdict->intent =
         sv_strdup(request->intent ? request->intent : sv_json_get_text(note, "intent"));
-    if (bind_base(note, &base, verdict, err) < 0 ||
+    if (sv_merge_check_sizes(candidate, err) < 0 || bind_base(note, &base, verdict, err) < 0 ||
         bind_policy(verdict, config, &concerns, &verdict->policy, err) < 0 ||
         (!request->rehearsal && sv_reviewer_bind(&verdict->policy, err) < 0))
         return -1;

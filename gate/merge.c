@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "gate/repository.h"
+#include "journal/sizes.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -55,7 +56,7 @@ static int hash_real(int root, const char *path, struct stat *st, sv_hash *hash)
 static int read_real(int root, const char *path, struct stat *st, sv_side *side)
 {
     int result = sv_path_stat(root, path, st);
-    if (result == 0 && has_bytes(st->st_mode))
+    if (result == 0 && has_bytes(st->st_mode) && (uint64_t)st->st_size <= SV_SIZE_MAX_HASHED)
         result = hash_real(root, path, st, &side->hash);
     if (result == -ENOENT)
         *st = (struct stat){0};
@@ -70,14 +71,17 @@ int sv_merge_read_real(const sv_candidate *candidate, const char *path, sv_side 
     return read_real(candidate->sandbox->project->fd, path, &st, side);
 }
 
-/* Contents that the journal did not keep leave the hash zero, which equals no real one. */
+/* Contents that the journal did not keep leave the hash zero, which equals no real one. So do those
+ * that are too large to hash. */
 static int read_version(const sv_candidate *candidate, const sv_version *version, sv_side *side)
 {
     *side = (sv_side){.mode = version->mode};
     if (!has_bytes(version->mode))
         return 0;
     side->size = version->size;
-    return sv_version_hash(candidate->journal, version, &side->hash);
+    return side->size > SV_SIZE_MAX_HASHED
+               ? 0
+               : sv_version_hash(candidate->journal, version, &side->hash);
 }
 
 int sv_merge_blame_journal(const char *path, int errnum, sv_error *err)
@@ -133,7 +137,7 @@ static int merge_files(const sv_candidate *candidate, sv_candidate_entry *entry,
     const sv_change *change = entry->change;
     if (SV_MAX(SV_MAX(change->base.size, change->now.size), entry->before.size) >
         SV_MERGE_MAX_FILE) {
-        entry->conflict = "both sides changed it, and it is too large to merge";
+        entry->conflict = "both sides changed it, and at over 64 MiB it is too large to merge";
         return 0;
     }
     SV_AUTO(sv_buf) base = {0};
@@ -224,6 +228,25 @@ static mode_t landing_mode(mode_t real, mode_t wanted)
     return type_of(wanted) | permissions_of(wanted) | kept;
 }
 
+/* It cannot be compared, so it counts as changed. sv_merge_check_sizes keeps it from landing. */
+static bool is_oversized(const sv_candidate_entry *entry)
+{
+    return SV_MAX(entry->before.size, entry->after.size) > SV_SIZE_MAX_HASHED;
+}
+
+int sv_merge_check_sizes(const sv_candidate *candidate, sv_error *err)
+{
+    for (size_t i = 0; i < candidate->count; i++) {
+        if (!is_oversized(&candidate->entries[i]))
+            continue;
+        sv_error_set(err, SV_EXIT_NO, "the change has a file over the limit of %d GiB: %s",
+                     (int)(SV_SIZE_MAX_HASHED / SV_GIB), candidate->entries[i].path);
+        return sv_error_remedy(err, "name it in the real tree's .gitignore, so that it stays "
+                                    "behind, or drop it with `sentvibe discard PATH`");
+    }
+    return 0;
+}
+
 int sv_merge_entry(const sv_candidate *candidate, sv_candidate_entry *entry, sv_error *err)
 {
     const sv_change *change = entry->change;
@@ -239,6 +262,12 @@ int sv_merge_entry(const sv_candidate *candidate, sv_candidate_entry *entry, sv_
     }
     if (result < 0)
         return sv_error_errno(err, result, "cannot read %s in the real tree", entry->path);
+
+    if (is_oversized(entry)) {
+        entry->unreadable = true;
+        entry->after.hash = sv_hash_bytes(&change->seq, sizeof change->seq);
+        return 0;
+    }
 
     /* Kept contents outrank the identity, which misses a save within one tick of the clock. */
     sv_side base;

@@ -9,6 +9,8 @@
 /* Fills in the sides of an entry that has its path and its change, or gives it a conflict. When
  * the sandbox has nothing to add to the real tree there, the sides are equal. */
 int sv_merge_entry(const sv_candidate *candidate, sv_candidate_entry *entry, sv_error *err);
+/* SV_EXIT_NO if either side of an entry was too large to merge or to hash. */
+int sv_merge_check_sizes(const sv_candidate *candidate, sv_error *err);
 
 /* Returns 1 with the result appended to out, or 0 if the two sides overlap. */
 int sv_merge_texts(const char *path, const sv_buf *base, const sv_buf *ours, const sv_buf *theirs,

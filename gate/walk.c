@@ -92,6 +92,12 @@ static int add_directories(crew *all, const task *job)
 
 static int conclude(crew *all, const task *job, int result)
 {
+    if (result == -ENAMETOOLONG) {
+        sv_error_set(all->err, SV_EXIT_NO,
+                     "the real tree has directories over the limit of %d deep: %.100s...",
+                     SV_PATH_MAX_DEPTH, job->dir->path);
+        return sv_error_remedy(all->err, "remove them, or name them in .gitignore");
+    }
     if (result < 0)
         return sv_error_errno(all->err, result, "cannot walk %s", all->project->path);
     return add_directories(all, job);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "journal/internal.h"
+#include "journal/sizes.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -171,11 +172,15 @@ static int into_file(void *fd, const char *bytes, size_t size, uint64_t at)
 int sv_version_read(const sv_journal *journal, const sv_version *version, sv_buf *out)
 {
     sv_buf_reserve(out, 0);
+    if (version->content && version->size > SV_SIZE_MAX_LOADED)
+        return -EFBIG;
     return pour_version(journal, version, into_buffer, out);
 }
 
 int sv_version_hash(const sv_journal *journal, const sv_version *version, sv_hash *out)
 {
+    if (version->content && version->size > SV_SIZE_MAX_HASHED)
+        return -EFBIG;
     sv_hasher hasher;
     sv_hasher_start(&hasher);
     int result = pour_version(journal, version, into_hasher, &hasher);

@@ -49,7 +49,7 @@ bool sv_version_same_file(const sv_version *base, const struct stat *st);
 bool sv_version_is_pruned(const sv_journal *journal, const sv_version *version);
 
 /* These take a regular file's contents or a symlink's target. They return a negative errno on
- * failure: -ENODATA if the contents were not kept, or are pruned. */
+ * failure: -ENODATA if the contents were not kept, or are pruned; -EFBIG past journal/sizes.h. */
 int sv_version_read(const sv_journal *journal, const sv_version *version, sv_buf *out);
 int sv_version_hash(const sv_journal *journal, const sv_version *version, sv_hash *out);
 /* Fills the empty file fd, keeping holes. */

@@ -24,6 +24,7 @@ libsentvibe_a_SOURCES += \
 	journal/rewind.h \
 	journal/settle.c journal/settle.h \
 	journal/survey.c \
+	journal/sizes.h \
 	journal/tree.c journal/tree.h \
 	journal/verify.c \
 	journal/write.c

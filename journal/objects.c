@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "journal/sizes.h"
 #include "lib/file.h"
 
 /* A full object can be deleted whole, and a new one tells the janitor that the journal grows. */
@@ -186,6 +187,9 @@ static void free_state(XXH3_state_t **state)
 
 int sv_objects_import_copy(sv_import *import, int source)
 {
+    struct stat st;
+    if (fstat(source, &st) == 0 && (uint64_t)st.st_size > SV_SIZE_MAX_COPIED)
+        return -EFBIG;
     bool cloned = source == import->fd || ioctl(import->fd, FICLONE, source) == 0;
     SV_AUTO_FREE char *block = sv_realloc(NULL, BLOCK_SIZE_BYTES, 1);
     AUTO_XXH3 state = XXH3_createState();

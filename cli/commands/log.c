@@ -10,6 +10,7 @@
 #include "gate/past/query.h"
 #include "gate/past/range.h"
 #include "gate/session/veil.h"
+#include "journal/sizes.h"
 #include "lib/text.h"
 
 #define FOLLOW_INTERVAL_MS 100
@@ -105,6 +106,11 @@ static int show_file(sv_call *call, sv_error *err)
         return -1;
     if (is_hidden(call, &past, path))
         return sv_error_set(err, SV_EXIT_NO, "denyRead hides %s from inside a run", path);
+    if (file->version.size > SV_SIZE_MAX_LOADED) {
+        sv_error_set(err, SV_EXIT_NO, "a file over %d GiB is not shown: %s",
+                     (int)(SV_SIZE_MAX_LOADED / SV_GIB), path);
+        return sv_error_remedy(err, "`sentvibe replay` writes it out");
+    }
     int result = sv_version_read(past.journal, &file->version, &bytes);
     if (result < 0)
         return sv_error_errno(err, result, "cannot read %s from the journal", path);

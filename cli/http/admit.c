@@ -78,8 +78,8 @@ int sv_http_check_size(uint64_t size, sv_error *err)
 {
     if (size <= SV_HTTP_MAX_BODY)
         return 0;
-    return sv_http_fail(err, SV_HTTP_TOO_LARGE, NULL, "the body is over %zu MiB",
-                        SV_HTTP_MAX_BODY >> 20);
+    return sv_http_fail(err, SV_HTTP_TOO_LARGE, "write a large file through a view",
+                        "the body is over %zu MiB", SV_HTTP_MAX_BODY >> 20);
 }
 
 static int check_body(struct MHD_Connection *connection, uint64_t size, sv_error *err)

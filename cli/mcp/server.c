@@ -26,8 +26,8 @@ static void server_free(server *s)
 static void end_line(server *s)
 {
     if (s->overlong)
-        sv_rpc_refuse(&(sv_rpc_caller){0}, SV_RPC_INVALID_REQUEST, "the message is over 4 MiB",
-                      NULL);
+        sv_rpc_refuse(&(sv_rpc_caller){0}, SV_RPC_INVALID_REQUEST,
+                      "the message is over 4 MiB; write a large file with your own tools", NULL);
     else
         sv_mcp_receive(&s->calls, sv_buf_text(&s->line), s->line.size);
     sv_buf_free(&s->line);

@@ -5,6 +5,7 @@
 
 #include "gate/ignore.h"
 #include "gate/merge.h"
+#include "journal/sizes.h"
 #include "lib/path.h"
 
 static bool is_wanted(const void *context, const char *path, bool is_dir)
@@ -54,6 +55,8 @@ static int add_path(sv_range *range, const sv_past_path *known, sv_error *err)
         return 0;
     for (size_t i = 0; i < 2; i++) {
         const char *reason = sv_past_missing(&range->past, known->at[i]);
+        if (!reason && known->at[i]->version.size > SV_SIZE_MAX_LOADED)
+            reason = "too large";
         if (reason) {
             *SV_APPEND(range->gaps, range->gap_count) =
                 (sv_range_gap){known->path, range->past.positions[i], reason};

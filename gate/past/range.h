@@ -8,7 +8,7 @@
 typedef struct {
     const char *path;
     uint64_t seq;
-    const char *reason; /* as sv_past_missing gives it */
+    const char *reason; /* as sv_past_missing gives it, or "too large" */
 } sv_range_gap;
 
 typedef struct {

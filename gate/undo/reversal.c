@@ -80,7 +80,7 @@ static int merge_out(sv_reversal *self, sv_reversal_item *item, mode_t mode, sv_
     SV_AUTO(sv_buf) real = {0};
     int result = sv_file_read(self->target->sandbox.project->fd, path, SV_MERGE_MAX_FILE, &real);
     if (result == -EFBIG) {
-        item->conflict = "it was edited since, and is too large to merge";
+        item->conflict = "it was edited since, and at over 64 MiB is too large to merge";
         return 0;
     }
     if (result < 0)
