@@ -99,8 +99,8 @@ static sv_score_side read_side(const cJSON *object, const char *key)
 {
     const cJSON *item = cJSON_GetObjectItem(object, key);
     const char *hash = sv_json_get_text(item, "hash");
-    sv_score_side side = {.mode = (mode_t)sv_json_get_number(item, "mode", 0),
-                          .size = (uint64_t)sv_json_get_number(item, "size", 0)};
+    sv_score_side side = {.mode = (mode_t)sv_json_get_count(item, "mode"),
+                          .size = sv_json_get_count(item, "size")};
     if (hash)
         (void)sv_hash_parse(hash, &side.hash);
     return side;
@@ -113,7 +113,7 @@ static int compare_files(const void *a, const void *b)
 
 static void read_paths(receipt *self, const sv_promotion_outcome *outcome)
 {
-    uint64_t seq = (uint64_t)sv_json_get_number(self->note, "journalSeq", 0);
+    uint64_t seq = sv_json_get_count(self->note, "journalSeq");
     for (const cJSON *item = sv_json_get_first(self->json, "paths"); item; item = item->next) {
         char *path = sv_json_get_path(item, "path");
         if (!path)

@@ -148,8 +148,16 @@ char *sv_json_print(const cJSON *json)
     for (size_t at = 0; at < size; at++) {
         uint32_t code;
         size_t length = sv_text_control_size(raw + at, size - at, &code);
-        if (!length)
+        size_t whole = length || !(raw[at] & 0x80) ? 1 : sv_text_char_size(raw + at, size - at);
+        /* What was parsed, rather than added here, may have stray bytes. */
+        if (!whole) {
+            code = 0xfffd;
+            length = 1;
+        }
+        if (!length) {
+            at += whole - 1;
             continue;
+        }
         sv_buf_add(&out, raw + copied, at - copied);
         sv_buf_printf(&out, "\\u%04x", code);
         copied = at + length;

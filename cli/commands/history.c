@@ -50,7 +50,8 @@ static char *summarize(const cJSON *submission)
 static void print_row(const cJSON *submission)
 {
     const size_t used = strlen("   #  0000-00-00 00:00  submit  score  promoted  candidate  ");
-    int score = (int)sv_json_get_number(submission, "score", -1);
+    double stated = sv_json_get_number(submission, "score", -1);
+    int score = stated >= 0 && stated <= 100 ? (int)stated : -1;
     SV_AUTO_FREE char *time = local_time(submission);
     SV_AUTO_FREE char *summary = summarize(submission);
     SV_AUTO_FREE char *shown = sv_output_escape(stdout, summary, strlen(summary));

@@ -27,7 +27,7 @@ static void print_exceptions(const cJSON *undone, const char *key, const char *w
 
 static void print_undone(const cJSON *undone)
 {
-    size_t count = (size_t)sv_json_get_number(undone, "changeCount", 0);
+    size_t count = sv_json_get_count(undone, "changeCount");
     sv_print_line(stdout, SV_BOLD, "The promotion of %.19sZ",
                   sv_json_get_text(undone, "promotedAt"));
     print_changes(undone, count);

@@ -168,6 +168,8 @@ int sv_token_check(const sv_project *project, const char *token, const char *ser
     sv_role role = sv_role_parse(jwt_get_grant(jwt, "role"));
     if (expires <= time(NULL))
         return refuse("has expired", err);
+    if (expires > INT64_MAX / 1000000000)
+        return refuse("never expires", err);
     if (role == SV_ROLE_NONE)
         return refuse("has no role", err);
     *claims = (sv_token_claims){role, sv_strdup(jwt_get_grant(jwt, "sandbox")), expires};

@@ -12,6 +12,7 @@
 #define SOCKET_NAME "control"
 #define WIRE_VERSION 1
 #define LARGEST_REQUEST (4ULL << 30)
+#define FIRST_STEP (1U << 20)
 #define ABSENT UINT64_MAX
 
 typedef struct {
@@ -128,6 +129,19 @@ static const char *take_edit(const char *at, const char *end, sv_edit *edit)
     return at;
 }
 
+/* Room is made as the bytes come, so that a head alone cannot take the server's memory. */
+static int receive_body(int socket, uint64_t size, sv_buf *body)
+{
+    while (body->size < size) {
+        size_t step = SV_MIN(size - body->size, SV_MAX(body->size, FIRST_STEP));
+        int result = sv_wire_receive(socket, sv_buf_reserve(body, step), step);
+        if (result < 0)
+            return result;
+        sv_buf_resize(body, body->size + step);
+    }
+    return 0;
+}
+
 int sv_wire_receive_request(int socket, sv_wire_request *request)
 {
     request_head head;
@@ -138,8 +152,11 @@ int sv_wire_receive_request(int socket, sv_wire_request *request)
     if (head.version != WIRE_VERSION || head.kind >= SV_WIRE_KINDS || head.size > LARGEST_REQUEST)
         return -EPROTO;
     request->kind = head.kind;
-    request->bytes = sv_alloc(head.size);
-    result = sv_wire_receive(socket, request->bytes, head.size);
+    SV_AUTO(sv_buf) body = {0};
+    result = receive_body(socket, head.size, &body);
+    request->bytes = sv_buf_steal(&body);
+    if (result < 0)
+        return result;
     const char *end = request->bytes + head.size;
     for (const char *at = request->bytes; result == 0 && at < end;) {
         at = take_edit(at, end, SV_APPEND(request->edits, request->count));

@@ -265,7 +265,7 @@ int sv_reopen_file(const sv_project *project, bool recovered, const sv_listener 
         sv_target_open(project, sv_json_get_string(self.undo.receipt, "archive"), &self.target,
                        err) < 0)
         return -1;
-    self.since = (uint64_t)sv_json_get_number(self.undo.receipt, "journalSeq", 0);
+    self.since = sv_json_get_count(self.undo.receipt, "journalSeq");
     /* With no edits it still seals, which a crash after the note may have cut short. */
     if (sv_control_snapshot(&self.undo.sandbox, observe, &self, &self.journal, err) < 0 ||
         (!self.noted && list_edits(&self, recovered, err) < 0) ||

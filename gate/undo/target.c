@@ -98,7 +98,7 @@ static bool read_landed(sv_target *target, const sv_step *step, const sv_buf *ol
 {
     sv_error ignored;
     sv_change change;
-    uint64_t seq = (uint64_t)sv_json_get_number(target->note, "journalSeq", 0);
+    uint64_t seq = sv_json_get_count(target->note, "journalSeq");
     if (!target->then_tried && sv_journal_read(target->sandbox.fd, SV_SANDBOX_JOURNAL, seq, NULL,
                                                NULL, &target->then, &ignored) < 0)
         sv_journal_free(&target->then);
@@ -121,7 +121,7 @@ int sv_target_merge_out(sv_target *target, const sv_step *step, const sv_buf *la
 {
     SV_AUTO(sv_buf) old = {0};
     SV_AUTO(sv_buf) landed = {0};
-    *obstacle = "it was edited since, and is too large to merge";
+    *obstacle = "it was edited since, and at over 64 MiB is too large to merge";
     if (SV_MAX(step->old.size, step->now.size) > SV_MERGE_MAX_FILE)
         return 0;
     int result = sv_archive_read(&target->archive, step, &old);

@@ -171,7 +171,7 @@ char *sv_outcome_gist(const char *text)
         "^ *(expected: (?:\\|-\\n)?.*\\n *actual: (?:\\|-\\n)?.*)",
         "^ *error: \\|-?\\n *(.*)",
         "^ *+(?!at )(.*(?:\\berror\\b|not found|No module named|[Aa]ssert|panicked).*)",
-        "(\\S.*)\\s*\\z",
+        "^\\h*+(\\S.*+)\\s*+\\z",
     };
     SV_AUTO_FREE char *own = text ? sv_scan_without(TRAILER, text, strlen(text)) : NULL;
     for (size_t i = 0; i < SV_COUNT(telling); i++) {
