@@ -57,6 +57,7 @@ include cli/mcp/local.mk
 include cli/http/local.mk
 include cli/page/local.mk
 include tests/local.mk
+include tests/fuzz/local.mk
 
 # The pages link to one another and into contrib/, so they keep their places.
 nobase_doc_DATA = LICENSE contrib/agents/AGENTS.md contrib/agents/claude.json \

@@ -10,5 +10,4 @@ libsentvibe_a_SOURCES += \
 	journal/bundle/unpack.c \
 	journal/bundle/weigh.c
 
-EXTRA_DIST += tests/fuzz
 dist_man_MANS += man/sentvibe-journal.5

@@ -1,7 +1,7 @@
 /* The input is a bundle. In one that is not compressed, the tar checksums are repaired and the
  * manifest is signed, as anyone could, so that mutations get past both.
  */
-#include "lib/text.h"
+#include "journal/bundle/bundle.h"
 #include "tests/fuzz/fuzz.h"
 
 #define TAR_BLOCK 512
@@ -39,10 +39,10 @@ static void repair(sv_buf *tar)
         sign(tar->data + TAR_BLOCK, tar->data + 3 * TAR_BLOCK);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static bool run_bundle(const fuzz_input *in)
 {
     SV_AUTO(sv_buf) bytes = {0};
-    sv_buf_add(&bytes, data, size);
+    sv_buf_add(&bytes, in->data, in->size);
     repair(&bytes);
     SV_AUTO_CLOSE int input = fresh_dir("input");
     put_file(input, "bundle", bytes.data, bytes.size);
@@ -51,13 +51,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     sv_error err;
     sv_bundle bundle = {0};
-    if (sv_bundle_unpack(fd, (sv_bundle_terms){NULL, FUZZ_MAX_SIZE}, dir, &bundle, &err) < 0) {
+    if (sv_bundle_unpack(fd, (sv_bundle_terms){NULL, FUZZ_MAX_REPLAY}, dir, &bundle, &err) < 0) {
         require(err.status == SV_EXIT_NO, "a bad bundle is refused, and is no failure of ours");
-        return 0;
+        return false;
     }
     require(sv_hash_equal(&bundle.summary.head, &bundle.manifest.seal.head) &&
                 bundle.summary.sealed == bundle.summary.records,
             "what is accepted is what was signed");
     replay_confined(dir);
-    return 0;
+    return true;
 }
+
+const fuzz_target fuzz_bundle[] = {{"bundle", run_bundle, NULL}, {0}};

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "journal/apply.h"
+#include "journal/bundle/bundle.h"
 #include "tests/fuzz/fuzz.h"
 
 static char object[1024];
@@ -60,12 +61,37 @@ static int describe(SV_UNUSED void *context, const sv_journal *journal, const sv
     return 0;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+void replay_confined(int journal)
+{
+    sv_error err;
+    if (sv_bundle_weigh_replay(journal, SV_JOURNAL_END, FUZZ_MAX_REPLAY, &err) < 0)
+        return;
+    SV_AUTO_CLOSE int box = fresh_dir("box");
+    put_file(box, "victim", "safe", 4);
+    require(mkdirat(box, "out", 0700) == 0, "the target is made");
+    SV_AUTO_CLOSE int out = sv_path_open(box, "out", O_RDONLY | O_DIRECTORY, 0);
+    sv_audit_replayed replayed;
+    sv_audit_replay(journal, ".", SV_JOURNAL_END, out, &replayed, &err);
+    sv_strings_free(&replayed.skipped);
+    sv_strings_free(&replayed.pruned);
+
+    struct stat st;
+    SV_AUTO(sv_strings) names = {0};
+    SV_AUTO(sv_buf) text = {0};
+    require(fstat(box, &st) == 0 && st.st_mode == (S_IFDIR | 0700) &&
+                sv_dir_list(box, "", &names) == 0 && names.count == 2 &&
+                sv_path_stat(box, "victim", &st) == 0 && st.st_mode == (S_IFREG | 0600) &&
+                st.st_nlink == 1 && sv_file_read(box, "victim", 4, &text) == 0 &&
+                strcmp(sv_buf_text(&text), "safe") == 0,
+            "nothing outside the target changed");
+}
+
+static bool run_records(const fuzz_input *in)
 {
     SV_AUTO(sv_buf) bytes = {0};
     SV_AUTO_CLOSE int dir = fresh_dir("journal");
     memset(object, 'x', sizeof object);
-    uint64_t count = repair(data, size, &bytes);
+    uint64_t count = repair((const uint8_t *)in->data, in->size, &bytes);
     require(mkdirat(dir, SV_OBJECTS_DIR, 0700) == 0, "the objects' directory is made");
     put_file(dir, SV_OBJECTS_DIR "/1", object, sizeof object);
     put_file(dir, SV_RECORDS_FILE, bytes.data, bytes.size);
@@ -81,5 +107,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require(!whole || (read && sv_journal_seq(journal) == summary.records),
             "what verifies can be read");
     replay_confined(dir);
-    return 0;
+    return whole && count;
 }
+
+const fuzz_target fuzz_records[] = {{"records", run_records, NULL}, {0}};
