@@ -13,8 +13,7 @@ import sys
 
 EXAMPLE = re.compile(r'^(?:\.\\" file: (.*)\n)?\.Bd -literal.*\n((?:.*\n)*?)\.Ed$|^\.Dl (.*)', re.M)
 FOLDERS = r"\.ci|cli|contrib|docs|fuse|gate|jail|journal|lib|man|scorer|tests"
-# Paths in the docs that belong to an example's project, and one that is to be filled in.
-NOT_OURS = {"tests/fixtures/release-VERSION", "lib/cookie.c", "docs/"}
+PLACEHOLDER = re.compile(r"\b(NAME|VERSION)\b")
 
 
 def examples(page):
@@ -57,7 +56,7 @@ def broken_references(root, page):
             yield link
     for path in re.findall(rf"(?:`|^\.Pa )((?:{FOLDERS})/[\w./*-]+)", text, re.M):
         # The release tarball has no .ci.
-        if path not in NOT_OURS and (root / path.split("/")[0]).exists():
+        if not PLACEHOLDER.search(path) and (root / path.split("/")[0]).exists():
             if not any(root.glob(path.rstrip("/"))):
                 yield path
 
