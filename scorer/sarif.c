@@ -186,11 +186,13 @@ static void write_result(const sv_finding *finding, const char *anchor, cJSON *r
     cJSON_AddNumberToObject(result, "ruleIndex", index_of(finding->rule));
     sv_json_add_text(result, "level", levels[sv_finding_severity(finding)]);
     add_message(result, "message", sv_buf_text(&text));
-    write_location(placed ? finding->path : anchor, placed ? finding->line : 0,
+    /* A line that the change takes out has no place in the new file. */
+    int line = placed && !finding->before ? finding->line : 0;
+    write_location(placed ? finding->path : anchor, line,
                    sv_json_append_object(cJSON_AddArrayToObject(result, "locations")));
     cJSON *properties = cJSON_AddObjectToObject(result, "properties");
     add_cost(properties, finding->component, finding->deduction, finding->cap);
-    sv_json_add_text(properties, "scope", !placed ? "change" : finding->line ? "line" : "file");
+    sv_json_add_text(properties, "scope", !placed ? "change" : line ? "line" : "file");
 }
 
 static void write_results(const sv_sarif_input *input, cJSON *results)

@@ -73,6 +73,8 @@ score_after() {
     score_after 'echo "int kept();" >lib.h; echo "(" >bad.py'
     assert_json 'any(.findings[]; .rule == "symbol-removed" and (.message | endswith(": gone")))'
     assert_json '[.findings[] | select(.side == "before") | .rule] == ["symbol-removed"]'
+    assert_json '[.runs[0].results[] | select(.ruleId == "symbol-removed").properties.scope] == ["file"]' \
+        "$(sentvibe score --sarif - 2>/dev/null)"
     assert_json 'any(.findings[]; .rule == "syntax-error" and .path == "bad.py")'
 }
 
