@@ -62,9 +62,10 @@ const char *__ubsan_default_options(void)
     return "exitcode=99:print_stacktrace=1";
 }
 
+/* By default, two threads that use one descriptor count as ordered, and ours all use /dev/fuse. */
 const char *__tsan_default_options(void)
 {
-    return "exitcode=99:allow_addr2line=1:atexit_sleep_ms=0:second_deadlock_stack=1";
+    return "exitcode=99:allow_addr2line=1:io_sync=0:atexit_sleep_ms=0:second_deadlock_stack=1";
 }
 
 #ifdef SV_THREAD_SANITIZED
