@@ -5,6 +5,7 @@
 #include "cli/arguments.h"
 #include "cli/output.h"
 #include "cli/report.h"
+#include "gate/session/mount.h"
 #include "gate/watch/post.h"
 
 #define LEAST_IDLE 0.05
@@ -30,7 +31,8 @@ int sv_standing_gate_idle(const sv_call *call, int *idle_ms, sv_error *err)
     *idle_ms = 0;
     if (!sv_option_given(call, "gate"))
         return sv_option_given(call, "idle") ? sv_usage_error(call, err, "--idle needs --gate") : 0;
-    if (sv_standing_gate_read_idle(call, idle_ms, err) < 0)
+    if (sv_standing_gate_read_idle(call, idle_ms, err) < 0 ||
+        sv_session_end_leftover_gate(&call->sandbox, err) < 0)
         return -1;
     return sv_post_check_vacant(&call->sandbox, err);
 }

@@ -278,6 +278,25 @@ waits_for_lock() {
     done
 }
 
+@test "a new gate takes over at once from that of a mount whose server was killed" {
+    for next in mount gate; do
+        is_mounted || mount_view "$MNT" --gate
+        old=$(sentvibe status --json | jq -e .gate.pid)
+        server=$(server_pid)
+        run sentvibe gate
+        assert_status 1
+        # As on a busy machine, the supervisor has yet to hear of it.
+        supervisor=$(($(ps -o ppid= -p "$server")))
+        kill -STOP "$supervisor"
+        kill -KILL "$server"
+        wait_until is_gone "$server"
+        if [[ $next == mount ]]; then mount_view "$MNT" --gate; else start_gate; fi || true
+        kill -CONT "$supervisor"
+        wait_until is_gone "$supervisor"
+        gate_is ".pid != null and .pid != $old"
+    done
+}
+
 @test "as an ordinary user" {
     rerun_file_as_user 'mapping|newer writes|ends with the mount'
 }

@@ -1,10 +1,12 @@
 #include "cli/standing.h"
+#include "gate/session/mount.h"
 
 static int gate(sv_call *call, sv_error *err)
 {
     sv_watch_voice voice = sv_standing_gate_voice(call);
     sv_watch_options options = {.voice = &voice};
     if (sv_standing_gate_read_idle(call, &options.idle_ms, err) < 0 ||
+        sv_session_end_leftover_gate(&call->sandbox, err) < 0 ||
         sv_watch_run(&call->sandbox, &options, err) < 0)
         return -1;
     return SV_EXIT_YES;

@@ -122,6 +122,17 @@ static int end_and_wait(int pidfd, const char *what, sv_error *err)
     return 0;
 }
 
+/* The gate is found first. It started after its server, so if none answers then, its own is gone.
+ */
+int sv_session_end_leftover_gate(const sv_sandbox *sandbox, sv_error *err)
+{
+    SV_AUTO_CLOSE int gate = open_own_gate(sandbox);
+    SV_AUTO(sv_control_status) status = {0};
+    if (gate >= 0 && sv_control_query(sandbox, &status, err) < 0)
+        return -1;
+    return status.pid ? 0 : end_and_wait(gate, "gate", err);
+}
+
 /* The server would not notice by itself while another mount namespace has a copy of the mount. It
  * seals the journal before it exits, and its lock goes with it. */
 static int unmount_and_wait(const sv_sandbox *sandbox, const char *point, sv_error *err)

@@ -26,5 +26,9 @@ int sv_session_mount(const sv_sandbox *sandbox, const sv_config *config,
  * killed is cleared. */
 int sv_session_unmount(const sv_sandbox *sandbox, const char *directory, sv_error *err);
 
+/* A mount's gate outlasts a killed server by a moment. Whoever is about to start another gate calls
+ * this first, which ends such a one and waits for it. */
+int sv_session_end_leftover_gate(const sv_sandbox *sandbox, sv_error *err);
+
 /* Clears the mounts that a killed server of this sandbox left. Mount and run do so themselves. */
 int sv_session_clear_stale(const sv_sandbox *sandbox, sv_error *err);
