@@ -84,6 +84,8 @@ void sv_tests_read_tap(sv_tests *tests, const char *output)
     if (!sv_scan_finds("^(?:TAP version \\d+|1\\.\\.\\d+|(?:not )?ok 1\\b)", output))
         return;
     SV_AUTO(tap_reader) reader = {.tests = tests, .tape = is_tape(output)};
+    /* prove ends each file's numbered results with a bare "ok" of its own. */
+    bool numbered = sv_scan_finds("^ok 1\\b", output);
     SV_AUTO(sv_scan) line = sv_scan_start(tap_line, output, strlen(output));
     while (sv_scan_next(&line)) {
         size_t depth = strspn(output + line.start, " ") / INDENT;
@@ -93,7 +95,8 @@ void sv_tests_read_tap(sv_tests *tests, const char *output)
         } else if (sv_scan_has(&line, COMMENT)) {
             free(reader.heading);
             reader.heading = sv_scan_group(&line, COMMENT);
-        } else if (output[line.start + strspn(output + line.start, " ")] != '-') {
+        } else if (output[line.start + strspn(output + line.start, " ")] != '-' &&
+                   !(numbered && line.end - line.start == strlen("ok"))) {
             close_subtests(&reader, depth);
             read_result(&reader, &line);
         }

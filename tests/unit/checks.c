@@ -37,6 +37,7 @@ static void printed_results_are_read(void **state SV_UNUSED)
         {"TAP version 13\n# adds\nok 1 same\n", "+adds;..."},
         {"TAP version 13\n# Subtest: a\n    ok 1 - b # SKIP\n    1..1\nok 1 - a\n1..1\n",
          "~a > b;+a;"},
+        {"t/a.t ..\n1..1\nok 1 - a\nok\nAll tests successful.\n", "+a;"},
         {"1..2\nok 1 one # two\nnot ok 2 later # TODO soon\n", "+one # two;~later;"},
         {"test_a (m.T.test_a) ... noise\nok\ntest_b (m.T)\nSays why. ... skipped 'x'\n"
          "test_c (m.T.test_c) ... FAIL\n\n" RULE "FAIL: test_c (m.T.test_c)\nRan 3 tests in 0s\n",
