@@ -259,14 +259,38 @@ static int judge(sv_ignore *ignore, const char *path, bool is_dir, sv_stays *why
     return 0;
 }
 
+/* libgit2 never gets past a rule that starts with a form feed or a vertical tab. */
+static int check_rules_text(const sv_ignore *ignore, const char *file, sv_error *err)
+{
+    SV_AUTO(sv_buf) text = {0};
+    SV_AUTO_CLOSE int fd = openat(ignore->project->fd, file, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd >= 0)
+        (void)sv_fd_read_all(fd, MAX_INDEX, &text);
+    char *rest = text.data;
+    int number = 1;
+    for (const char *line; (line = strsep(&rest, "\n")); number++) {
+        line += strspn(line, " \t\r!/\xef\xbb\xbf");
+        if (*line != '\f' && *line != '\v')
+            continue;
+        sv_error_set(err, SV_EXIT_USAGE,
+                     "%s:%d: libgit2 cannot read a rule that starts with a form feed or a "
+                     "vertical tab",
+                     file, number);
+        return sv_error_remedy(err, "in the real tree, delete it or put # before it");
+    }
+    return 0;
+}
+
 /* libgit2 opens whatever has the name, and would wait for ever on a FIFO or a terminal. */
-static int check_rules_file(const sv_ignore *ignore, const char *dir, sv_error *err)
+static int check_rules_file(const sv_ignore *ignore, const char *dir, const char *name,
+                            sv_error *err)
 {
     struct stat st;
-    SV_AUTO_FREE char *file = sv_path_join(dir, ".gitignore");
-    if (fstatat(ignore->project->fd, file, &st, 0) < 0 || S_ISREG(st.st_mode) ||
-        S_ISDIR(st.st_mode))
+    SV_AUTO_FREE char *file = sv_path_join(dir, name);
+    if (fstatat(ignore->project->fd, file, &st, 0) < 0 || S_ISDIR(st.st_mode))
         return 0;
+    if (S_ISREG(st.st_mode))
+        return check_rules_text(ignore, file, err);
     sv_error_set(err, SV_EXIT_USAGE, "%s in the real tree is not a regular file", file);
     return sv_error_remedy(err, "delete it, or put a file of ignore rules in its place");
 }
@@ -279,7 +303,8 @@ static int apply_rules(sv_ignore *ignore, const char *path, bool is_dir, sv_stay
     *why = dir ? dir->why : SV_STAYS_NOT;
     if (dir)
         return 0;
-    if (is_dir && check_rules_file(ignore, path, err) < 0)
+    if ((is_dir && check_rules_file(ignore, path, ".gitignore", err) < 0) ||
+        (!*path && check_rules_file(ignore, ".git/info", "exclude", err) < 0))
         return -1;
     SV_AUTO_FREE char *parent = sv_path_parent(path);
     if (*path && (apply_rules(ignore, parent, true, why, err) < 0 ||

@@ -136,6 +136,12 @@ except OSError as error:
     assert_json '.changes[1].conflictReason | contains("64 MiB")'
 }
 
+@test "a memory file can be full of equal decisions" {
+    jq -nc '{decisions: [range(50000) | {text: "x"}]}' >.sentvibe/memory.json
+    sentvibe memory list --json >"$TEST_DIR/list"
+    assert_equal "$(jq '[.decisions[].id] | unique | length' "$TEST_DIR/list")" 50000
+}
+
 @test "settings, names and snippets are taken up to their limits" {
     printf '{}%*s' $((1048576 - 2)) '' >.sentvibe/config.json
     sentvibe score
@@ -159,6 +165,29 @@ except OSError as error:
     echo >>"$TEST_DIR/snippet"
     run -2 sentvibe exec -l python "$TEST_DIR/snippet"
     assert_contains "$output" "1 MiB"
+}
+
+@test "a form feed in the ignore rules is refused, where libgit2 would never return" {
+    agent touch new.txt
+    printf '*.o\n\f\n' >.gitignore
+    run -2 sentvibe status
+    assert_contains "$output" ".gitignore:2: "
+    printf '*.o\n#\f\na\fb\n' >.gitignore
+    sentvibe status
+}
+
+@test "requests are taken up to their limits" {
+    local ping='{"jsonrpc": "2.0", "id": 1, "method": "ping"}'
+    printf '%s%*s\n' "$ping" $((4194304 - ${#ping})) '' "$ping" $((4194305 - ${#ping})) '' \
+        "$ping" 0 '' >"$TEST_DIR/lines"
+    run sentvibe mcp <"$TEST_DIR/lines"
+    assert_json 'has("result")' "${lines[0]}"
+    assert_json '.error.message | contains("4 MiB")' "${lines[1]}"
+    assert_json 'has("result")' "${lines[2]}"
+
+    # shellcheck disable=SC2016 # the jail's shell expands them
+    run agent sh -c 'long=$(printf %70000s x); sentvibe score --intent "$long" --intent "$long"'
+    assert_contains "$output" "128 KiB"
 }
 
 @test "as an ordinary user" {

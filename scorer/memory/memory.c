@@ -183,6 +183,7 @@ static bool claim(sv_map *taken, int id)
 static void number_decisions(sv_memory *memory)
 {
     SV_AUTO(sv_map) taken = {0};
+    SV_AUTO(sv_map) tried = {0}; /* how far equal decisions have searched already */
     for (size_t i = 0; i < memory->count; i++)
         if (!claim(&taken, memory->items[i].id))
             memory->items[i].id = 0;
@@ -191,9 +192,10 @@ static void number_decisions(sv_memory *memory)
             continue;
         sv_hash hash = essence(&memory->items[i]);
         int number = hash.bytes[0] << 16 | hash.bytes[1] << 8 | hash.bytes[2];
-        while (!claim(&taken, FIRST_ID + number % IDS))
-            number++;
-        memory->items[i].id = FIRST_ID + number % IDS;
+        size_t *steps = &sv_map_insert(&tried, sv_hash_format(&hash).text)->count;
+        do
+            memory->items[i].id = FIRST_ID + (number + (int)(*steps)++) % IDS;
+        while (!claim(&taken, memory->items[i].id));
     }
 }
 

@@ -127,7 +127,7 @@ const sv_sandbox *fresh_sandbox(void)
     close(fresh_dir("state"));
     SV_AUTO_FREE char *path = scratch_path("project");
     SV_AUTO_FREE char *state = scratch_path("state");
-    if (!getenv("SENTVIBE_STATE_DIR") || strcmp(getenv("SENTVIBE_STATE_DIR"), state) != 0)
+    if (strcmp(getenv("SENTVIBE_STATE_DIR") ?: "", state) != 0)
         setenv("SENTVIBE_STATE_DIR", state, true);
     require(mkdirat(root, ".sentvibe", 0700) == 0, "the project is marked");
     require(sv_project_open(path, &project, &err) == 0 &&

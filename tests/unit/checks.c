@@ -141,6 +141,17 @@ static void runners_are_made_to_report(void **state SV_UNUSED)
     }
 }
 
+/* Quadratic time would take hours. */
+static void a_gist_passes_over_a_long_line(void **state SV_UNUSED)
+{
+    SV_AUTO(sv_buf) output = {0};
+    while (output.size < 1 << 19)
+        sv_buf_add_text(&output, "word ");
+    sv_buf_add_text(&output, "\n  2 != 3\n\n");
+    SV_AUTO_FREE char *gist = sv_outcome_gist(output.data);
+    assert_string_equal(gist, "2 != 3");
+}
+
 static void gists_pass_over_trailers(void **state SV_UNUSED)
 {
     static const char *const cases[][2] = {
@@ -167,6 +178,7 @@ int main(void)
         cmocka_unit_test(written_results_are_read),
         cmocka_unit_test(runners_are_made_to_report),
         cmocka_unit_test(gists_pass_over_trailers),
+        cmocka_unit_test(a_gist_passes_over_a_long_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
