@@ -193,8 +193,8 @@ static bool postdates_view_index(const sv_candidate *candidate, const sv_change 
 /* A file that a person edited while the view was mounted, before the agent wrote it, may have been
  * written from an earlier read. And `git checkout .` or `git clean` takes along a person's
  * uncommitted work, whenever it was done. The person's lines are those that differ from git's
- * index or, once they have staged or committed them, from the version before. Without an index, any
- * line may be theirs. */
+ * index or, after an edit, from the last commit before it, so that later commits hide none. Without
+ * an index, any line may be theirs. */
 static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *entry,
                        sv_real_index *index, sv_veil *veil, sv_concerns *concerns, sv_error *err)
 {
@@ -213,10 +213,11 @@ static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *
         return -1;
     SV_AUTO(version) indexed = {0};
     bool known = sv_real_index_read(index, entry->path, &indexed.text);
+    if (known && edited)
+        sv_real_index_read_earlier(index, entry->path, entry->change->base.ctime.tv_sec,
+                                   &indexed.text);
     sv_hash kept = sv_hash_bytes(sv_buf_text(&indexed.text), indexed.text.size);
-    int64_t since = sv_notes_mounted_before(candidate->notes, entry->change);
-    if (known && sv_hash_equal(&kept, &entry->before.hash) &&
-        !(edited && sv_real_index_step_back(index, entry->path, since, &indexed.text)))
+    if (known && sv_hash_equal(&kept, &entry->before.hash))
         return 0;
     /* Without a repository git has nothing to go back to, and only applies patches. */
     if (!edited && !index->repository && !candidate->notes->branch)

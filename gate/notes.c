@@ -89,14 +89,6 @@ bool sv_notes_was_edited(const sv_notes *notes, const sv_change *change)
     return sv_map_find(&notes->edited, key) && !sv_notes_was_landed(notes, change);
 }
 
-int64_t sv_notes_mounted_before(const sv_notes *notes, const sv_change *change)
-{
-    size_t count = notes->start_count;
-    while (count && notes->starts[count - 1] > nanoseconds(change->base.ctime))
-        count--;
-    return count ? notes->starts[count - 1] / 1000000000 : 0;
-}
-
 static char *base_key(const char *path, struct timespec ctime)
 {
     return sv_format("%" PRId64 " %s", nanoseconds(ctime), path);

@@ -52,8 +52,6 @@ bool sv_notes_was_landed(const sv_notes *notes, const sv_change *change);
 /* Whether someone else edited a real file while the view was mounted, before it became the base of
  * this change. */
 bool sv_notes_was_edited(const sv_notes *notes, const sv_change *change);
-/* When the view was last mounted before that edit, in seconds. */
-int64_t sv_notes_mounted_before(const sv_notes *notes, const sv_change *change);
 /* Whether git, in the view, deleted or replaced the file since then. */
 bool sv_notes_git_removed(const sv_notes *notes, const sv_change *change);
 

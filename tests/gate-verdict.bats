@@ -298,23 +298,25 @@ resume() {
 }
 
 @test "so it does once the person has staged or committed those lines" {
-    seq 20 | tee committed.md staged.md fresh.md >touched.md
+    seq 20 | tee {buried,committed,dirty,staged,fresh}.md >touched.md
     git_init
     echo 'old line' >>touched.md
     GIT_COMMITTER_DATE='2020-01-01 12:00' git commit -qam 'Long ago'
     mount_view
     sleep 0.02 # file times move in ticks
     touch touched.md
-    echo 'my line' | tee -a committed.md staged.md >>fresh.md
-    git commit -qm person committed.md fresh.md
+    echo 'my line' | tee -a {buried,committed,dirty,staged}.md >>fresh.md
+    git commit -qm person {buried,committed,dirty,fresh}.md
     git commit -q --allow-empty -m later
     git add staged.md
     wait_until grep -q 'my line' "$MNT/fresh.md"
-    in_view 'sed -i 2s/.*/agent/ fresh.md; seq 21 | tee committed.md staged.md >touched.md'
+    in_view 'sed -i 2s/.*/agent/ fresh.md; seq 21 | tee {buried,committed,dirty,staged}.md >touched.md'
+    sed -i 1s/.*/later/ buried.md dirty.md
+    git commit -qm 'later still' buried.md
     run --separate-stderr sentvibe submit --json
     assert_status 1
     assert_json '[.findings[] | select(.rule == "stale-write") | .path] | sort ==
-        ["committed.md", "staged.md"]'
+        ["buried.md", "committed.md", "dirty.md", "staged.md"]'
 }
 
 @test "git in the view cannot wipe a person's uncommitted work by itself" {

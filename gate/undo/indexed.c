@@ -52,47 +52,42 @@ bool sv_real_index_read(const sv_real_index *self, const char *path, sv_buf *out
     return entry && read_blob(self, &entry->id, out);
 }
 
-/* Whether a commit has another version than the index; if so, it replaces `text`. */
-static bool read_other(const sv_real_index *self, const git_oid *commit_id,
-                       const git_index_entry *indexed, sv_buf *text)
+/* The reflog, unlike the parents, also covers an amended commit, a pull and a reset. */
+static void step_back(const sv_real_index *self, int64_t time, git_oid *head)
 {
-    git_commit *commit = NULL;
-    git_tree *tree = NULL;
-    git_tree_entry *entry = NULL;
-    bool other = git_commit_lookup(&commit, self->repository, commit_id) == 0 &&
-                 git_commit_tree(&tree, commit) == 0 &&
-                 (git_tree_entry_bypath(&entry, tree, indexed->path) < 0 ||
-                  !git_oid_equal(git_tree_entry_id(entry), &indexed->id));
-    if (other)
-        sv_buf_free(text);
-    if (other && entry)
-        read_blob(self, git_tree_entry_id(entry), text);
-    git_tree_entry_free(entry);
-    git_tree_free(tree);
-    git_commit_free(commit);
-    return other;
+    git_reflog *log = NULL;
+    if (git_reflog_read(&log, self->repository, "HEAD") < 0)
+        return;
+    for (size_t i = 0; i < git_reflog_entrycount(log); i++) {
+        const git_reflog_entry *move = git_reflog_entry_byindex(log, i);
+        const git_oid *old = git_reflog_entry_id_old(move);
+        if (git_reflog_entry_committer(move)->when.time < time || git_oid_equal(old, &(git_oid){0}))
+            break;
+        *head = *old;
+    }
+    git_reflog_free(log);
 }
 
-/* The reflog, unlike the parents, also covers an amended commit, a pull and a reset. */
-bool sv_real_index_step_back(const sv_real_index *self, const char *path, int64_t since,
-                             sv_buf *text)
+void sv_real_index_read_earlier(const sv_real_index *self, const char *path, int64_t time,
+                                sv_buf *text)
 {
     git_oid head;
     const git_index_entry *indexed = find_indexed(self, path);
     if (!indexed || git_reference_name_to_id(&head, self->repository, "HEAD") < 0)
-        return false;
-    git_reflog *log = NULL;
-    bool found = read_other(self, &head, indexed, text);
-    if (found || git_reflog_read(&log, self->repository, "HEAD") < 0)
-        return found;
-    for (size_t i = 0; !found && i < git_reflog_entrycount(log); i++) {
-        const git_reflog_entry *move = git_reflog_entry_byindex(log, i);
-        if (git_reflog_entry_committer(move)->when.time < since)
-            break;
-        found = read_other(self, git_reflog_entry_id_old(move), indexed, text);
+        return;
+    step_back(self, time, &head);
+    git_commit *commit = NULL;
+    git_tree *tree = NULL;
+    git_tree_entry *entry = NULL;
+    if (git_commit_lookup(&commit, self->repository, &head) == 0 &&
+        git_commit_tree(&tree, commit) == 0) {
+        sv_buf_free(text);
+        if (git_tree_entry_bypath(&entry, tree, indexed->path) == 0)
+            read_blob(self, git_tree_entry_id(entry), text);
     }
-    git_reflog_free(log);
-    return found;
+    git_tree_entry_free(entry);
+    git_tree_free(tree);
+    git_commit_free(commit);
 }
 
 bool sv_real_index_keeps_project(const sv_real_index *self)

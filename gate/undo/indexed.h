@@ -17,11 +17,10 @@ void sv_real_index_free(sv_real_index *self);
 
 /* Appends what it has for a path of the project. */
 bool sv_real_index_read(const sv_real_index *self, const char *path, sv_buf *out);
-/* Replaces `text`, which the index has for the path, by the version that it took the place of: the
- * latest other one that HEAD has had since a time, in seconds. A commit without the file gives an
- * empty one. Returns false, and leaves `text`, if there is none. */
-bool sv_real_index_step_back(const sv_real_index *self, const char *path, int64_t since,
-                             sv_buf *text);
+/* Replaces `text` by what HEAD had for an indexed path just before a time, in seconds. A commit
+ * without the file gives an empty text. Leaves it if there is no commit. */
+void sv_real_index_read_earlier(const sv_real_index *self, const char *path, int64_t time,
+                                sv_buf *text);
 /* A repository further up, such as one for a home directory, may know nothing of the project. */
 bool sv_real_index_keeps_project(const sv_real_index *self);
 /* Whether the real file is the indexed one, by size and time. That also holds for a file that a
