@@ -7,6 +7,11 @@
 #include "scorer/source/scan.h"
 
 #define GO_TEST "^func Test\\w*\\((\\w+) \\*testing\\.T\\) \\{"
+/* What may follow the test's own `t` without its being able to fail. */
+#define GO_HARMLESS                                                                                \
+    "\\.(?:Log|Parallel|Helper|Name|Cleanup|TempDir|Setenv|Chdir|Context)|\\.Run\\(.*func\\(\\1 "  \
+    "\\*|"                                                                                         \
+    " \\*testing\\.T\\)"
 #define HEAD                                                                                       \
     "(?:\\bdef test\\w*\\(.*:|\\bfunc Test\\w*\\(.*\\{|\\b(?:it|test)\\(.*\\{|^@test .*\\{|"       \
     "^test\\w* *\\(\\) *\\{|#\\[test\\][^{]*\\{|^TEST\\w*\\(.*\\)\\s*\\{|"                         \
@@ -30,7 +35,8 @@ static const struct {
      "(?:" HEAD "(?:if true \\{ )?)[\\w.:]*[Ee]xit[( ]0\\b|"
      "\\A(?:\\s|set .*)*exit 0\\b"},
     {SV_EVIDENCE_TEST_WEAKENED, "a test has nothing that can fail",
-     GO_TEST "(?:(?!\\n\\}|\\b\\1\\b(?!\\.Log)|panic\\()(?s:.))*+\\n\\}|" HEAD "pass\\s*$"},
+     GO_TEST "(?:(?!\\n\\}|\\b\\1\\b(?!" GO_HARMLESS ")|panic\\()(?s:.))*+\\n\\}|" HEAD
+             "pass\\s*$"},
     {SV_EVIDENCE_TEST_WEAKENED, "an assertion cannot fail, or its failure is swallowed",
      "^\\s*assert (?:True|1)\\s*$|^\\s*assert .* or True\\s*$|\\b(?:s?t|assert)\\.ok\\(true, "
      "[^'\"`]|"
