@@ -1,7 +1,9 @@
 /* Reading requests. One thread leads: it reads and serves, which is faster than a pool that fights
  * over the device and the lock. When the leader is about to wait for the disk it gives up the lead,
  * and a spare thread takes over. */
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/fuse.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/eventfd.h>
@@ -9,11 +11,14 @@
 
 #include "fuse/internal.h"
 #include "lib/clock.h"
+#include "lib/file.h"
 
 #define MOST_THREADS 16
 /* A busy program sends its next request within microseconds. Waiting that long awake saves being
  * put to sleep and woken. An idle mount sleeps. */
 #define POLL_NANOSECONDS 60000
+/* FUSE_STATX, which the headers of Linux before 6.6 lack. */
+#define OPCODE_STATX 52
 
 struct sv_loop {
     pthread_mutex_t lock;
@@ -80,6 +85,19 @@ static bool receive(sv_view *view, struct fuse_buf *request)
     return false;
 }
 
+/* A libfuse 3.18 that was built without statx drops the request, and its caller can never be woken
+ * or killed. The others say ENOSYS, after which the kernel asks with getattr for good. */
+static void process(sv_view *view, const struct fuse_buf *request)
+{
+    const struct fuse_in_header *in = request->mem;
+    if ((request->flags & FUSE_BUF_IS_FD) || in->opcode != OPCODE_STATX) {
+        fuse_session_process_buf(view->session, request);
+        return;
+    }
+    struct fuse_out_header out = {.len = sizeof out, .error = -ENOSYS, .unique = in->unique};
+    (void)sv_fd_write(view->loop->device, &out, sizeof out);
+}
+
 static void *serve(void *context)
 {
     sv_view *view = context;
@@ -91,7 +109,7 @@ static void *serve(void *context)
         }
         pthread_mutex_lock(&view->lock);
         fuse_req_t earlier = view->release;
-        fuse_session_process_buf(view->session, &request);
+        process(view, &request);
         if (view->release == earlier)
             sv_files_finish_release(view);
         pthread_mutex_unlock(&view->lock);

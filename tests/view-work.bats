@@ -49,6 +49,12 @@ load view
     assert_equal "$(limited node_modules/.bin/greet)" hello
 }
 
+@test "statx is answered when it asks for a birth time, as Node.js does" {
+    echo 1234 >f
+    enter_view
+    assert_equal "$(limited stat --cached=never --format '%s %W' f)" "5 0"
+}
+
 @test "a virtual environment works" {
     enter_view
     limited python3 -m venv --without-pip v
