@@ -30,7 +30,7 @@ sv_scan sv_scan_start(const char *pattern, const char *text, size_t size)
         scan.pattern = sv_strdup(pattern);
         sv_regex_compile(pattern, &scan.regex, &ignored);
     }
-    
+
     return scan;
 }
 
@@ -54,9 +54,9 @@ bool sv_scan_has(const sv_scan *scan, unsigned group)
 char *sv_scan_group(const sv_scan *scan, unsigned group)
 {
     size_t offset;
-size_t size;
-sv_regex_group(&scan->regex, group, &offset, &size);
-return sv_memdup(scan->text + offset, size);
+    size_t size;
+    sv_regex_group(&scan->regex, group, &offset, &size);
+    return sv_memdup(scan->text + offset, size);
 }
 
 void sv_scan_free(sv_scan *scan)

@@ -1,7 +1,6 @@
 /* Walking over the matches of a PCRE2 pattern in bytes. ^ and $ match at every line. */
 #pragma once
 
-
 #include "scorer/source/regex.h"
 
 typedef struct {
