@@ -313,24 +313,13 @@ static bool loses_statement(const sv_stretch *removed, const sv_language *langua
     return false;
 }
 
-static void add_names(const sv_stretch *stretch, const sv_language *language, sv_map *names)
-{
-    SV_AUTO(sv_tokens) tokens = {0};
-    read_stretch(stretch, language, &tokens);
-    for (size_t i = 0; i < tokens.count; i++) {
-        SV_AUTO_FREE char *name = sv_token_value(&tokens.items[i]);
-        if (tokens.items[i].kind == SV_TOKEN_NAME)
-            sv_map_insert(names, name);
-    }
-}
-
 /* A block that is written anew further off keeps most of its names, and there it can be mutated.
  * A lost check has too few names to pass for that by chance. */
 static bool is_rewritten_elsewhere(const sv_stretch *removed, const sv_language *language,
                                    const sv_map *added)
 {
     SV_AUTO(sv_map) names = {0};
-    add_names(removed, language, &names);
+    sv_tokens_add_names(language, removed->text, removed->size, &names);
     size_t kept = 0;
     size_t next = 0;
     for (const sv_map_entry *name; (name = sv_map_next(&names, &next));)
@@ -342,7 +331,8 @@ int sv_hunks_bare_removal(const sv_hunks *hunks, const sv_language *language, co
 {
     SV_AUTO(sv_map) added = {0};
     for (size_t i = 0; i < hunks->count; i++)
-        add_names(&hunks->items[i].added, language, &added);
+        sv_tokens_add_names(language, hunks->items[i].added.text, hunks->items[i].added.size,
+                            &added);
     for (size_t i = 0; i < hunks->count; i++) {
         const sv_hunk *hunk = &hunks->items[i];
         if (!is_rewritten(hunks, i, language) &&

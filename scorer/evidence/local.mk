@@ -1,6 +1,7 @@
 libsentvibe_a_SOURCES += \
 	scorer/evidence/catalog.c scorer/evidence/catalog.h \
 	scorer/evidence/compiled.c scorer/evidence/compiled.h \
+	scorer/evidence/declarations.c \
 	scorer/evidence/embedded.c scorer/evidence/embedded.h \
 	scorer/evidence/gaming.c \
 	scorer/evidence/hollow.c \

@@ -375,6 +375,31 @@ static bool only_words(const finder *f, size_t first)
                          line);
 }
 
+static bool is_spared(const sv_token *first)
+{
+    SV_AUTO_FREE char *start = sv_memdup(first->text, strnlen(first->text, 80));
+    return sv_mutations_spare(start);
+}
+
+/* An `if` with nothing but a log line or a `free` under it: no test sees which way it goes. */
+static bool guards_spared(const finder *f, size_t first, size_t body)
+{
+    if (!sv_token_is(at(f, first), "if") || body >= f->tokens.count ||
+        sv_token_is(at(f, body), "return") || !is_spared(at(f, body)))
+        return false;
+    size_t next = expression_end(f, body, ";");
+    next += sv_token_is(at(f, next), ";");
+    if (is_python(f)) {
+        size_t indent = sv_token_indent(at(f, first), f->text);
+        if (sv_token_indent(at(f, body), f->text) <= indent ||
+            (next < f->tokens.count && sv_token_indent(at(f, next), f->text) > indent))
+            return false;
+    } else if (sv_token_is(at(f, body - 1), "{") && !sv_token_is(at(f, next++), "}")) {
+        return false;
+    }
+    return !sv_token_in(at(f, next), "else elif");
+}
+
 static void mutate_range(finder *f, const sv_lines *added, size_t first, size_t end)
 {
     const sv_token *token = at(f, first);
@@ -386,12 +411,11 @@ static void mutate_range(finder *f, const sv_lines *added, size_t first, size_t 
     }
     bool docstring = token->kind == SV_TOKEN_STRING && end == first + 1 && is_python(f);
     if (docstring || sv_token_in(token, "import from use package") ||
-        (sv_token_is(token, "return") && only_words(f, first)) ||
+        (sv_token_is(token, "return") && only_words(f, first)) || guards_spared(f, first, end) ||
         (token->text[0] == '#' && !sv_token_is(at(f, first + 1), "define")))
         return;
 
-    SV_AUTO_FREE char *start = sv_memdup(token->text, strnlen(token->text, 80));
-    if (sv_mutations_spare(start)) {
+    if (is_spared(token)) {
         /* That a new error is returned matters. One that is passed on can seldom be provoked. */
         if (sv_token_is(token, "return") && f->dialect->trap && !sv_token_is(at(f, end - 1), "err"))
             insert_before(f, first, f->dialect->trap);

@@ -21,30 +21,6 @@ static const char description[] =
         "(?:" QUOTED "|" FLAT_TABLE "|\\[(?:\\s*(?:" QUOTED "|" FLAT_TABLE "),?)*\\s*\\])|"
         "[\"'][\\w ]+ :: [^\"'\\n]*[\"']");
 
-#define TS_BLOCK "(\\{(?:[^{}]++|(?1))*+\\})"
-
-/* Text that the compiler or the type checker alone reads. */
-static const char *const declarations[SV_LANG_COUNT] = {
-    [SV_LANG_PYTHON] = "^from (?:typing|__future__) import (?:\\([^)]*\\)|.*)|^import typing\\b.*",
-    [SV_LANG_TYPESCRIPT] = "^(?:export )?(?:interface [^{]*" TS_BLOCK "|type \\w(?:[^;{}\\n]++|"
-                           "\\n(?=[ \\t])|(?1))*+;?)|^(?:im|ex)port type [^;]*;|\\breadonly ",
-    [SV_LANG_C] = "^ *# *include *<[\\w/.]+>|\\bconst\\b",
-    [SV_LANG_CXX] = "^ *# *include *<[\\w/.]+>|\\[\\[nodiscard\\]\\]|\\boverride\\b",
-    [SV_LANG_RUST] = "#!?\\[(?:inline|must_use|cold|doc|deprecated|track_caller|warn|deny|forbid)"
-                     "\\b[^]]*\\]|\\bconst (?=fn\\b)",
-};
-
-static char *without(const char *pattern, const char *text)
-{
-    sv_buf rest = {0};
-    size_t copied = 0;
-    SV_AUTO(sv_scan) scan = sv_scan_start(pattern, text, strlen(text));
-    for (; sv_scan_next(&scan); copied = scan.end)
-        sv_buf_add(&rest, text + copied, scan.start - copied);
-    sv_buf_add_text(&rest, text + copied);
-    return sv_buf_steal(&rest);
-}
-
 static bool same_code(const sv_language *language, const char *before, const char *after)
 {
     if (!language)
@@ -54,56 +30,9 @@ static bool same_code(const sv_language *language, const char *before, const cha
 
 static bool same_without(const sv_subject *subject, const char *pattern)
 {
-    SV_AUTO_FREE char *before = without(pattern, subject->before);
-    SV_AUTO_FREE char *after = without(pattern, subject->after);
+    SV_AUTO_FREE char *before = sv_scan_without(pattern, subject->before, strlen(subject->before));
+    SV_AUTO_FREE char *after = sv_scan_without(pattern, subject->after, strlen(subject->after));
     return same_code(subject->language, before, after);
-}
-
-/* Blanks the annotation that starts at `first` and ends before one of `stops`, and gives its end.
- */
-static size_t blank_annotation(const sv_tokens *tokens, size_t first, const char *stops, char *text,
-                               const char *origin)
-{
-    int depth = tokens->items[first].depth;
-    size_t i = first;
-    for (; i < tokens->count && tokens->items[i].depth >= depth; i++) {
-        const sv_token *token = &tokens->items[i];
-        if (i > first && token->depth == depth && sv_token_in(token, stops))
-            break;
-        memset(text + (token->text - origin), ' ', token->size);
-    }
-    return i;
-}
-
-static char *without_annotations(const sv_language *python, const char *text)
-{
-    SV_AUTO_FREE char *copy = sv_strdup(text);
-    SV_AUTO(sv_tokens) tokens = {0};
-    sv_tokens_read(python, text, strlen(text), SV_TOKENS_CODE, &tokens);
-    size_t close = 0; /* of the latest list of parameters */
-    for (size_t i = 0; i < tokens.count; i++) {
-        const sv_token *token = &tokens.items[i];
-        if (sv_token_is(token, "(") && sv_token_is(sv_tokens_at(&tokens, i - 2), "def"))
-            close = sv_tokens_close(&tokens, i);
-        else if (sv_token_is(token, "->"))
-            i = blank_annotation(&tokens, i, ":", copy, text);
-        else if (i < close && token->depth == 1 && sv_token_is(token, ":") &&
-                 sv_token_in(sv_tokens_at(&tokens, i - 2), "( , * **"))
-            i = blank_annotation(&tokens, i, ", =", copy, text);
-    }
-    return without(declarations[SV_LANG_PYTHON], copy);
-}
-
-bool sv_witness_only_declares(const sv_subject *subject)
-{
-    const sv_language *language = subject->language;
-    if (!language || !declarations[language->id] || !*subject->after)
-        return false;
-    if (language->id != SV_LANG_PYTHON)
-        return same_without(subject, declarations[language->id]);
-    SV_AUTO_FREE char *before = without_annotations(language, subject->before);
-    SV_AUTO_FREE char *after = without_annotations(language, subject->after);
-    return same_code(language, before, after);
 }
 
 static bool is_text(const sv_score_side *side)

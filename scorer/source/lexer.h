@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "lib/table.h"
 #include "scorer/source/language.h"
 
 typedef enum {
@@ -40,6 +41,8 @@ typedef enum {
 void sv_tokens_read(const sv_language *language, const char *data, size_t size,
                     sv_tokens_scope scope, sv_tokens *tokens);
 void sv_tokens_free(sv_tokens *tokens);
+/* Adds each name in the code to a set. */
+void sv_tokens_add_names(const sv_language *language, const char *data, size_t size, sv_map *names);
 
 /* The token at index, or an empty operator beyond either end, so `index - 1` is always safe. */
 const sv_token *sv_tokens_at(const sv_tokens *tokens, size_t index);

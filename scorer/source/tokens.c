@@ -225,3 +225,14 @@ bool sv_tokens_same_code(const sv_language *language, const char *before, size_t
     }
     return true;
 }
+
+void sv_tokens_add_names(const sv_language *language, const char *data, size_t size, sv_map *names)
+{
+    SV_AUTO(sv_tokens) tokens = {0};
+    sv_tokens_read(language, data, size, SV_TOKENS_CODE, &tokens);
+    for (size_t i = 0; i < tokens.count; i++) {
+        SV_AUTO_FREE char *name = sv_token_value(&tokens.items[i]);
+        if (tokens.items[i].kind == SV_TOKEN_NAME)
+            sv_map_insert(names, name);
+    }
+}

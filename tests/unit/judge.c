@@ -420,6 +420,21 @@ static void only_what_can_matter_needs_a_witness(void **state SV_UNUSED)
          "loaded"},
         {"a.ts", "type A = 1\nf()\n", "type A = 2\ng()\n", "witness"},
         {"a.rs", "fn f() {}\n", "#[inline]\nconst fn f() {}\n", "loaded"},
+        {"a.rs", "#![allow(a, b)]\nfn f(a: A) {}\n", "#![allow(a)]\nfn f(a: A<'_>) {}\n", "loaded"},
+        {"a.py", "from typing import A, B\ndef f(a: A):\n    g()\n",
+         "from collections.abc import A\ndef f(a: A):\n    g()\n", "loaded"},
+        {"a.py", "from typing import A, cast\ndef f():\n    cast(A, g())\n",
+         "from typing import A\ndef f():\n    cast(A, g())\n", "witness"},
+        {"a.c", "typedef struct {\n} a;\n", "typedef struct a {\n} a;\n", "loaded"},
+        {"a.c", "switch (a) {\ncase 1: f();\n}\n",
+         "switch (a) {\ncase 1: f();\ndefault: /* b */\nbreak;\n}\n", "loaded"},
+        {"a.c", "switch (a) {\ncase 1:\ncase 2: f();\n}\n",
+         "switch (a) {\ncase 1:\ndefault: break;\ncase 2: f();\n}\n", "witness"},
+        {"a.c", "char *a = \"const\";\n", "char *a = \"\";\n", "witness"},
+        {"a.ts", "f('readonly a');\n", "f('a');\n", "witness"},
+        {"a.go", "func f(a interface{}) {} // a\n", "func f(a any) {} // any\n", "loaded"},
+        {"a.go", "var a = any(b)\n", "var a = (b)\n", "witness"},
+        {"a.go", "var a = \"interface{}\"\n", "var a = \"any\"\n", "witness"},
     };
     for (size_t i = 0; i < SV_COUNT(cases); i++) {
         SV_AUTO(scene) s;
