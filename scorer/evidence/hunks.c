@@ -305,7 +305,7 @@ static bool loses_statement(const sv_stretch *removed, const sv_language *langua
         const sv_token *last = &tokens.items[end - 1];
         SV_AUTO_FREE char *line = sv_memdup(from, (size_t)(last->text + last->size - from));
         bool idle = sv_scan_finds("\\A(?:\\W*\\z|[\"']|(?:import|from|use|#\\s*include)\\b|"
-                                  "(?:var|let|int|char|size_t) [\\w*, ]+;?\\z|.*= require\\()",
+                                  "(?:var|let|int|char|size_t) [][\\w*,. ]+;?\\z|.*= require\\()",
                                   line);
         if (!idle && !strstr(moved_to, line))
             return true;

@@ -161,6 +161,8 @@ static void edits_are_told_apart(void **state SV_UNUSED)
         {"p(a, b)\n1\n2\n3\n4\n5\n6\n", "1\n2\n3\n4\n5\n6\nq(p(b, a), c, d)\n", "removal"},
         {"p(a, b)\nq(c, d)\nr(e, f, g)\n1\n2\n3\n4\n5\n6\n", "1\n2\n3\n4\n5\n6\nq(p(a, b), c, d)\n",
          "removal"},
+        {"var a map[b]c.D\nc()", "c()", "other"},
+        {"var a = b[c]\nc()", "c()", "removal"},
         {"import a\n# why\nc()", "c()", "other"},
         {"check(b)\na()\nc(b)", "a()\nc(check(b))", "other"},
     };
