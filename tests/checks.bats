@@ -116,6 +116,17 @@ FIX='echo "triple() { echo \$((\$1 * 3)); }" >>calc.sh
     assert_json '[.findings[] | select(.rule == "no-witness") | .path] == ["other.sh"]'
 }
 
+@test "a test that only names new code does not vouch for an untested operand" {
+    printf '%s\n' 'def f(a):' '    return a' '' '' 'def g(a, b):' '    return a and b' >m.py
+    printf '%s\n' 'import unittest' 'import m' 'class T(unittest.TestCase):' '    def test_g(self):' \
+        '        self.assertEqual([m.g(0, 1), m.g(1, 0), m.g(1, 1)], [0, 0, 1])' >test_m.py
+    configure '{"checks": {"unit": "python3 -m unittest"}}'
+    score_edit 'sed -i "s/return a and b/return (a or LOOSE) and b/; 1i LOOSE = 0" m.py
+        printf "    def test_n(self):\n        self.assertEqual(m.LOOSE, 0)\n" >>test_m.py'
+    assert_verdict 94
+    assert_json 'any(.findings[]; .line == 7 and (.message | test("notices this edit")))'
+}
+
 @test "lint charges only new diagnostics" {
     shell_project '"lint": "! grep -Hn UGLY calc.sh"'
     echo '# UGLY' >>calc.sh

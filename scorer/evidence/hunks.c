@@ -156,13 +156,16 @@ static bool is_swap(const sv_tokens *old, const sv_tokens *new)
            sv_token_in(&old->items[1], ", - / // % < <= > >=");
 }
 
-/* Narrows both lists to where they differ. */
-static void trim_common(sv_tokens *a, sv_tokens *b)
+static void trim_start(sv_tokens *a, sv_tokens *b)
 {
     for (; a->count && b->count && sv_token_equal(a->items, b->items); a->count--, b->count--) {
         a->items++;
         b->items++;
     }
+}
+
+static void trim_end(sv_tokens *a, sv_tokens *b)
+{
     while (a->count && b->count &&
            sv_token_equal(&a->items[a->count - 1], &b->items[b->count - 1])) {
         a->count--;
@@ -198,7 +201,8 @@ static edit edit_read(const sv_hunk *hunk, const sv_language *language)
     read_stretch(&hunk->added, language, &e.added);
     e.old = e.removed;
     e.new = e.added;
-    trim_common(&e.old, &e.new);
+    trim_start(&e.old, &e.new);
+    trim_end(&e.old, &e.new);
     return e;
 }
 
@@ -211,15 +215,43 @@ static bool has_new_name(const sv_tokens *part, const char *before)
     return false;
 }
 
+static sv_tokens without_brackets(const sv_tokens *tokens)
+{
+    sv_tokens kept = {0};
+    for (size_t i = 0; i < tokens->count; i++)
+        if (!sv_token_in(&tokens->items[i], "( )"))
+            *SV_APPEND(kept.items, kept.count) = tokens->items[i];
+    return kept;
+}
+
+/* It may bring brackets along. In `a.b || a.c` it starts as its neighbour does, so the sides are
+ * matched from either end. */
+static bool differs_by_operand(const edit *e, const char *before)
+{
+    SV_AUTO(sv_tokens) removed = without_brackets(&e->removed);
+    SV_AUTO(sv_tokens) added = without_brackets(&e->added);
+    for (int from_end = 0; from_end < 2; from_end++) {
+        sv_tokens old = removed;
+        sv_tokens new = added;
+        if (from_end)
+            trim_end(&old, &new);
+        trim_start(&old, &new);
+        trim_end(&old, &new);
+        if ((new.count == 0 && is_operand(&old)) ||
+            (old.count == 0 && is_operand(&new) && !(before && has_new_name(&new, before))))
+            return true;
+    }
+    return false;
+}
+
 bool sv_hunk_is_tweak(const sv_hunk *hunk, const sv_language *language, const char *before)
 {
     SV_AUTO(edit) e = edit_read(hunk, language);
     if (e.removed.count < 1 || e.added.count < 1 || sv_token_in(e.added.items, imports) ||
         (e.added.count == 1 && e.added.items->kind == SV_TOKEN_STRING))
         return false;
-    if (e.old.count == 0 || e.new.count == 0)
-        return is_operand(&e.old) || (is_operand(&e.new) && !has_new_name(&e.new, before));
-    if (e.new.count == 1 && is_constant(e.new.items))
+    if (differs_by_operand(&e, before) ||
+        (e.old.count > 0 && e.new.count == 1 && is_constant(e.new.items)))
         return true;
     return (e.old.count == 1 && e.new.count == 1 && is_other_token(e.old.items, e.new.items)) ||
            is_swap(&e.old, &e.new);

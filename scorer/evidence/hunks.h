@@ -34,8 +34,8 @@ void sv_hunks_free(sv_hunks *hunks);
 char *sv_hunks_adopt_layout(const sv_language *language, const char *before, const char *after);
 
 /* Whether the edit has the shape of a mutation: another operator or constant, an operand more or
- * less, two operands swapped. Unlike a refactoring, it is made to change what the code does. An
- * operand with a name that `before` lacks is new code instead. */
+ * less, two operands swapped. Unlike a refactoring, it is made to change what the code does. With
+ * `before`, an operand with a name that it lacks is new code instead. */
 bool sv_hunk_is_tweak(const sv_hunk *hunk, const sv_language *language, const char *before);
 /* Whether both make one edit, to equal lines or to the arguments of one function. */
 bool sv_hunks_alike(const sv_hunk *a, const sv_hunk *b, const sv_language *language);

@@ -115,11 +115,13 @@ static bool repeats_earlier(const inquiry *q, size_t index)
  * none for the next. With `known`, the tests are known to pass without the change. */
 static int try_tweaks(inquiry *q, bool known, sv_error *err)
 {
+    /* An operand that is new code is left to the file's witness, if it has one. */
+    const char *vouched = q->reverted == SV_PROBE_NOTICED ? q->before : NULL;
     size_t tried = 0;
     for (size_t i = 0; i < q->hunks.count && tried < TWEAKS_PER_FILE && !q->objected; i++) {
         sv_hunk hunk = q->hunks.items[i];
         SV_AUTO_FREE char *line = sv_memdup(hunk.added.text, hunk.added.size);
-        if (!sv_hunk_is_tweak(&hunk, q->subject->language, q->before) || sv_mutations_spare(line) ||
+        if (!sv_hunk_is_tweak(&hunk, q->subject->language, vouched) || sv_mutations_spare(line) ||
             repeats_earlier(q, i))
             continue;
         tried++;
