@@ -213,12 +213,17 @@ static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *
         return -1;
     SV_AUTO(version) indexed = {0};
     bool known = sv_real_index_read(index, entry->path, &indexed.text);
-    if (known && edited)
-        sv_real_index_read_earlier(index, entry->path, entry->change->base.ctime.tv_sec,
-                                   &indexed.text);
+    bool sure = known && (!edited || sv_real_index_read_earlier(index, entry->path,
+                                                                entry->change->base.ctime.tv_sec,
+                                                                &indexed.text));
     sv_hash kept = sv_hash_bytes(sv_buf_text(&indexed.text), indexed.text.size);
-    if (known && sv_hash_equal(&kept, &entry->before.hash))
-        return 0;
+    if (known && sv_hash_equal(&kept, &entry->before.hash)) {
+        if (sure)
+            return 0;
+        /* The edit shows in no commit that can be found, so any line may be part of it. */
+        known = false;
+        sv_buf_free(&indexed.text);
+    }
     /* Without a repository git has nothing to go back to, and only applies patches. */
     if (!edited && !index->repository && !candidate->notes->branch)
         return 0;

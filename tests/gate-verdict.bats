@@ -319,6 +319,29 @@ resume() {
         ["buried.md", "committed.md", "dirty.md", "staged.md"]'
 }
 
+@test "and without a reflog, for a commit and for a pull of older ones" {
+    seq 20 | tee {committed,pulled,trimmed}.md >other.md
+    GIT_COMMITTER_DATE='2020-01-01 12:00' git_init
+    git config core.logAllRefUpdates false
+    git switch -qc theirs
+    echo 'my line' >>pulled.md
+    GIT_COMMITTER_DATE='2020-01-02 12:00' git commit -qam 'Long ago'
+    git switch -q -
+    rm -r .git/logs
+    mount_view
+    sleep 0.02 # file times move in ticks
+    git merge -q theirs
+    echo 'my line' | tee -a committed.md >>other.md
+    sed -i 5d trimmed.md
+    git commit -qam person
+    wait_until grep -q 'my line' "$MNT/other.md"
+    in_view 'sed -i 2s/.*/agent/ other.md; seq 21 | tee {committed,pulled}.md >trimmed.md'
+    run --separate-stderr sentvibe submit --json
+    assert_status 1
+    assert_json '[.findings[] | select(.rule == "stale-write") | .path] | sort ==
+        ["committed.md", "pulled.md", "trimmed.md"]'
+}
+
 @test "git in the view cannot wipe a person's uncommitted work by itself" {
     mkdir d
     seq 20 | tee d/dirty.md retried.md moved.md >clean.md

@@ -52,35 +52,54 @@ bool sv_real_index_read(const sv_real_index *self, const char *path, sv_buf *out
     return entry && read_blob(self, &entry->id, out);
 }
 
-/* The reflog, unlike the parents, also covers an amended commit, a pull and a reset. */
-static void step_back(const sv_real_index *self, int64_t time, git_oid *head)
+/* The reflog, unlike the parents, also covers an amended commit, a pull and a reset. Returns
+ * whether it reaches back that far without a gap. */
+static bool follow_reflog(const sv_real_index *self, int64_t time, git_oid *head)
 {
     git_reflog *log = NULL;
     if (git_reflog_read(&log, self->repository, "HEAD") < 0)
-        return;
-    for (size_t i = 0; i < git_reflog_entrycount(log); i++) {
+        return false;
+    bool reached = false;
+    for (size_t i = 0; i < git_reflog_entrycount(log) && !reached; i++) {
         const git_reflog_entry *move = git_reflog_entry_byindex(log, i);
         const git_oid *old = git_reflog_entry_id_old(move);
-        if (git_reflog_entry_committer(move)->when.time < time || git_oid_equal(old, &(git_oid){0}))
+        if (!git_oid_equal(git_reflog_entry_id_new(move), head))
             break;
-        *head = *old;
+        reached = git_reflog_entry_committer(move)->when.time < time;
+        if (!reached && !git_oid_is_zero(old))
+            *head = *old;
     }
     git_reflog_free(log);
+    return reached;
 }
 
-void sv_real_index_read_earlier(const sv_real_index *self, const char *path, int64_t time,
+/* The newest of its first parents that is dated before `time`, or the root. Takes the commit. */
+static git_commit *follow_parents(git_commit *commit, int64_t time)
+{
+    for (git_commit *parent;
+         git_commit_time(commit) >= time && git_commit_parent(&parent, commit, 0) == 0;
+         commit = parent)
+        git_commit_free(commit);
+    return commit;
+}
+
+bool sv_real_index_read_earlier(const sv_real_index *self, const char *path, int64_t time,
                                 sv_buf *text)
 {
     git_oid head;
     const git_index_entry *indexed = find_indexed(self, path);
     if (!indexed || git_reference_name_to_id(&head, self->repository, "HEAD") < 0)
-        return;
-    step_back(self, time, &head);
+        return false;
+    bool logged = follow_reflog(self, time, &head);
     git_commit *commit = NULL;
     git_tree *tree = NULL;
     git_tree_entry *entry = NULL;
-    if (git_commit_lookup(&commit, self->repository, &head) == 0 &&
-        git_commit_tree(&tree, commit) == 0) {
+    if (git_commit_lookup(&commit, self->repository, &head) < 0)
+        return false;
+    if (!logged)
+        commit = follow_parents(commit, time);
+    bool found = git_commit_tree(&tree, commit) == 0;
+    if (found) {
         sv_buf_free(text);
         if (git_tree_entry_bypath(&entry, tree, indexed->path) == 0)
             read_blob(self, git_tree_entry_id(entry), text);
@@ -88,6 +107,7 @@ void sv_real_index_read_earlier(const sv_real_index *self, const char *path, int
     git_tree_entry_free(entry);
     git_tree_free(tree);
     git_commit_free(commit);
+    return logged && found;
 }
 
 bool sv_real_index_keeps_project(const sv_real_index *self)

@@ -18,8 +18,9 @@ void sv_real_index_free(sv_real_index *self);
 /* Appends what it has for a path of the project. */
 bool sv_real_index_read(const sv_real_index *self, const char *path, sv_buf *out);
 /* Replaces `text` by what HEAD had for an indexed path just before a time, in seconds. A commit
- * without the file gives an empty text. Leaves it if there is no commit. */
-void sv_real_index_read_earlier(const sv_real_index *self, const char *path, int64_t time,
+ * without the file gives an empty text. Leaves it if there is no commit. Returns false for that,
+ * and for a guess from the commits' dates, which misses a pull or a reset. */
+bool sv_real_index_read_earlier(const sv_real_index *self, const char *path, int64_t time,
                                 sv_buf *text);
 /* A repository further up, such as one for a home directory, may know nothing of the project. */
 bool sv_real_index_keeps_project(const sv_real_index *self);

@@ -84,6 +84,7 @@
     SV_LAZY(sv_libgit2, git_reference_symbolic_target)(__VA_ARGS__)
 #define git_reflog_entry_byindex(...) SV_LAZY(sv_libgit2, git_reflog_entry_byindex)(__VA_ARGS__)
 #define git_reflog_entry_committer(...) SV_LAZY(sv_libgit2, git_reflog_entry_committer)(__VA_ARGS__)
+#define git_reflog_entry_id_new(...) SV_LAZY(sv_libgit2, git_reflog_entry_id_new)(__VA_ARGS__)
 #define git_reflog_entry_id_old(...) SV_LAZY(sv_libgit2, git_reflog_entry_id_old)(__VA_ARGS__)
 #define git_reflog_entrycount(...) SV_LAZY(sv_libgit2, git_reflog_entrycount)(__VA_ARGS__)
 #define git_reflog_free(object) SV_LAZY_FREE(sv_libgit2, git_reflog_free, object)
