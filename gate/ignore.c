@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "gate/git/index.h"
+#include "gate/ignore_files.h"
 #include "gate/litter.h"
 #include "gate/repository.h"
 #include "lib/file.h"
@@ -15,6 +16,8 @@
 
 #define MAX_RULES_FILE (1U << 20)
 #define MAX_INDEX (1U << 30)
+/* For one path, libgit2 takes time by the square of its depth. */
+#define MAX_RULED_DEPTH 128
 
 /* Files by which a directory of any name says that it is a cache or a Python environment. */
 static const char *const litter_markers[] = {"CACHEDIR.TAG", "pyvenv.cfg"};
@@ -90,23 +93,25 @@ void sv_ignore_free(sv_ignore *ignore)
 
 /* A repository around the project that ignores all of it, as one for dotfiles does, is not the
  * project's. */
-static bool adopt_repository(sv_ignore *ignore)
+static int adopt_repository(sv_ignore *ignore, sv_error *err)
 {
     git_repository *repository = sv_git_open(ignore->project);
     if (!repository)
-        return false;
+        return 0;
     SV_AUTO_FREE char *inside = sv_format("%s/", ignore->project->path);
     const char *prefix = inside + strlen(git_repository_workdir(repository));
     int ignored = 0;
-    if (*prefix && (git_ignore_path_is_ignored(&ignored, repository, prefix) < 0 || ignored)) {
+    int result = sv_ignore_files_check_outer(ignore->project, repository, err);
+    if (result < 0 ||
+        (*prefix && (git_ignore_path_is_ignored(&ignored, repository, prefix) < 0 || ignored))) {
         git_repository_free(repository);
-        return false;
+        return result;
     }
     ignore->repository = repository;
     ignore->prefix = sv_strdup(prefix);
     if (*prefix || !ignore->paths.count)
         ignore->blind = git_repository_index(&ignore->index, repository) < 0;
-    return true;
+    return 0;
 }
 
 /* libgit2 reads ignore files only for a repository, so this makes one in memory. */
@@ -118,6 +123,10 @@ static int pretend_repository(sv_ignore *ignore, sv_error *err)
         git_repository_set_workdir(repository, project->path, 0) < 0) {
         git_repository_free(repository);
         return sv_git_error(err, "read the ignore rules of", project->path);
+    }
+    if (sv_ignore_files_check_outer(project, repository, err) < 0) {
+        git_repository_free(repository);
+        return -1;
     }
     ignore->repository = repository;
     ignore->prefix = sv_strdup("");
@@ -136,7 +145,8 @@ static int load(sv_ignore *ignore, sv_error *err)
         return 0;
     if (sv_git_start(err) < 0)
         return -1;
-    if (!adopt_repository(ignore) && pretend_repository(ignore, err) < 0)
+    if (adopt_repository(ignore, err) < 0 ||
+        (!ignore->repository && pretend_repository(ignore, err) < 0))
         return -1;
     size_t count = ignore->index && !ignore->blind ? git_index_entrycount(ignore->index) : 0;
     for (size_t i = 0; i < count && !ignore->has_submodules; i++)
@@ -242,6 +252,14 @@ static bool excepted(const sv_ignore *ignore, const char *path, bool is_dir)
     return false;
 }
 
+static bool is_too_deep(const char *path)
+{
+    int names = 1;
+    for (; (path = strchr(path, '/')) && names <= MAX_RULED_DEPTH; path++)
+        names++;
+    return names > MAX_RULED_DEPTH;
+}
+
 /* Every directory above path is known by now. */
 static int judge(sv_ignore *ignore, const char *path, bool is_dir, sv_stays *why, sv_error *err)
 {
@@ -259,42 +277,6 @@ static int judge(sv_ignore *ignore, const char *path, bool is_dir, sv_stays *why
     return 0;
 }
 
-/* libgit2 never gets past a rule that starts with a form feed or a vertical tab. */
-static int check_rules_text(const sv_ignore *ignore, const char *file, sv_error *err)
-{
-    SV_AUTO(sv_buf) text = {0};
-    SV_AUTO_CLOSE int fd = openat(ignore->project->fd, file, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd >= 0)
-        (void)sv_fd_read_all(fd, MAX_INDEX, &text);
-    char *rest = text.data;
-    int number = 1;
-    for (const char *line; (line = strsep(&rest, "\n")); number++) {
-        line += strspn(line, " \t\r!/\xef\xbb\xbf");
-        if (*line != '\f' && *line != '\v')
-            continue;
-        sv_error_set(err, SV_EXIT_USAGE,
-                     "%s:%d: libgit2 cannot read a rule that starts with a form feed or a "
-                     "vertical tab",
-                     file, number);
-        return sv_error_remedy(err, "in the real tree, delete it or put # before it");
-    }
-    return 0;
-}
-
-/* libgit2 opens whatever has the name, and would wait for ever on a FIFO or a terminal. */
-static int check_rules_file(const sv_ignore *ignore, const char *dir, const char *name,
-                            sv_error *err)
-{
-    struct stat st;
-    SV_AUTO_FREE char *file = sv_path_join(dir, name);
-    if (fstatat(ignore->project->fd, file, &st, 0) < 0 || S_ISDIR(st.st_mode))
-        return 0;
-    if (S_ISREG(st.st_mode))
-        return check_rules_text(ignore, file, err);
-    sv_error_set(err, SV_EXIT_USAGE, "%s in the real tree is not a regular file", file);
-    return sv_error_remedy(err, "delete it, or put a file of ignore rules in its place");
-}
-
 /* What the rules say, whether or not the path is tracked. */
 static int apply_rules(sv_ignore *ignore, const char *path, bool is_dir, sv_stays *why,
                        sv_error *err)
@@ -303,12 +285,12 @@ static int apply_rules(sv_ignore *ignore, const char *path, bool is_dir, sv_stay
     *why = dir ? dir->why : SV_STAYS_NOT;
     if (dir)
         return 0;
-    if ((is_dir && check_rules_file(ignore, path, ".gitignore", err) < 0) ||
-        (!*path && check_rules_file(ignore, ".git/info", "exclude", err) < 0))
+    bool ruled = !is_too_deep(path);
+    if (is_dir && ruled && sv_ignore_files_check(ignore->project, path, err) < 0)
         return -1;
     SV_AUTO_FREE char *parent = sv_path_parent(path);
     if (*path && (apply_rules(ignore, parent, true, why, err) < 0 ||
-                  (!*why && judge(ignore, path, is_dir, why, err) < 0)))
+                  (!*why && ruled && judge(ignore, path, is_dir, why, err) < 0)))
         return -1;
     if (is_dir) {
         dir = sv_alloc(sizeof *dir);

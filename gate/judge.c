@@ -193,7 +193,8 @@ int sv_judge_score(const sv_gate *gate, const sv_request *request, const sv_conf
     SV_AUTO(sv_trial_files) files = {0};
     verdict->intent =
         sv_strdup(request->intent ? request->intent : sv_json_get_text(note, "intent"));
-    if (sv_merge_check_sizes(candidate, err) < 0 || bind_base(note, &base, verdict, err) < 0 ||
+    if (sv_merge_check_sizes(candidate, err) < 0 || sv_trial_check_size(candidate, err) < 0 ||
+        bind_base(note, &base, verdict, err) < 0 ||
         bind_policy(verdict, config, &concerns, &verdict->policy, err) < 0 ||
         (!request->rehearsal && sv_reviewer_bind(&verdict->policy, err) < 0))
         return -1;

@@ -7,6 +7,7 @@ libsentvibe_a_SOURCES += \
 	gate/examine.c gate/examine.h \
 	gate/gate.c gate/gate.h \
 	gate/ignore.c gate/ignore.h \
+	gate/ignore_files.c gate/ignore_files.h \
 	gate/install.c gate/install.h \
 	gate/judge.c gate/judge.h \
 	gate/land.c gate/land.h \

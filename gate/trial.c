@@ -6,7 +6,35 @@
 #include "gate/session/veil.h"
 #include "gate/session/workspace.h"
 #include "jail/interrupt.h"
+#include "journal/sizes.h"
 #include "lib/path.h"
+
+#define MAX_CHANGES 50000
+/* Both sides of every file that is scored are in memory at once. */
+#define MAX_LOADED (2 * SV_GIB)
+
+static uint64_t size_loaded(const sv_side *side)
+{
+    return S_ISREG(side->mode) && side->size <= SV_SCORE_MAX_FILE ? side->size : 0;
+}
+
+int sv_trial_check_size(const sv_candidate *candidate, sv_error *err)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < candidate->count; i++)
+        bytes +=
+            size_loaded(&candidate->entries[i].before) + size_loaded(&candidate->entries[i].after);
+    if (candidate->listed > MAX_CHANGES)
+        sv_error_set(err, SV_EXIT_NO, "the change has %zu paths, over the limit of %d",
+                     candidate->listed, MAX_CHANGES);
+    else if (bytes > MAX_LOADED)
+        sv_error_set(err, SV_EXIT_NO, "the change has more text to score than the limit of %d GiB",
+                     (int)(MAX_LOADED / SV_GIB));
+    else
+        return 0;
+    return sv_error_remedy(err, "name what is generated in the real tree's .gitignore, or approve "
+                                "it in parts with `sentvibe promote PATH...`");
+}
 
 typedef int (*side_reader)(const sv_candidate *, const sv_candidate_entry *, sv_buf *, sv_error *);
 

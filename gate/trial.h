@@ -10,6 +10,9 @@ typedef struct {
     sv_strings contents;
 } sv_trial_files;
 
+/* SV_EXIT_NO if it has too many changes, or too much to load. */
+int sv_trial_check_size(const sv_candidate *candidate, sv_error *err);
+
 /* *files can be freed after either outcome. */
 int sv_trial_files_load(const sv_candidate *candidate, sv_trial_files *files, sv_error *err);
 void sv_trial_files_free(sv_trial_files *files);

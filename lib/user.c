@@ -64,11 +64,16 @@ char *sv_user_resolve_loosely(const char *path)
     return resolve(path, true);
 }
 
-char *sv_user_config_path(void)
+char *sv_user_config_file(const char *name)
 {
     const char *base = getenv("XDG_CONFIG_HOME");
-    return base && *base == '/' ? sv_path_join(base, "sentvibe/config.json")
-                                : sv_user_expand("~/.config/sentvibe/config.json");
+    SV_AUTO_FREE char *dir = base && *base == '/' ? sv_strdup(base) : sv_user_expand("~/.config");
+    return dir ? sv_path_join(dir, name) : NULL;
+}
+
+char *sv_user_config_path(void)
+{
+    return sv_user_config_file("sentvibe/config.json");
 }
 
 static int read_paths(sv_settings *in, const cJSON *value, void *field)

@@ -27,7 +27,8 @@ const char *sv_user_home(void);
 
 /* The login name of this process, or "uid N". */
 char *sv_user_name(void);
-/* NULL if there is no home to hold it. */
+/* A file under $XDG_CONFIG_HOME, and our own there. NULL if there is no home to hold it. */
+char *sv_user_config_file(const char *name);
 char *sv_user_config_path(void);
 /* Replaces a leading "~" or "~/". NULL if the result would not be absolute. */
 char *sv_user_expand(const char *typed);

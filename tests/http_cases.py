@@ -193,6 +193,8 @@ def door():
         client.post(RUN, full + b" ", 413)
         client.post(RUN, iter([full, b" "]), 413)
         client.post(RUN, b"", 413, {"Content-Length": str(1 << 40)})
+        client.post(BOX + "/messages", {"text": "x" * 65536})
+        client.post(BOX + "/messages", {"text": "x" * 65537}, 400)
 
         page = server.connect()
         page.request("GET", "/")

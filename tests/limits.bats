@@ -6,6 +6,9 @@ load helpers
 # For each row of the table: the directory and the name of its constant.
 declare -gA CONSTANTS=(
     ["names in a path"]="lib SV_PATH_MAX_DEPTH"
+    ["names in a path that ignore rules apply to"]="gate MAX_RULED_DEPTH"
+    ["changes in a candidate"]="gate MAX_CHANGES"
+    ["scored files in all, old and new"]="gate MAX_LOADED"
     ["hard links to a file"]="journal MAX_LINKS"
     ["a file that is scored"]="scorer SV_SCORE_MAX_FILE"
     ["a replaced or deleted file whose old contents are kept"]="journal LARGEST_BASE"
@@ -46,6 +49,10 @@ agent() {
     sentvibe run --no-gate -- "$@"
 }
 
+long_run() {
+    [[ -n ${SENTVIBE_TEST_SWEEP:-} ]] || skip "set SENTVIBE_TEST_SWEEP for the limits that take long"
+}
+
 # make_deep COUNT NAME: prints how many directories it made.
 DEEP='import os, sys
 made = 0
@@ -78,11 +85,106 @@ except OSError as error:
 }
 
 @test "the view refuses a directory that is too deep" {
-    echo /d >.gitignore # its rules take seconds at this depth
     run agent python3 -c "$DEEP" 5000 d
     assert_contains "$output" "1024 File name too long"
     sentvibe status
     sentvibe discard --yes
+}
+
+@test "a real tree that is too deep is refused, until it is ignored" {
+    agent sh -c 'echo new >note.md'
+    python3 -c "$DEEP" 1024 d
+    sentvibe score
+    find d -name leaf -execdir mkdir d \;
+    run -1 sentvibe score
+    assert_contains "$output" "over the limit of 1024 deep"
+    echo /d >.gitignore
+    sentvibe score
+}
+
+@test "ignore rules apply down to their limit" {
+    echo leaf >.gitignore
+    agent python3 -c "$DEEP" 127 a
+    agent python3 -c "$DEEP" 128 b
+    run sentvibe status --json
+    assert_json '[.leftBehind[].path[:1]] == ["a"] and any(.changes[].path; endswith("b/leaf"))'
+}
+
+@test "changes are scored up to their limit, and more can land in parts" {
+    long_run
+    agent sh -c 'mkdir a && cd a && seq -f %g.md 50000 | xargs touch'
+    sentvibe score --json >"$TEST_DIR/report"
+    assert_equal "$(jq '.changes | length' "$TEST_DIR/report")" 50000
+    agent touch more.md
+    run -1 sentvibe submit
+    assert_contains "$output" "50001 paths, over the limit of 50000"
+    sentvibe promote --yes more.md
+    [[ -e more.md && ! -e a ]]
+}
+
+@test "files are loaded up to their limit in all" {
+    long_run
+    agent sh -c 'seq -f %g.bin 256 | xargs truncate -s 8M'
+    run -1 sentvibe score --json
+    assert_json '.score == 94'
+    agent sh -c 'printf x >more.md'
+    run -1 sentvibe score
+    assert_contains "$output" "the limit of 2 GiB"
+}
+
+@test "a file takes hard links up to its limit" {
+    long_run
+    run agent python3 -c 'import os
+try:
+    for i in range(70000):
+        os.link("note.txt", f"l{i}")
+except OSError as error:
+    print(os.stat("note.txt").st_nlink, error.strerror)'
+    assert_contains "$output" "65000 Too many links"
+}
+
+@test "a large file is refused just past each of its limits" {
+    truncate -s $(((256 << 30) + 1)) real.img
+    run agent sh -c 'echo end >>real.img'
+    assert_contains "$output" "File too large"
+    agent truncate -s $(((16 << 30) + 1)) big.img
+    run -1 sentvibe score
+    assert_contains "$output" "over the limit of 16 GiB: big.img"
+    agent truncate -s $(((1 << 30) + 1)) big.img
+    run -1 sentvibe log --show big.img
+    assert_contains "$output" "sentvibe replay"
+}
+
+@test "and shown and promoted at them" {
+    long_run
+    agent truncate -s 1G big.img
+    assert_equal "$(sentvibe log --show big.img | wc -c)" $((1 << 30))
+    agent truncate -s 16G big.img
+    sentvibe promote --yes
+    assert_equal "$(stat -c %s big.img)" $((16 << 30))
+}
+
+@test "old contents are kept up to their limit" {
+    yes 'A line of text.' | head -c 8M | tee past.md >at.md
+    echo >>past.md
+    agent sh -c 'for f in at.md past.md; do sed -i 1s/A/One/ "$f"; done'
+    sed -i '9s/A/My/' at.md past.md
+    run sentvibe status --json
+    assert_json '[.changes[] | .conflict] == [false, true]'
+}
+
+@test "undo merges a file up to its limit" {
+    long_run
+    seq -f %015g $((4 << 20)) >big.md
+    agent sh -c 'printf x | dd of=big.md conv=notrunc status=none'
+    sentvibe promote --yes >/dev/null
+    printf y | dd of=big.md bs=1 seek=160 conv=notrunc status=none
+    echo >>big.md
+    run -3 sentvibe undo
+    assert_contains "$output" "64 MiB"
+    truncate -s 64M big.md
+    sentvibe undo
+    assert_equal "$(head -n 11 big.md | cut -c 1 | tr -d '\n')" 0000000000y
 }
 
 @test "a sparse terabyte is refused at once, and the rest can land" {
@@ -167,12 +269,40 @@ except OSError as error:
     assert_contains "$output" "1 MiB"
 }
 
+@test "so are a snippet's input and cases" {
+    long_run
+    local data=$TEST_DIR/data
+    printf '[{"id": "a", "input": "", "expected": "0"}]' >"$data"
+    head -c $((67108864 - $(stat -c %s "$data"))) /dev/zero | tr '\0' ' ' >>"$data"
+    echo 'wc -c' >"$TEST_DIR/snippet"
+    assert_equal "$(sentvibe exec -l sh --input "$data" "$TEST_DIR/snippet")" 67108864
+    sentvibe validate -l sh --cases "$data" "$TEST_DIR/snippet"
+    echo >>"$data"
+    run -2 sentvibe exec -l sh --input "$data" "$TEST_DIR/snippet"
+    assert_contains "$output" "64 MiB"
+    run -2 sentvibe validate -l sh --cases "$data" "$TEST_DIR/snippet"
+    assert_contains "$output" "64 MiB"
+}
+
 @test "a form feed in the ignore rules is refused, where libgit2 would never return" {
     agent touch new.txt
     printf '*.o\n\f\n' >.gitignore
     run -2 sentvibe status
     assert_contains "$output" ".gitignore:2: "
     printf '*.o\n#\f\na\fb\n' >.gitignore
+    sentvibe status
+
+    local file
+    git init -q "$TEST_DIR"
+    mkdir -p "$HOME/.config/git"
+    for file in "$HOME/.config/git/ignore" "$TEST_DIR"/{.gitignore,.git/info/exclude} "$HOME/named"; do
+        printf '\f\n' >"$file"
+        [[ $file != */named ]] || git config --global core.excludesFile "$file"
+        run -2 sentvibe -C "$PROJECT" status
+        assert_contains "$output" "$file:1: "
+        rm "$file"
+    done
+    git config --global core.excludesFile /dev/null
     sentvibe status
 }
 
@@ -188,6 +318,47 @@ except OSError as error:
     # shellcheck disable=SC2016 # the jail's shell expands them
     run agent sh -c 'long=$(printf %70000s x); sentvibe score --intent "$long" --intent "$long"'
     assert_contains "$output" "128 KiB"
+}
+
+@test "a tool's arguments are taken up to their limits" {
+    jq -nc '(["x" * 16384], ["x" * 16385] | {name: "score", arguments: {intent: .[0]}}),
+        ([range(64)], [range(65)] | {name: "diff", arguments: {paths: map("note.txt")}}) |
+        {jsonrpc: "2.0", id: (tojson | length), method: "tools/call", params: .}' >"$TEST_DIR/lines"
+    run sentvibe mcp <"$TEST_DIR/lines"
+    assert_json 'sort_by(.id) | map(has("error") or .result.isError == true) == [false, true, false, true]' \
+        "$(jq -s . <<<"$output")"
+}
+
+@test "a check's output is read up to its limit" {
+    long_run
+    configure '{"checks": {"unit": "true", "lint": "cat size | xargs -I N head -c N /dev/zero"}}'
+    agent sh -c "echo $((32 << 20)) >size"
+    run sentvibe score --json
+    assert_json 'any(.checks[]; .name == "lint" and .result == "passed")'
+    agent sh -c "echo $(((32 << 20) + 1)) >size"
+    run sentvibe score --json
+    assert_json 'any(.checks[]; .name == "lint" and .result != "passed")'
+}
+
+@test "diff shows lines up to its limit" {
+    long_run
+    agent sh -c 'seq -f %063g 1048576 | tee at.md >past.md; echo >>past.md'
+    run sentvibe diff --stat --json
+    assert_json '[.files[].added] == [1048576, 0]'
+}
+
+@test "the reviewer is asked up to its limit" {
+    mkdir -p "$HOME/.config/sentvibe"
+    jq -n '{reviewer: "jq -j .diff | wc -c >~/size; echo {\\\"findings\\\": []}"}' \
+        >"$HOME/.config/sentvibe/config.json"
+    agent sh -c 'printf "%1000000s\n" x >a.md'
+    sentvibe score
+    agent sh -c "printf '%$((1000000 + 1048576 - $(<"$HOME/size")))s\n' x >a.md"
+    sentvibe score
+    assert_equal "$(<"$HOME/size")" 1048576
+    agent sed -i s/x/xx/ a.md
+    run -1 sentvibe score
+    assert_contains "$output" "the diff is over 1 MiB"
 }
 
 @test "as an ordinary user" {

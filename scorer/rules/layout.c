@@ -102,11 +102,12 @@ static void check_placement(const sv_study *study, const sv_specimen *specimen, 
         (!*top && sv_words_have(root_files, name)) || specimen->language->id == SV_LANG_GO ||
         specimen->language->id == SV_LANG_SHELL || sv_map_find(homes, top))
         return;
-    if (has_company(study, specimen, top)) {
+    bool tallied = sv_map_find(homes, "/");
+    if (!tallied && has_company(study, specimen, top)) {
         sv_map_insert(homes, top);
         return;
     }
-    if (!sv_map_find(homes, "/"))
+    if (!tallied)
         tally_homes(study, specimen, homes);
     const sv_map_entry *best = NULL;
     size_t total = 0;
