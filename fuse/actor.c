@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/proc.h"
+
 static int open_proc(int proc, pid_t pid, const char *file)
 {
     char path[48];
@@ -25,10 +27,10 @@ static void learn(sv_actor *actor, int proc, pid_t thread)
 {
     char status[256] = {0};
     SV_AUTO_CLOSE int fd = open_proc(proc, thread, "status");
-    const char *line = read(fd, status, sizeof status - 1) > 0 ? strstr(status, "\nTgid:") : NULL;
+    uint64_t process = read(fd, status, sizeof status - 1) > 0 ? sv_proc_number(status, "Tgid") : 0;
     forget(actor);
     actor->thread = thread;
-    actor->process = line ? (pid_t)strtol(line + strlen("\nTgid:"), NULL, 10) : thread;
+    actor->process = process ? (pid_t)process : thread;
     actor->comm = open_proc(proc, actor->process, "comm");
 }
 

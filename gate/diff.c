@@ -148,11 +148,6 @@ static void add_file_line(sv_buf *out, const char *lead, const char *prefix, con
     sv_buf_add_text(out, side->mode && strchr(side->path, ' ') ? "\t\n" : "\n");
 }
 
-static bool is_binary(const half *side)
-{
-    return sv_text_is_binary(sv_buf_text(&side->data), side->data.size);
-}
-
 static int add_patch(writer *write, const half *old, const half *new, bool same, sv_error *err)
 {
     sv_buf *out = &write->text;
@@ -161,7 +156,7 @@ static int add_patch(writer *write, const half *old, const half *new, bool same,
     add_header(out, old, new);
     if (same)
         return 0;
-    bool binary = write->unread || is_binary(old) || is_binary(new);
+    bool binary = write->unread || sv_buf_is_binary(&old->data) || sv_buf_is_binary(&new->data);
     write->file.binary |= binary;
     if (binary && write->style == SV_DIFF_READABLE) {
         add_label(out, "Binary files ", "a/", old);

@@ -24,11 +24,6 @@ static mode_t permissions_of(mode_t mode)
     return S_ISLNK(mode) ? PERMISSIONS : mode & PERMISSIONS;
 }
 
-static bool has_bytes(mode_t mode)
-{
-    return S_ISREG(mode) || S_ISLNK(mode);
-}
-
 static bool same_contents(const sv_side *a, const sv_side *b)
 {
     return type_of(a->mode) == type_of(b->mode) && sv_hash_equal(&a->hash, &b->hash);
@@ -56,12 +51,13 @@ static int hash_real(int root, const char *path, struct stat *st, sv_hash *hash)
 static int read_real(int root, const char *path, struct stat *st, sv_side *side)
 {
     int result = sv_path_stat(root, path, st);
-    if (result == 0 && has_bytes(st->st_mode) && (uint64_t)st->st_size <= SV_SIZE_MAX_HASHED)
+    if (result == 0 && sv_mode_has_bytes(st->st_mode) &&
+        (uint64_t)st->st_size <= SV_SIZE_MAX_HASHED)
         result = hash_real(root, path, st, &side->hash);
     if (result == -ENOENT)
         *st = (struct stat){0};
     side->mode = st->st_mode;
-    side->size = has_bytes(st->st_mode) ? (uint64_t)st->st_size : 0;
+    side->size = sv_mode_has_bytes(st->st_mode) ? (uint64_t)st->st_size : 0;
     return result == -ENOENT ? 0 : result;
 }
 
@@ -76,7 +72,7 @@ int sv_merge_read_real(const sv_candidate *candidate, const char *path, sv_side 
 static int read_version(const sv_candidate *candidate, const sv_version *version, sv_side *side)
 {
     *side = (sv_side){.mode = version->mode};
-    if (!has_bytes(version->mode))
+    if (!sv_mode_has_bytes(version->mode))
         return 0;
     side->size = version->size;
     return side->size > SV_SIZE_MAX_HASHED
@@ -127,11 +123,6 @@ static int merge_lines(sv_candidate_entry *entry, const sv_buf *base, const sv_b
     return SV_MIN(clean, 0);
 }
 
-static bool is_binary(const sv_buf *text)
-{
-    return sv_text_is_binary(sv_buf_text(text), text->size);
-}
-
 static int merge_files(const sv_candidate *candidate, sv_candidate_entry *entry, sv_error *err)
 {
     const sv_change *change = entry->change;
@@ -153,7 +144,7 @@ static int merge_files(const sv_candidate *candidate, sv_candidate_entry *entry,
     if (sv_candidate_read_before(candidate, entry, &real, err) < 0 ||
         sv_candidate_read_after(candidate, entry, &now, err) < 0)
         return -1;
-    if (!is_binary(&base) && !is_binary(&real) && !is_binary(&now))
+    if (!sv_buf_is_binary(&base) && !sv_buf_is_binary(&real) && !sv_buf_is_binary(&now))
         return merge_lines(entry, &base, &real, &now, err);
     entry->conflict = "both sides changed it, and it is not text";
     return 0;
@@ -297,7 +288,7 @@ static int read_real_bytes(int root, const sv_candidate_entry *entry, sv_buf *ou
 int sv_candidate_read_before(const sv_candidate *candidate, const sv_candidate_entry *entry,
                              sv_buf *out, sv_error *err)
 {
-    if (!has_bytes(entry->before.mode))
+    if (!sv_mode_has_bytes(entry->before.mode))
         return 0;
     size_t start = out->size;
     int result = read_real_bytes(candidate->sandbox->project->fd, entry, out);
@@ -317,7 +308,7 @@ int sv_candidate_read_after(const sv_candidate *candidate, const sv_candidate_en
     int result = 0;
     if (entry->merged)
         sv_buf_add(out, sv_buf_text(&entry->merged_text), entry->merged_text.size);
-    else if (has_bytes(entry->after.mode))
+    else if (sv_mode_has_bytes(entry->after.mode))
         result = sv_version_read(candidate->journal, &entry->change->now, out);
     return result < 0 ? sv_merge_blame_journal(entry->path, result, err) : 0;
 }
@@ -378,13 +369,14 @@ int sv_merge_mark(const sv_candidate *candidate, const sv_candidate_entry *entry
         sv_candidate_read_after(candidate, entry, &now, err) < 0)
         return -1;
     bool both = entry->before.mode && change->now.mode;
-    if (is_binary(&real) || is_binary(&now) || same_contents(&entry->before, &entry->after))
+    if (sv_buf_is_binary(&real) || sv_buf_is_binary(&now) ||
+        same_contents(&entry->before, &entry->after))
         return 0;
     if (both && change->base.content && may_be_text(change->base.mode, change->base.size)) {
         int result = sv_version_read(candidate->journal, &change->base, &base);
         if (result < 0)
             return sv_merge_blame_journal(entry->path, result, err);
-        if (!is_binary(&base))
+        if (!sv_buf_is_binary(&base))
             return mark_lines(entry->path, &base, &now, &real, out, err);
     }
     mark_whole(&now, &real, out);

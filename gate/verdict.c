@@ -292,7 +292,7 @@ static const struct {
     [SV_OUTCOME_PROMOTED] = {"promoted", SV_EXIT_YES},
 };
 
-const char *sv_outcome_name(sv_outcome outcome)
+const char *sv_verdict_outcome_name(sv_verdict_outcome outcome)
 {
     return outcomes[outcome].name;
 }

@@ -19,7 +19,7 @@ typedef enum {
     SV_OUTCOME_HELD,     /* see `reason` */
     SV_OUTCOME_PASSED,   /* it reaches the threshold, but nobody asked to promote it */
     SV_OUTCOME_PROMOTED,
-} sv_outcome;
+} sv_verdict_outcome;
 
 typedef struct sv_verdict sv_verdict;
 
@@ -47,7 +47,7 @@ typedef struct {
 } sv_request;
 
 struct sv_verdict {
-    sv_outcome outcome;
+    sv_verdict_outcome outcome;
     sv_candidate candidate;
     bool scored; /* false when there was nothing, or a conflict; then the report is empty */
     bool reused; /* nothing changed since this verdict was first given */
@@ -104,7 +104,7 @@ int sv_gate_approve(const sv_gate *gate, const sv_approval *approval, sv_verdict
                     sv_error *err);
 
 /* The name that JSON uses. */
-const char *sv_outcome_name(sv_outcome outcome);
+const char *sv_verdict_outcome_name(sv_verdict_outcome outcome);
 /* The exit status of `score` or `submit`. */
 sv_exit sv_verdict_status(const sv_verdict *verdict);
 /* The document of `score --json`, `submit --json` and `promote --json`. Without a report, score,

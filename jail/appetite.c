@@ -10,6 +10,7 @@
 
 #include "lib/file.h"
 #include "lib/path.h"
+#include "lib/proc.h"
 
 #define MAX_PROCESSES 4096
 /* It counts threads, and before Linux 5.14 all the user's. */
@@ -41,19 +42,16 @@ static uint64_t memory_of(int proc, const char *pid)
     SV_AUTO(sv_buf) text = {0};
     SV_AUTO_FREE char *path = sv_path_join(pid, "statm");
     (void)sv_file_read_any(proc, path, MAX_PROC_FILE, &text);
-    char *rest = strchrnul(sv_buf_text(&text), ' ');
-    uint64_t resident = strtoull(rest, &rest, 10);
-    uint64_t shared = strtoull(rest, NULL, 10);
-    return (resident - SV_MIN(shared, resident)) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return sv_proc_private_pages(sv_buf_text(&text)) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
 static uint64_t memory_available(void)
 {
-    static const char label[] = "MemAvailable:";
     SV_AUTO(sv_buf) text = {0};
     (void)sv_file_read_any(AT_FDCWD, "/proc/meminfo", MAX_PROC_FILE, &text);
-    const char *line = strstr(sv_buf_text(&text), label);
-    return line ? strtoull(line + strlen(label), NULL, 10) << 10 : UINT64_MAX;
+    uint64_t available = sv_proc_number(sv_buf_text(&text), "MemAvailable");
+    /* Zero is for a kernel that does not say, and for one that has nothing left. */
+    return available || strstr(sv_buf_text(&text), "MemAvailable") ? available << 10 : UINT64_MAX;
 }
 
 static uint64_t scratch_used(int root)

@@ -6,6 +6,7 @@
 
 #include "jail/streams.h"
 #include "jail/terminal.h"
+#include "lib/process.h"
 
 /* A shell's `fg` sends no signal to a job that is already running. */
 #define FOREGROUND_CHECK_MS 200
@@ -26,13 +27,7 @@ static const int caught[] = {
 
 static int catch_signals(relay *run, sv_error *err)
 {
-    sigset_t set;
-    sigemptyset(&set);
-    for (size_t i = 0; i < SV_COUNT(caught); i++) {
-        struct sigaction action;
-        if (sigaction(caught[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&set, caught[i]);
-    }
+    sigset_t set = sv_process_heeded(caught, SV_COUNT(caught));
     run->signals = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
     if (run->signals < 0)
         return sv_error_errno(err, errno, "cannot catch signals");

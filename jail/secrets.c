@@ -9,6 +9,7 @@
 #include "jail/agents/profile.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "lib/proc.h"
 
 #define MAX_SETTINGS_SIZE (16U << 20)
 
@@ -212,13 +213,13 @@ static void list_sockets(sv_strings *paths)
     size_t capacity = 0;
     while (getline(&line, &capacity, table) > 0) {
         line[strcspn(line, "\n")] = '\0';
-        const char *space = strstr(line, " /");
-        if (!space || sv_strings_contain(&seen, space + 1))
+        const char *path = sv_proc_socket_path(line);
+        if (!path || sv_strings_contain(&seen, path))
             continue;
-        sv_strings_add(&seen, space + 1);
+        sv_strings_add(&seen, path);
         struct stat st;
-        if (stat(space + 1, &st) == 0 && S_ISSOCK(st.st_mode))
-            add_resolved(space + 1, paths);
+        if (stat(path, &st) == 0 && S_ISSOCK(st.st_mode))
+            add_resolved(path, paths);
     }
     (void)fclose(table);
 }

@@ -73,3 +73,9 @@ typedef int (*sv_walk_visit)(void *context, const sv_walk_entry *entry);
 /* Visits everything under the directory `path`, in tree order. Entries that vanish meanwhile, and
  * the contents of unreadable directories, are passed over. */
 int sv_dir_walk(int root, const char *path, sv_walk_visit visit, void *context);
+
+/* A regular file or a symlink. */
+static inline bool sv_mode_has_bytes(mode_t mode)
+{
+    return S_ISREG(mode) || S_ISLNK(mode);
+}

@@ -19,6 +19,7 @@
 #include "lib/file.h"
 #include "lib/mounts.h"
 #include "lib/path.h"
+#include "lib/proc.h"
 #include "lib/process.h"
 #include "lib/text.h"
 
@@ -116,8 +117,7 @@ static void kill_if_child(void *context, const char *name, SV_UNUSED unsigned ty
     SV_AUTO_FREE char *path = sv_format("/proc/%s/stat", name);
     SV_AUTO_CLOSE int fd = *name >= '1' && *name <= '9' ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     char line[256] = "";
-    const char *rest = fd >= 0 && read(fd, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
-    if (rest && strlen(rest) > 4 && strtol(rest + 4, NULL, 10) == getpid())
+    if (fd >= 0 && read(fd, line, sizeof line - 1) > 0 && sv_proc_parent(line) == getpid())
         *(size_t *)context += kill((pid_t)strtol(name, NULL, 10), SIGKILL) == 0;
 }
 

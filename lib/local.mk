@@ -17,7 +17,9 @@ libsentvibe_a_SOURCES += \
 	lib/mounts.c lib/mounts.h \
 	lib/path.c lib/path.h \
 	lib/pattern.c lib/pattern.h \
+	lib/proc.c lib/proc.h \
 	lib/process.c lib/process.h \
+	lib/project.c lib/project.h \
 	lib/rights.c lib/rights.h \
 	lib/sandbox.c lib/sandbox.h \
 	lib/settings.c lib/settings.h \

@@ -16,3 +16,11 @@ int sv_lock_directory(int root, const char *path, int how)
             return -errno;
     return sv_fd_steal(&fd);
 }
+
+pid_t sv_lock_holder(int fd, off_t byte)
+{
+    struct flock range = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
+    if (fd < 0 || fcntl(fd, F_GETLK, &range) < 0 || range.l_type == F_UNLCK)
+        return 0;
+    return range.l_pid > 0 ? range.l_pid : -1;
+}

@@ -59,6 +59,18 @@ void sv_process_unblock_signals(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+sigset_t sv_process_heeded(const int *signals, size_t count)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < count; i++) {
+        struct sigaction action;
+        if (sigaction(signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&set, signals[i]);
+    }
+    return set;
+}
+
 void sv_process_forget_handlers(void)
 {
     for (int number = 1; number < NSIG; number++)

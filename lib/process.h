@@ -19,6 +19,8 @@ bool sv_process_bind(pid_t parent, int number);
 /* These two take in every signal. The first returns the mask from before. */
 sigset_t sv_process_block_signals(void);
 void sv_process_unblock_signals(void);
+/* Those of the signals that this process was not told to ignore, as nohup does. */
+sigset_t sv_process_heeded(const int *signals, size_t count);
 /* Gives every signal its default action, also one that was ignored. */
 void sv_process_forget_handlers(void);
 

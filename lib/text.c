@@ -57,6 +57,11 @@ bool sv_text_is_binary(const char *data, size_t size)
     return size && memchr(data, '\0', SV_MIN(size, 8000));
 }
 
+bool sv_buf_is_binary(const sv_buf *text)
+{
+    return sv_text_is_binary(text->data, text->size);
+}
+
 bool sv_text_starts(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

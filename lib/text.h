@@ -10,6 +10,7 @@ size_t sv_text_char_start(const char *text, size_t offset);
 bool sv_text_is_utf8(const char *data, size_t size);
 /* Whether git would call it binary: a NUL in the first 8,000 bytes. */
 bool sv_text_is_binary(const char *data, size_t size);
+bool sv_buf_is_binary(const sv_buf *text);
 bool sv_text_starts(const char *text, const char *prefix);
 bool sv_text_ends(const char *text, const char *suffix);
 

@@ -14,9 +14,7 @@ static int reject(sv_call *call, sv_error *err)
         return -1;
     if (call->json) {
         cJSON *json = sv_call_json(call);
-        sv_json_add_text(json, "candidate", sv_hash_format(&candidate.hash).text);
-        sv_json_add_text(json, "reason", refusal.reason);
-        sv_candidate_describe(&candidate, json);
+        sv_rejection_describe(&candidate, &refusal, json);
         sv_print_json(json);
         return SV_EXIT_YES;
     }

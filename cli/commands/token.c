@@ -35,10 +35,10 @@ static int read_sandbox(const sv_call *call, sv_token_claims *claims, sv_error *
 
 static int issue(const sv_call *call, sv_error *err)
 {
-    SV_AUTO(sv_token_claims) claims = {.role = sv_role_parse(sv_option_value(call, "role"))};
+    SV_AUTO(sv_token_claims) claims = {.role = sv_bearer_parse(sv_option_value(call, "role"))};
     SV_AUTO_FREE char *text = NULL;
     uint64_t seconds = SV_TOKEN_DEFAULT_SECONDS;
-    if (claims.role == SV_ROLE_NONE)
+    if (claims.role == SV_BEARER_NONE)
         return sv_usage_error(call, err, "give --role agent or --role reviewer");
     if (sv_option_number(call, "ttl", &seconds, err) < 0)
         return -1;

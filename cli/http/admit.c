@@ -145,7 +145,8 @@ int sv_http_admit(const sv_http_door *door, struct MHD_Connection *connection, c
         return sv_http_fail(err, SV_HTTP_NOT_FOUND, "docs/openapi.yaml lists the routes",
                             "there is nothing at %s", path);
     if (check_method(method, request->route->method, ticket, err) < 0 ||
-        (request->route->role != SV_ROLE_NONE && check_token(door, connection, request, err) < 0) ||
+        (request->route->role != SV_BEARER_NONE &&
+         check_token(door, connection, request, err) < 0) ||
         check_body(connection, ticket->declared_size, err) < 0)
         return -1;
     if (request->route->lane == SV_LANE_SCORING)

@@ -49,7 +49,7 @@ static int check_member(const sv_http_route *route, const cJSON *item, sv_error 
     const sv_http_member *member = route->members;
     while (member->name && strcmp(member->name, item->string) != 0)
         member++;
-    if (!member->name && route->role == SV_ROLE_REVIEWER)
+    if (!member->name && route->role == SV_BEARER_REVIEWER)
         return sv_http_fail(err, SV_HTTP_INVALID, SEE_OPENAPI, "this route takes no \"%s\"",
                             item->string);
     if (member->name && !cJSON_IsNull(item) && !(item->type & member->types))
@@ -156,7 +156,7 @@ int sv_http_enter(const sv_http_call *call, sv_error *err)
 
 int sv_http_load_veil(const sv_http_call *call, sv_veil *veil, sv_error *err)
 {
-    bool sees_all = call->request->claims.role == SV_ROLE_REVIEWER;
+    bool sees_all = call->request->claims.role == SV_BEARER_REVIEWER;
     veil->sandbox = &call->sandbox;
     return sees_all ? 0 : sv_veil_load(veil, err);
 }

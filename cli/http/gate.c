@@ -11,7 +11,7 @@
 static char *object(void *context)
 {
     const sv_http_call *call = context;
-    if (call->request->claims.role == SV_ROLE_REVIEWER)
+    if (call->request->claims.role == SV_BEARER_REVIEWER)
         return NULL;
     return sv_strdup(call->request->bar ?: sv_party_find_bar(call->sandbox.fd));
 }
@@ -149,7 +149,7 @@ static int review(sv_http_call *call, sv_verdict *verdict, sv_error *err)
         return -1;
     const sv_request request = {.paths = &chosen.paths,
                                 .candidate = *chosen.hash.text ? chosen.hash.text : NULL};
-    bool by_person = call->request->claims.role == SV_ROLE_REVIEWER;
+    bool by_person = call->request->claims.role == SV_BEARER_REVIEWER;
     if ((by_person ? sv_gate_review : sv_gate_score)(&call->gate, &request, verdict, err) == 0)
         return 0;
     return request.candidate && err->status == SV_EXIT_NO ? sv_http_recast(err, SV_HTTP_STALE) : -1;
@@ -207,9 +207,7 @@ int sv_http_reject(sv_http_call *call, sv_error *err)
     call->answer = cJSON_CreateObject();
     sv_json_add_path(call->answer, "project", call->project.path);
     sv_json_add_text(call->answer, "sandbox", call->sandbox.name);
-    sv_json_add_text(call->answer, "candidate", sv_hash_format(&candidate.hash).text);
-    sv_json_add_text(call->answer, "reason", refusal.reason);
-    sv_candidate_describe(&candidate, call->answer);
+    sv_rejection_describe(&candidate, &refusal, call->answer);
     return 0;
 }
 

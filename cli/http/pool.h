@@ -31,7 +31,7 @@ typedef struct {
     /* The rest starts as zeros. */
     bool stopping;
     sv_http_job *jobs; /* queued and running, in the order of their arrival */
-    unsigned placed[SV_ROLES][SV_LANES];
+    unsigned placed[SV_BEARERS][SV_LANES];
     unsigned running;
     unsigned queued;
 } sv_http_pool;

@@ -33,7 +33,7 @@ typedef int sv_http_handler(sv_http_call *call, sv_error *err);
 typedef struct {
     const char *method;
     const char *path; /* "{name}" stands for a sandbox's */
-    sv_role role;
+    sv_bearer role;
     sv_lane lane;
     sv_http_handler *handle;       /* NULL for the health, which the event loop tells */
     const sv_http_member *members; /* of the body; ends in a zeroed one */

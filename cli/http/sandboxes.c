@@ -22,7 +22,7 @@ int sv_http_token(sv_http_call *call, SV_UNUSED sv_error *err)
         cJSON *json = sv_json_append_object(routes);
         sv_json_add_text(json, "method", route->method);
         sv_json_add_text(json, "path", route->path);
-        sv_json_add_text(json, "role", sv_role_names[route->role]);
+        sv_json_add_text(json, "role", sv_bearer_names[route->role]);
     }
     return 0;
 }

@@ -14,6 +14,7 @@
 #include "gate/repository.h"
 #include "lib/clock.h"
 #include "lib/lazy/lazy.h"
+#include "lib/process.h"
 #include "lib/text.h"
 
 #define CONNECTION_BYTES 65536 /* which bounds the URL and the headers */
@@ -50,15 +51,9 @@ static int listen_on(uint16_t *port, sv_error *err)
 static int catch_signals(sv_error *err)
 {
     static const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
-    sigset_t caught;
-    sigemptyset(&caught);
+    sigset_t caught = sv_process_heeded(stopping, SV_COUNT(stopping));
     sigaddset(&caught, SIGCHLD);
     (void)signal(SIGCHLD, SIG_DFL);
-    for (size_t i = 0; i < SV_COUNT(stopping); i++) {
-        struct sigaction now;
-        if (sigaction(stopping[i], NULL, &now) == 0 && now.sa_handler != SIG_IGN)
-            sigaddset(&caught, stopping[i]);
-    }
     sigset_t blocked = caught;
     sigaddset(&blocked, SIGPIPE);
     sigprocmask(SIG_BLOCK, &blocked, NULL);
@@ -144,7 +139,8 @@ int sv_http_serve(const sv_http_options *options, sv_error *err)
     SV_AUTO_FREE char *id = sv_text_to_hex(random, sizeof random);
     SV_AUTO_FREE char *token = NULL;
     const sv_project *project = options->project;
-    const sv_token_claims claims = {SV_ROLE_REVIEWER, NULL, time(NULL) + SV_TOKEN_DEFAULT_SECONDS};
+    const sv_token_claims claims = {SV_BEARER_REVIEWER, NULL,
+                                    time(NULL) + SV_TOKEN_DEFAULT_SECONDS};
     /* libgit2 is started here once, and not by every worker. */
     if (sv_library_load(&sv_libmicrohttpd, err) < 0 || sv_git_start(err) < 0 ||
         sv_token_issue(project, &claims, id, &token, err) < 0)

@@ -17,14 +17,14 @@
 #define MAX_SECRET_FILE 4096
 #define ISSUER "sentvibe"
 
-const char *const sv_role_names[SV_ROLES] = {"none", "agent", "reviewer"};
+const char *const sv_bearer_names[SV_BEARERS] = {"none", "agent", "reviewer"};
 
-sv_role sv_role_parse(const char *name)
+sv_bearer sv_bearer_parse(const char *name)
 {
-    for (sv_role role = SV_ROLE_AGENT; name && role < SV_ROLES; role++)
-        if (strcmp(name, sv_role_names[role]) == 0)
+    for (sv_bearer role = SV_BEARER_AGENT; name && role < SV_BEARERS; role++)
+        if (strcmp(name, sv_bearer_names[role]) == 0)
             return role;
-    return SV_ROLE_NONE;
+    return SV_BEARER_NONE;
 }
 
 static int write_secret(const sv_project *project, const char *name)
@@ -108,7 +108,7 @@ int sv_token_issue(const sv_project *project, const sv_token_claims *claims, con
     const char *const texts[][2] = {
         {"iss", ISSUER},
         {"aud", project_id.text},
-        {"role", sv_role_names[claims->role]},
+        {"role", sv_bearer_names[claims->role]},
         {"sandbox", claims->sandbox},
         {"server", server},
     };
@@ -165,12 +165,12 @@ int sv_token_check(const sv_project *project, const char *token, const char *ser
     if (jwt_get_grant(jwt, "server") && !grants(jwt, "server", server))
         return refuse("is from the link of another `sentvibe serve`", err);
     int64_t expires = jwt_get_grant_int(jwt, "exp");
-    sv_role role = sv_role_parse(jwt_get_grant(jwt, "role"));
+    sv_bearer role = sv_bearer_parse(jwt_get_grant(jwt, "role"));
     if (expires <= time(NULL))
         return refuse("has expired", err);
     if (expires > INT64_MAX / 1000000000)
         return refuse("never expires", err);
-    if (role == SV_ROLE_NONE)
+    if (role == SV_BEARER_NONE)
         return refuse("has no role", err);
     *claims = (sv_token_claims){role, sv_strdup(jwt_get_grant(jwt, "sandbox")), expires};
     return 0;
@@ -180,7 +180,7 @@ void sv_token_claims_describe(const sv_token_claims *claims, const sv_project *p
                               cJSON *object)
 {
     sv_json_add_path(object, "project", project->path);
-    sv_json_add_text(object, "role", sv_role_names[claims->role]);
+    sv_json_add_text(object, "role", sv_bearer_names[claims->role]);
     sv_json_add_text(object, "sandbox", claims->sandbox);
     sv_json_add_text(object, "expiresAt", sv_time_format(claims->expires * 1000000000).text);
 }

@@ -14,18 +14,18 @@
 
 /* Each may do all that those before it may. */
 typedef enum {
-    SV_ROLE_NONE,
-    SV_ROLE_AGENT,
-    SV_ROLE_REVIEWER,
-    SV_ROLES,
-} sv_role;
+    SV_BEARER_NONE,
+    SV_BEARER_AGENT,
+    SV_BEARER_REVIEWER,
+    SV_BEARERS,
+} sv_bearer;
 
-extern const char *const sv_role_names[SV_ROLES];
-/* SV_ROLE_NONE for NULL, or a name that is no role's. */
-sv_role sv_role_parse(const char *name);
+extern const char *const sv_bearer_names[SV_BEARERS];
+/* SV_BEARER_NONE for NULL, or a name that is no role's. */
+sv_bearer sv_bearer_parse(const char *name);
 
 typedef struct {
-    sv_role role;
+    sv_bearer role;
     char *sandbox;   /* the only one that it reaches, or NULL */
     int64_t expires; /* in seconds since the epoch */
 } sv_token_claims;

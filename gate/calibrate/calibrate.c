@@ -194,14 +194,9 @@ static int score_in_scratch(run *self, sv_mainline *mainline, cJSON *commits, sv
 
 static void hold_signals(run *self)
 {
-    sigemptyset(&self->stoppers);
+    self->stoppers = sv_process_heeded(stopping_signals, SV_COUNT(stopping_signals));
     sigaddset(&self->stoppers, SIGCHLD);
     signal(SIGCHLD, SIG_DFL);
-    for (size_t i = 0; i < SV_COUNT(stopping_signals); i++) {
-        struct sigaction action;
-        if (sigaction(stopping_signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&self->stoppers, stopping_signals[i]);
-    }
     sigprocmask(SIG_BLOCK, &self->stoppers, &self->original);
 }
 

@@ -18,6 +18,8 @@ int sv_try_mount(const char *dir, sv_error *err)
         close(fuse);
         return sv_mountpoint_detach(dir, SV_DETACH_NOW, err);
     }
+    if (strstr(err->message, "mtab"))
+        return -1;
     if (geteuid() != 0 && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) > 0)
         return sv_error_remedy(err, "no_new_privs keeps fusermount3 from being setuid; start "
                                     "SentVibe outside the sandbox or service that set it");

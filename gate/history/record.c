@@ -122,7 +122,7 @@ static cJSON *describe(const sv_verdict *verdict, sv_how how)
     sv_json_add_text(note, "intent", intent);
     cJSON_AddNumberToObject(note, "journalSeq", (double)candidate->seq);
     cJSON_AddNumberToObject(note, "changeCount", (double)candidate->listed);
-    sv_json_add_text(note, "outcome", sv_outcome_name(verdict->outcome));
+    sv_json_add_text(note, "outcome", sv_verdict_outcome_name(verdict->outcome));
     sv_json_add_text(note, "reason", verdict->reason);
     cJSON_AddBoolToObject(note, "reused", verdict->reused);
     cJSON_AddBoolToObject(note, "askedReview", verdict->asked_review);

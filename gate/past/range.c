@@ -6,6 +6,7 @@
 #include "gate/ignore.h"
 #include "gate/merge.h"
 #include "journal/sizes.h"
+#include "lib/file.h"
 #include "lib/path.h"
 
 static bool is_wanted(const void *context, const char *path, bool is_dir)
@@ -13,11 +14,6 @@ static bool is_wanted(const void *context, const char *path, bool is_dir)
     const sv_patterns *patterns = context;
     return patterns->lines.count ? sv_patterns_match(patterns, path, is_dir)
                                  : !sv_ignore_is_git(path);
-}
-
-static bool has_bytes(mode_t mode)
-{
-    return S_ISREG(mode) || S_ISLNK(mode);
 }
 
 static const sv_past_file *file_at(const sv_range *range, const char *path, size_t side)
@@ -29,7 +25,7 @@ static const sv_past_file *file_at(const sv_range *range, const char *path, size
 /* A patch knows only files and symlinks, so anything else counts as absent. */
 static int read_side(const sv_range *range, const sv_version *version, sv_side *side)
 {
-    if (!has_bytes(version->mode))
+    if (!sv_mode_has_bytes(version->mode))
         return 0;
     *side = (sv_side){.mode = version->mode, .size = version->size};
     return sv_version_hash(range->past.journal, version, &side->hash);
@@ -145,7 +141,8 @@ static int read_bytes(const void *context, const sv_candidate_entry *entry, bool
 {
     const sv_range *range = context;
     const sv_version *version = &file_at(range, entry->path, after)->version;
-    int result = has_bytes(version->mode) ? sv_version_read(range->past.journal, version, out) : 0;
+    int result =
+        sv_mode_has_bytes(version->mode) ? sv_version_read(range->past.journal, version, out) : 0;
     return result < 0 ? sv_merge_blame_journal(entry->path, result, err) : 0;
 }
 

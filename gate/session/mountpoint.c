@@ -18,6 +18,8 @@
 #include "lib/process.h"
 #include "lib/sandbox.h"
 
+#define MTAB_REMEDY                                                                                \
+    "fusermount3 needs /etc/mtab: as root, run `ln -s ../proc/self/mounts /etc/mtab`"
 #define COMPLAINT_SIZE 512
 
 /* The kernel enforces these by itself. The rest would change what the server relies on. */
@@ -111,6 +113,8 @@ int sv_mountpoint_attach(const char *point, const char *source, const char *opti
     char complaint[COMPLAINT_SIZE];
     read_complaint(complaints, complaint);
     sv_error_set(err, SV_EXIT_FAILED, "cannot mount at %s: %s", point, complaint);
+    if (strstr(complaint, "mtab"))
+        return sv_error_remedy(err, MTAB_REMEDY);
     if (strstr(complaint, "allow_other"))
         return sv_error_remedy(err,
                                "add user_allow_other to /etc/fuse.conf, or leave the option out");
@@ -158,6 +162,8 @@ int sv_mountpoint_detach(const char *point, sv_detach_mode mode, sv_error *err)
         sv_error_set(err, SV_EXIT_FAILED, "cannot unmount %s: %s", point, complaint);
     else
         sv_error_errno(err, result, "cannot unmount %s", point);
+    if (strstr(complaint, "mtab"))
+        return sv_error_remedy(err, MTAB_REMEDY);
     return sv_error_remedy(err, "unmount as the user who mounted it, with fuse3 installed");
 }
 

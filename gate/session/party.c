@@ -10,7 +10,9 @@
 
 #include "journal/reader.h"
 #include "lib/file.h"
+#include "lib/lock.h"
 #include "lib/path.h"
+#include "lib/process.h"
 
 /* The roster holds an invitation, then a mark for each guest that came and for each that
  * left in good order. Closing any descriptor of it would drop this process's locks. */
@@ -42,15 +44,6 @@ static bool lock(const sv_party *party, short type, off_t start, off_t length)
     return fcntl(party->roster, F_SETLK, &range) == 0;
 }
 
-/* 0 for nobody, and -1 for a process of another pid namespace. */
-static pid_t holder(const sv_party *party, off_t byte)
-{
-    struct flock range = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
-    if (fcntl(party->roster, F_GETLK, &range) < 0 || range.l_type == F_UNLCK)
-        return 0;
-    return range.l_pid > 0 ? range.l_pid : -1;
-}
-
 static int borrow(pid_t host, int fd)
 {
     SV_AUTO_FREE char *path = sv_format("/proc/%d/fd/%d", (int)host, fd);
@@ -72,7 +65,8 @@ static int accept_invitation(sv_party *party, sv_yard *yard, sv_error *err)
     SV_AUTO_CLOSE int mounts = borrow(party->host, fds.mounts);
     SV_AUTO_CLOSE int terms = borrow(party->host, fds.terms);
     /* The pid could have passed to another process. */
-    if (users < 0 || mounts < 0 || terms < 0 || holder(party, HOST_BYTE) != party->host ||
+    if (users < 0 || mounts < 0 || terms < 0 ||
+        sv_lock_holder(party->roster, HOST_BYTE) != party->host ||
         sv_fd_read_all(terms, MAX_TERMS, &text) < 0)
         return in_use(err, "a run that cannot be reached from here",
                       "start as the same user and in the same container as that run");
@@ -95,7 +89,7 @@ int sv_party_enter(sv_party *party, const sv_sandbox *sandbox, const sv_listener
         if (errno != EAGAIN && errno != EACCES)
             return sv_error_errno(err, errno, "cannot lock %s/" SV_PARTY_ROSTER, sandbox->path);
         bool admitted = lock(party, F_RDLCK, DOOR_BYTE, 1);
-        pid_t host = holder(party, HOST_BYTE);
+        pid_t host = sv_lock_holder(party->roster, HOST_BYTE);
         if (admitted && host) {
             party->host = host;
             return accept_invitation(party, yard, err);
@@ -138,20 +132,14 @@ static int await_guests(const sv_party *party)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     static const struct timespec pause = {.tv_nsec = POLL_MS * 5000000L};
-    sigset_t set;
     sigset_t before;
-    sigemptyset(&set);
-    for (size_t i = 0; i < SV_COUNT(endings); i++) {
-        struct sigaction action;
-        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&set, endings[i]);
-    }
+    sigset_t set = sv_process_heeded(endings, SV_COUNT(endings));
     sigprocmask(SIG_BLOCK, &set, &before);
     if (party->listener)
         sv_listener_notice(party->listener,
                            "waiting for the run that joined this one (pid %d); Ctrl-C leaves it "
                            "running and the change pending",
-                           (int)holder(party, DOOR_BYTE));
+                           (int)sv_lock_holder(party->roster, DOOR_BYTE));
     int number = 0;
     while (number <= 0 && !shut_door(party))
         number = sigtimedwait(&set, NULL, &pause);
@@ -199,10 +187,9 @@ void sv_party_bar(const sv_party *party)
 const char *sv_party_find_bar(int sandbox)
 {
     SV_AUTO_CLOSE int roster = sv_path_open(sandbox, SV_PARTY_ROSTER, O_RDONLY, 0);
-    const sv_party party = {.roster = roster};
-    if (roster < 0 || !holder(&party, HOST_BYTE))
+    if (!sv_lock_holder(roster, HOST_BYTE))
         return NULL;
-    if (holder(&party, UNGATED_BYTE))
+    if (sv_lock_holder(roster, UNGATED_BYTE))
         return "the sandbox's run was started with --no-gate, so its change waits for a person";
     return lacks_leavings(roster)
                ? "a run that joined the first is still going, failed or gave --no-gate"

@@ -15,6 +15,7 @@
 #include "gate/session/mountpoint.h"
 #include "lib/file.h"
 #include "lib/json.h"
+#include "lib/lock.h"
 #include "lib/path.h"
 #include "lib/process.h"
 
@@ -54,19 +55,13 @@ static void stop_walk(supervisor *self)
     sv_fd_close(&self->walk_lock);
 }
 
-static pid_t lock_holder(int fd)
-{
-    struct flock lock = {.l_type = F_WRLCK};
-    return fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock.l_pid : 0;
-}
-
 void sv_supervisor_quiet(const sv_sandbox *sandbox)
 {
     SV_AUTO_CLOSE int fd = sv_path_open(sandbox->fd, WALK_LOCK, O_RDWR, 0);
-    pid_t holder = fd < 0 ? 0 : lock_holder(fd);
+    pid_t holder = sv_lock_holder(fd, 0);
     if (holder <= 0 || kill(holder, QUIET_SIGNAL) < 0)
         return;
-    for (int i = 0; i < QUIET_POLLS && lock_holder(fd) == holder; i++)
+    for (int i = 0; i < QUIET_POLLS && sv_lock_holder(fd, 0) == holder; i++)
         poll(NULL, 0, QUIET_POLL_MS);
 }
 

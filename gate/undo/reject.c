@@ -56,3 +56,10 @@ int sv_gate_reject(const sv_gate *gate, const sv_strings *paths, const sv_refusa
                            fault.message);
     return 0;
 }
+
+void sv_rejection_describe(const sv_candidate *candidate, const sv_refusal *refusal, cJSON *object)
+{
+    sv_json_add_text(object, "candidate", sv_hash_format(&candidate->hash).text);
+    sv_json_add_text(object, "reason", refusal->reason);
+    sv_candidate_describe(candidate, object);
+}

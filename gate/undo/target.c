@@ -81,11 +81,6 @@ static bool has_hash(const sv_buf *text, const sv_hash *wanted)
     return sv_hash_equal(&hash, wanted);
 }
 
-static bool is_binary(const sv_buf *text)
-{
-    return sv_text_is_binary(sv_buf_text(text), text->size);
-}
-
 static bool read_version(const sv_journal *journal, const sv_version *version, sv_buf *out)
 {
     return S_ISREG(version->mode) && version->size <= SV_MERGE_MAX_FILE &&
@@ -131,7 +126,7 @@ int sv_target_merge_out(sv_target *target, const sv_step *step, const sv_buf *la
     if (!read_landed(target, step, &old, &landed))
         return 0;
     *obstacle = "it was edited since, and is not text";
-    if (is_binary(&old) || is_binary(&landed) || is_binary(later))
+    if (sv_buf_is_binary(&old) || sv_buf_is_binary(&landed) || sv_buf_is_binary(later))
         return 0;
     result = sv_merge_texts(step->path, &landed, later, &old, out, err);
     *obstacle = result > 0 ? NULL : "the same lines were edited since";

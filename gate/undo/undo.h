@@ -26,3 +26,5 @@ int sv_gate_undo(const sv_project *project, const char *sandbox, const sv_refusa
  * Nothing pending is SV_EXIT_NO. *candidate can be freed after either outcome. */
 int sv_gate_reject(const sv_gate *gate, const sv_strings *paths, const sv_refusal *refusal,
                    sv_candidate *candidate, sv_error *err);
+/* Adds what the document of `reject --json` says of it. */
+void sv_rejection_describe(const sv_candidate *candidate, const sv_refusal *refusal, cJSON *object);

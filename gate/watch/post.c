@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/file.h"
+#include "lib/lock.h"
 #include "lib/path.h"
 
 #define POST "gate.lock"
@@ -14,19 +15,11 @@
 #define POST_SIZE 4096
 #define MAX_TROUBLE 600
 
-static pid_t holder(int fd)
-{
-    struct flock lock = {.l_type = F_WRLCK};
-    if (fcntl(fd, F_GETLK, &lock) < 0 || lock.l_type == F_UNLCK)
-        return 0;
-    return lock.l_pid > 0 ? lock.l_pid : -1;
-}
-
 void sv_post_read(const sv_sandbox *sandbox, sv_post *post)
 {
     SV_AUTO(sv_buf) text = {0};
     SV_AUTO_CLOSE int fd = sv_path_open(sandbox->fd, POST, O_RDONLY, 0);
-    *post = (sv_post){.pid = fd < 0 ? 0 : holder(fd)};
+    *post = (sv_post){.pid = sv_lock_holder(fd, 0)};
     if (!post->pid || sv_fd_read_all(fd, POST_SIZE, &text) < 0)
         return;
     SV_AUTO_JSON cJSON *json = cJSON_Parse(sv_buf_text(&text));

@@ -229,15 +229,9 @@ static int stand(watcher *self, sv_error *err)
 static int catch_signals(void)
 {
     static const int unless_ignored[] = {SIGINT, SIGHUP};
-    sigset_t set;
-    sigemptyset(&set);
+    sigset_t set = sv_process_heeded(unless_ignored, SV_COUNT(unless_ignored));
     sigaddset(&set, SIGTERM);
     sigaddset(&set, SIGCHLD);
-    for (size_t i = 0; i < SV_COUNT(unless_ignored); i++) {
-        struct sigaction action;
-        if (sigaction(unless_ignored[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&set, unless_ignored[i]);
-    }
     (void)signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &set, NULL);
     return signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/file.h"
+#include "lib/proc.h"
 #include "lib/text.h"
 
 /* The filter keeps both at the kernel's defaults. A socket can pass its own by one packet. */
@@ -56,16 +57,9 @@ static void read_proc(pid_t task, const char *name, sv_buf *text)
     (void)sv_file_read_any(AT_FDCWD, path, MAX_PROC_FILE, text);
 }
 
-/* A label starts with a newline, which the kernel escapes in the name that a process chooses. */
-static uint64_t number_at(const sv_buf *text, const char *label)
-{
-    const char *line = strstr(sv_buf_text(text), label);
-    return line ? strtoull(line + strlen(label), NULL, 10) : 0;
-}
-
 static uint64_t bytes_at(const sv_buf *text, const char *label)
 {
-    return number_at(text, label) << 10;
+    return sv_proc_number(sv_buf_text(text), label) << 10;
 }
 
 static int compare_objects(const void *left, const void *right)
@@ -108,11 +102,9 @@ static void add_record(survey *seen, const char *line)
 static void add_mapping(survey *seen, const char *line)
 {
     seen->kernel += RECORD_BYTES;
-    if (strcmp(strchrnul(line, '/'), "/dev/zero (deleted)\n") != 0)
-        return;
-    /* The inode follows the device, which has the line's first colon. */
-    uint64_t inode = strtoull(strchrnul(strchrnul(line, ':'), ' '), NULL, 10);
-    *SV_APPEND(seen->shares.items, seen->shares.count) = (object){inode, 1};
+    uint64_t inode = sv_proc_shared_inode(line);
+    if (inode)
+        *SV_APPEND(seen->shares.items, seen->shares.count) = (object){inode, 1};
 }
 
 typedef struct {
@@ -148,8 +140,8 @@ static void add_descriptors(survey *seen, pid_t task)
     /* Unless it has just ended, it runs a program that it may not read, which hides them. */
     SV_AUTO(sv_buf) status = {0};
     read_proc(task, "status", &status);
-    if (bytes_at(&status, "\nVmSize:"))
-        seen->kernel += number_at(&status, "\nFDSize:") * SOCKET_BYTES;
+    if (bytes_at(&status, "VmSize"))
+        seen->kernel += sv_proc_number(sv_buf_text(&status), "FDSize") * SOCKET_BYTES;
 }
 
 static bool has_process(const survey *seen, pid_t process)
@@ -176,16 +168,16 @@ static void add_task(survey *seen, sv_task *task)
     SV_AUTO(sv_buf) status = {0};
     bool borrows = borrows_memory(seen, task->id);
     read_proc(task->id, "status", &status);
-    task->process = (pid_t)number_at(&status, "\nTgid:");
-    if (!bytes_at(&status, "\nVmSize:") || has_process(seen, task->process))
+    task->process = (pid_t)sv_proc_number(sv_buf_text(&status), "Tgid");
+    if (!bytes_at(&status, "VmSize") || has_process(seen, task->process))
         return;
     holder *found = SV_APPEND(seen->holders, seen->count);
     *found = (holder){.task = task->id, .process = task->process};
     add_descriptors(seen, task->id);
     if (borrows)
         return;
-    found->pages = bytes_at(&status, "\nRssAnon:") + bytes_at(&status, "\nVmSwap:");
-    seen->kernel += bytes_at(&status, "\nVmPTE:");
+    found->pages = bytes_at(&status, "RssAnon") + bytes_at(&status, "VmSwap");
+    seen->kernel += bytes_at(&status, "VmPTE");
     SV_AUTO_FREE char *maps = sv_format("/proc/%d/maps", (int)task->id);
     each_line(seen, maps, add_mapping);
 }
@@ -208,7 +200,7 @@ static uint64_t divided_pages(const survey *seen)
         SV_AUTO(sv_buf) text = {0};
         if (seen->holders[i].pages)
             read_proc(seen->holders[i].task, "smaps_rollup", &text);
-        sum += bytes_at(&text, "\nPss_Anon:") + bytes_at(&text, "\nSwapPss:");
+        sum += bytes_at(&text, "Pss_Anon") + bytes_at(&text, "SwapPss");
     }
     return sum;
 }
@@ -245,8 +237,8 @@ void sv_meter_look_back(sv_meter *meter, pid_t task)
 {
     SV_AUTO(sv_buf) status = {0};
     read_proc(task, "status", &status);
-    uint64_t most = bytes_at(&status, "\nVmHWM:");
-    uint64_t files = bytes_at(&status, "\nRssFile:") + bytes_at(&status, "\nRssShmem:");
+    uint64_t most = bytes_at(&status, "VmHWM");
+    uint64_t files = bytes_at(&status, "RssFile") + bytes_at(&status, "RssShmem");
     if (most > files)
         meter->peak = SV_MAX(meter->peak, most - files);
 }

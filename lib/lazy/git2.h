@@ -65,6 +65,7 @@
 #define git_odb_read(...) SV_LAZY(sv_libgit2, git_odb_read)(__VA_ARGS__)
 #define git_odb_read_header(...) SV_LAZY(sv_libgit2, git_odb_read_header)(__VA_ARGS__)
 #define git_odb_refresh(...) SV_LAZY(sv_libgit2, git_odb_refresh)(__VA_ARGS__)
+#define git_odb_write(...) SV_LAZY(sv_libgit2, git_odb_write)(__VA_ARGS__)
 #define git_oid_equal(...) SV_LAZY(sv_libgit2, git_oid_equal)(__VA_ARGS__)
 #define git_oid_fromstr(...) SV_LAZY(sv_libgit2, git_oid_fromstr)(__VA_ARGS__)
 #define git_oid_fromstrn(...) SV_LAZY(sv_libgit2, git_oid_fromstrn)(__VA_ARGS__)

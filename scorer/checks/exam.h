@@ -14,7 +14,7 @@ typedef enum {
     SV_SIDE_BASE,
     SV_SIDE_CANDIDATE,
     SV_SIDES,
-} sv_side;
+} sv_tree_side;
 
 /* A changed path, given other contents than its side's. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
 } sv_override;
 
 typedef struct {
-    sv_side side;
+    sv_tree_side side;
     const sv_override *overrides;
     size_t override_count;
     int timeout_ms; /* 0: the check's own */
@@ -73,7 +73,7 @@ typedef struct {
 int sv_exam_run(sv_exam *exam, const sv_check *check, const sv_variant *variant,
                 sv_outcome *outcome, sv_error *err);
 /* The same on one side as it stands. */
-int sv_exam_run_side(sv_exam *exam, const sv_check *check, sv_side side, sv_outcome *outcome,
+int sv_exam_run_side(sv_exam *exam, const sv_check *check, sv_tree_side side, sv_outcome *outcome,
                      sv_error *err);
 
 /* How long a variant of the candidate may take over a suite before it counts as stuck. */

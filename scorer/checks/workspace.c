@@ -138,7 +138,7 @@ static int become_candidate(const sv_exam *exam, sv_workspace *workspace, sv_err
     return input->trees.apply(workspace, all, input->file_count, err);
 }
 
-static int open_side(const sv_exam *exam, sv_side side, sv_workspace **opened, sv_error *err)
+static int open_side(const sv_exam *exam, sv_tree_side side, sv_workspace **opened, sv_error *err)
 {
     const sv_trees *trees = &exam->input->trees;
     sv_workspace *workspace;
@@ -290,7 +290,7 @@ int sv_exam_run(sv_exam *exam, const sv_check *check, const sv_variant *variant,
     return 0;
 }
 
-int sv_exam_run_side(sv_exam *exam, const sv_check *check, sv_side side, sv_outcome *outcome,
+int sv_exam_run_side(sv_exam *exam, const sv_check *check, sv_tree_side side, sv_outcome *outcome,
                      sv_error *err)
 {
     sv_exam_announce(exam, "%s on the %s: %s", sv_check_names[check->kind],

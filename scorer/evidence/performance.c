@@ -15,7 +15,7 @@ static int run_round(sv_exam *exam, const sv_check *check, sv_timings *t, sv_out
     int64_t ms[SV_SIDES];
     for (size_t turn = 0; turn < SV_SIDES; turn++) {
         /* They take turns to go first, so that a load which rises or falls favours neither. */
-        sv_side side = (sv_side)((turn + t->rounds) % SV_SIDES);
+        sv_tree_side side = (sv_tree_side)((turn + t->rounds) % SV_SIDES);
         sv_variant variant = {.side = side, .warm = true, .fresh = true};
         sv_outcome_free(last);
         if (sv_exam_run(exam, check, &variant, last, err) < 0)
@@ -73,7 +73,7 @@ static int time_again(sv_exam *exam, const sv_suite *suite, const sv_overrides *
     sv_exam_announce(exam, "timing the tests again: %s", suite->check->command);
     for (size_t side = 0; side < SV_SIDES; side++) {
         const sv_overrides *overrides = side == SV_SIDE_BASE ? &rewritten : old_tests;
-        sv_variant variant = {.side = (sv_side)side,
+        sv_variant variant = {.side = (sv_tree_side)side,
                               .overrides = overrides->items,
                               .override_count = overrides->count,
                               .fresh = true};

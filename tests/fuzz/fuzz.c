@@ -4,9 +4,9 @@
 
 #include "journal/bundle/tempdir.h"
 
-static const fuzz_target *const groups[] = {fuzz_lib,    fuzz_records,   fuzz_bundle, fuzz_jail,
-                                            fuzz_source, fuzz_scoring,   fuzz_memory, fuzz_git,
-                                            fuzz_stored, fuzz_promotion, fuzz_fronts, fuzz_http};
+static const fuzz_target *const groups[] = {
+    fuzz_lib, fuzz_records, fuzz_bundle,    fuzz_jail,   fuzz_source, fuzz_scoring, fuzz_memory,
+    fuzz_git, fuzz_stored,  fuzz_promotion, fuzz_fronts, fuzz_http,   fuzz_state,   fuzz_calibrate};
 
 const fuzz_target *fuzz_target_at(size_t index)
 {

@@ -36,7 +36,7 @@ typedef struct {
 /* Each ends in a zeroed one. */
 extern const fuzz_target fuzz_lib[], fuzz_records[], fuzz_bundle[], fuzz_jail[], fuzz_source[],
     fuzz_scoring[], fuzz_memory[], fuzz_git[], fuzz_stored[], fuzz_promotion[], fuzz_fronts[],
-    fuzz_http[];
+    fuzz_http[], fuzz_state[], fuzz_calibrate[];
 
 /* The target at an index, or NULL past the last. */
 const fuzz_target *fuzz_target_at(size_t index);

@@ -22,7 +22,8 @@ static void prepare(void)
     if (project)
         return;
     const sv_sandbox *sandbox = fresh_sandbox();
-    sv_token_claims claims = {.role = SV_ROLE_AGENT, .expires = time(NULL) + SV_TOKEN_MAX_SECONDS};
+    sv_token_claims claims = {.role = SV_BEARER_AGENT,
+                              .expires = time(NULL) + SV_TOKEN_MAX_SECONDS};
     project = sandbox->project;
     require(sv_control_edit(sandbox, &edit, 1, &err) == 0 &&
                 sv_token_issue(project, &claims, NULL, &token, &err) == 0,
@@ -43,8 +44,8 @@ static struct {
 static void perform(sv_http_request request)
 {
     sv_http_route route = *request.route;
-    require(route.role < SV_ROLE_REVIEWER, "an agent's token opens no reviewer's route");
-    if (route.lane != SV_LANE_READING || route.role == SV_ROLE_NONE)
+    require(route.role < SV_BEARER_REVIEWER, "an agent's token opens no reviewer's route");
+    if (route.lane != SV_LANE_READING || route.role == SV_BEARER_NONE)
         route.handle = do_nothing;
     request.route = &route;
     SV_AUTO(sv_http_call) call = {0};
@@ -146,7 +147,7 @@ static bool run_token(const fuzz_input *in)
         require_refusal(&err, SV_EXIT_NO);
         return false;
     }
-    require(claims.role != SV_ROLE_NONE && claims.expires >= time(NULL) - 60, "it is in force");
+    require(claims.role != SV_BEARER_NONE && claims.expires >= time(NULL) - 60, "it is in force");
     SV_AUTO_JSON cJSON *json = cJSON_CreateObject();
     sv_token_claims_describe(&claims, project, json);
     require_json(json);

@@ -1,6 +1,7 @@
 /* What lib/ reads. */
 #include "lib/config.h"
 #include "lib/pattern.h"
+#include "lib/proc.h"
 #include "lib/user.h"
 #include "scorer/wording.h"
 #include "tests/fuzz/fuzz.h"
@@ -131,7 +132,21 @@ static bool run_typed_path(const fuzz_input *in)
     return true;
 }
 
+/* Parts: status, a process's name, statm, and a line each of maps and net/unix. */
+static bool run_proc(const fuzz_input *in)
+{
+    SV_AUTO_FREE char *stat = sv_format("12 (%s) S 34 12 12\n", in->parts[1].data);
+    require(sv_proc_parent(stat) == 34, "no name gives a process another parent");
+    require(sv_proc_parent(in->parts[1].data) >= 0, "a parent is no group of processes");
+    (void)sv_proc_private_pages(in->parts[2].data);
+    (void)sv_proc_shared_inode(in->parts[3].data);
+    const char *socket = sv_proc_socket_path(in->parts[4].data);
+    require(!socket || *socket == '/', "a socket's path is absolute");
+    return sv_proc_number(in->parts[0].data, "Tgid") != 0;
+}
+
 const fuzz_target fuzz_lib[] = {
+    {"proc", run_proc, NULL},
     {"json", run_json, NULL},
     {"config", run_config, NULL},
     {"user-config", run_user_config, NULL},

@@ -4,6 +4,7 @@ EXTRA_DIST += tests/fuzz/seeds tests/fuzz/dictionary
 
 fuzz_targets = \
 	tests/fuzz/bundle.c \
+	tests/fuzz/calibrate.c \
 	tests/fuzz/fronts.c \
 	tests/fuzz/fuzz.c \
 	tests/fuzz/fuzz.h \
@@ -16,6 +17,7 @@ fuzz_targets = \
 	tests/fuzz/records.c \
 	tests/fuzz/scoring.c \
 	tests/fuzz/source.c \
+	tests/fuzz/state.c \
 	tests/fuzz/stored.c
 
 tests_fuzz_fuzz_SOURCES = $(fuzz_targets) tests/fuzz/main.c

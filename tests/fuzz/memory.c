@@ -1,4 +1,5 @@
 /* What a project remembers, and the cache of its runs. */
+#include "gate/repository.h"
 #include "scorer/cache/runs.h"
 #include "scorer/cache/store.h"
 #include "scorer/memory/search.h"
@@ -75,6 +76,63 @@ static bool run_history(const fuzz_input *in)
     return search.count;
 }
 
+/* A repository with one empty commit, which lasts. */
+static const char *repository(void)
+{
+    static char *path;
+    if (path)
+        return path;
+    SV_AUTO_CLOSE int dir = fresh_dir("repository");
+    git_repository *made = NULL;
+    git_odb *objects = NULL;
+    git_oid id;
+    sv_error err;
+    path = scratch_path("repository");
+    put_file(dir, ".git/HEAD", "ref: refs/heads/a\n", strlen("ref: refs/heads/a\n"));
+    put_file(dir, ".git/refs/keep", "", 0);
+    put_file(dir, ".git/objects/keep", "", 0);
+    require(sv_git_start(&err) == 0 && git_repository_open_ext(&made, path, 0, NULL) == 0 &&
+                git_repository_odb(&objects, made) == 0 &&
+                git_odb_write(&id, objects, "", 0, GIT_OBJECT_TREE) == 0,
+            "the repository is made");
+    SV_AUTO_FREE char *commit =
+        sv_format("tree %s\nauthor a <a> 1 +0000\ncommitter a <a> 1 +0000\n\nAdd a total\n",
+                  git_oid_tostr_s(&id));
+    require(git_odb_write(&id, objects, commit, strlen(commit), GIT_OBJECT_COMMIT) == 0,
+            "and its commit");
+    put_file(dir, ".git/refs/heads/a", git_oid_tostr_s(&id), GIT_OID_HEXSZ);
+    git_odb_free(objects);
+    git_repository_free(made);
+    return path;
+}
+
+static size_t search_commits(int state)
+{
+    sv_error err;
+    SV_AUTO(sv_search) search = {0};
+    SV_AUTO_JSON cJSON *json = cJSON_CreateObject();
+    SV_AUTO_CLOSE int project = open(repository(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    require(sv_search_run(project, repository(), state, "total", &search, &err) == 0, err.message);
+    sv_search_to_json(&search, json);
+    require_json(json);
+    return search.count;
+}
+
+/* The index of git's log. */
+static bool run_commits(const fuzz_input *in)
+{
+    SV_AUTO_CLOSE int state = fresh_dir("state");
+    put_file(state, "cache/commits", in->data, in->size);
+    return search_commits(state);
+}
+
+static void seed_commits(sv_buf *out)
+{
+    SV_AUTO_CLOSE int state = fresh_dir("state");
+    require(search_commits(state) == 1 && sv_file_read(state, "cache/commits", 1U << 20, out) == 0,
+            "the index is made");
+}
+
 static const sv_hash key = {{1}};
 
 /* An entry of the cache, to which the store adds its checksum. */
@@ -111,6 +169,7 @@ static void seed_cache(sv_buf *out)
 const fuzz_target fuzz_memory[] = {
     {"decisions", run_decisions, NULL},
     {"history", run_history, NULL},
+    {"commits", run_commits, seed_commits},
     {"cache", run_cache, seed_cache},
     {0},
 };
