@@ -9,31 +9,31 @@
 
 /* A keyword in a string is a word like any other. */
 #define NOT_IN(quote) quote "(?:\\\\.|[^" quote "\\\\\\n])*+" quote "(*SKIP)(*FAIL)|"
+#define NOT_IN_STRING NOT_IN("\"")
+#define NOT_IN_TS_STRING NOT_IN_STRING NOT_IN("'") NOT_IN("`")
 #define TS_BLOCK "(\\{(?:[^{}]++|(?1))*+\\})"
 #define C_SPACE "(?:\\s|/\\*(?s:.*?)\\*/|//.*)*+"
 #define C_IDLE                                                                                     \
-    NOT_IN("\"")                                                                                   \
     "^ *# *include *<[\\w/.]+>|(?<=typedef struct )\\w+(?=\\s*\\{)|"                               \
     "\\bdefault:" C_SPACE "break;(?=" C_SPACE "\\})"
 
+/* clang-format off */
 static const struct {
-    const char *pattern;
     bool synonyms; /* one match may stand for another, but none may come or go */
+    const char *pattern;
 } declarations[SV_LANG_COUNT] = {
-    [SV_LANG_PYTHON] = {"^from (?:typing|collections\\.abc|__future__) import (?:\\([^)]*\\)|.*)|"
+    [SV_LANG_PYTHON] = {false, "^from (?:typing|collections\\.abc|__future__) import (?:\\([^)]*\\)|.*)|"
                         "^import typing\\b.*"},
-    [SV_LANG_TYPESCRIPT] = {NOT_IN("\"") NOT_IN("'") NOT_IN(
-        "`") "^(?:export )?(?:interface [^{]*" TS_BLOCK "|type \\w(?:[^;{}\\n]++|"
-             "\\n(?=[ \\t])|(?1))*+;?)|^(?:im|ex)port type [^;]*;|\\breadonly "},
-    [SV_LANG_C] = {C_IDLE "|\\bconst\\b"},
-    [SV_LANG_CXX] = {C_IDLE "|\\[\\[nodiscard\\]\\]|\\boverride\\b"},
-    [SV_LANG_GO] = {NOT_IN("\"") "`[^`]*`(*SKIP)(*FAIL)|//.*(*SKIP)(*FAIL)|"
-                                 "\\binterface\\{\\}|\\bany\\b",
-                    true},
-    [SV_LANG_RUST] = {NOT_IN(
-        "\"") "#!?\\[(?:inline|must_use|cold|doc|deprecated|track_caller|allow|"
-              "warn|deny|forbid)\\b[^]]*\\]|\\bconst (?=fn\\b)|<'_>"},
+    [SV_LANG_TYPESCRIPT] = {false, NOT_IN_TS_STRING "^(?:export )?(?:interface [^{]*" TS_BLOCK
+                            "|type \\w(?:[^;{}\\n]++|\\n(?=[ \\t])|(?1))*+;?)|"
+                            "^(?:im|ex)port type [^;]*;|\\breadonly "},
+    [SV_LANG_C] = {false, NOT_IN_STRING C_IDLE "|\\bconst\\b"},
+    [SV_LANG_CXX] = {false, NOT_IN_STRING C_IDLE "|\\[\\[nodiscard\\]\\]|\\boverride\\b"},
+    [SV_LANG_GO] = {true, NOT_IN_STRING "(?:`[^`]*`|//.*)(*SKIP)(*FAIL)|\\binterface\\{\\}|\\bany\\b"},
+    [SV_LANG_RUST] = {false, NOT_IN_STRING "\\bconst (?=fn\\b)|<'_>|#!?\\[(?:inline|must_use|cold|doc|"
+                      "deprecated|track_caller|allow|warn|deny|forbid)\\b[^]]*\\]"},
 };
+/* clang-format on */
 
 /* Blanks the annotation that starts at `first` and ends before one of `stops`, and gives its end.
  */
