@@ -38,7 +38,7 @@ static void seed_keys(sv_buf *out)
                              (unsigned char[crypto_sign_SEEDBYTES]){1});
     SV_AUTO_FREE char *hex = sv_text_to_hex(key.public.bytes, sizeof key.public.bytes);
     sv_buf_add(out, key.secret, sizeof key.secret);
-    sv_buf_printf(out, FUZZ_SEPARATOR "sentvibe-ed25519 %s\n", hex);
+    sv_buf_printf(out, "%ssentvibe-ed25519 %s\n", FUZZ_SEPARATOR, hex);
 }
 
 static void read_post(const sv_sandbox *sandbox, const sv_buf *text)
@@ -76,7 +76,7 @@ static bool run_gate_files(const fuzz_input *in)
 
 static void seed_gate_files(sv_buf *out)
 {
-    sv_buf_printf(out, "1 - f %016x v %016x %016x\n" FUZZ_SEPARATOR, 0, 0, 9);
+    sv_buf_printf(out, "1 - f %016x v %016x %016x\n%s", 0, 0, 9, FUZZ_SEPARATOR);
     sv_buf_add_text(out,
                     "{\"version\": 1, \"idleMs\": 5, \"with\": \"mount\", \"trouble\": \"a\"}");
 }
