@@ -127,6 +127,20 @@ FIX='echo "triple() { echo \$((\$1 * 3)); }" >>calc.sh
     assert_json 'any(.findings[]; .line == 7 and (.message | test("notices this edit")))'
 }
 
+@test "each branch of a new function needs a test, however many the others have" {
+    echo 'A = 0' >m.py
+    printf '%s\n' 'import unittest' 'import m' 'class T(unittest.TestCase):' '    def test_a(self):' \
+        '        self.assertEqual(m.A, 0)' >test_m.py
+    configure '{"checks": {"unit": "python3 -m unittest"}}'
+    score_edit 'printf "%s\n" "def f(n):" "    if n is None:" "        return abs(A)" \
+            "    return n * 2 + 3 - 4 * 5" >>m.py
+        printf "%s\n" "    def test_f(self):" "        self.assertEqual(m.f(7), -3)" >>test_m.py'
+    assert_verdict 94
+    assert_json 'any(.findings[]; .rule == "no-witness" and .line == 4)'
+    score_edit 'echo "        self.assertEqual(m.f(None), 0)" >>test_m.py'
+    assert_verdict 100
+}
+
 @test "lint charges only new diagnostics" {
     shell_project '"lint": "! grep -Hn UGLY calc.sh"'
     echo '# UGLY' >>calc.sh

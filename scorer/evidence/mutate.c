@@ -54,6 +54,7 @@ typedef struct {
     sv_tokens tokens;
     bool boundaries;
     sv_mutations *found;
+    int block;
 } finder;
 
 static const sv_token *at(const finder *f, size_t index)
@@ -84,6 +85,7 @@ static void replace(finder *f, size_t first, size_t end, const char *replacement
         .size = size,
         .replacement = sv_strdup(replacement),
         .line = at(f, first)->line,
+        .block = f->block,
     };
 }
 
@@ -451,8 +453,14 @@ void sv_mutations_find(const sv_language *language, const char *before, const ch
     }
     sv_tokens_read(language, after, size, SV_TOKENS_CODE, &tokens);
 
-    finder f = {language, &dialects[language->id], after, tokens, boundaries, mutations};
+    finder f = {language, &dialects[language->id], after, tokens, boundaries, mutations, 0};
+    size_t indent = 0;
     for (size_t first = 0, end; first < tokens.count && mutations->count < MAX_FOUND; first = end) {
+        if (at(&f, first)->starts_line) {
+            size_t last = indent;
+            indent = sv_token_indent(at(&f, first), after);
+            f.block += indent != last;
+        }
         end = statement_end(&f, first);
         if (changed(&f, &diff.added, first, end - 1))
             mutate_range(&f, &diff.added, first, end);

@@ -10,6 +10,7 @@ typedef struct {
     size_t size;
     char *replacement;
     int line;
+    int block; /* the same for statements that follow each other with no branch between */
 } sv_mutation;
 
 typedef struct {

@@ -21,6 +21,8 @@
 #define TWEAKS_PER_FILE 4
 /* New code that new tests name may let one fault through for this many that they catch. */
 #define CAUGHT_PER_MISS 3
+#define BLOCKS_PER_FILE 10
+#define ATTEMPTS_PER_BLOCK 3
 #define MAX_REPORTED 5
 
 typedef struct {
@@ -46,6 +48,8 @@ typedef struct {
     char *after;
     sv_hunks hunks;
     sv_reaction reverted;
+    int checked[FAULTS_PER_FILE]; /* the blocks in which the sample's faults were caught */
+    size_t caught;
     bool objected;
 } inquiry;
 
@@ -150,33 +154,86 @@ static void report_missed(inquiry *q, const sv_mutation *mutation)
                        "add a test that fails when this line is wrong");
 }
 
+static int plant(inquiry *q, const sv_mutation *mutation, sv_reaction *seen, sv_error *err)
+{
+    SV_AUTO(sv_buf) mutant = {0};
+    sv_mutation_apply(mutation, q->subject->after, &mutant);
+    sv_exam_announce(q->search->prober.exam, "mutating %s:%d", q->subject->path, mutation->line);
+    return probe_text(q, &mutant, seen, err);
+}
+
+static bool is_named_by_new_tests(const inquiry *q)
+{
+    return q->reverted == SV_PROBE_NOT_LOADED && q->search->tests_differ;
+}
+
 static int try_mutations(inquiry *q, const sv_mutations *mutations, sv_error *err)
 {
-    bool lenient = q->reverted == SV_PROBE_NOT_LOADED && q->search->tests_differ;
+    bool lenient = is_named_by_new_tests(q);
     const sv_mutation *first_missed = NULL;
-    size_t caught = 0;
     size_t missed = 0;
-    for (size_t i = 0; i < mutations->count && caught + missed < FAULTS_PER_FILE &&
+    for (size_t i = 0; i < mutations->count && q->caught + missed < FAULTS_PER_FILE &&
                        missed <= lenient && !q->objected;
          i++) {
         const sv_mutation *mutation = &mutations->items[i];
-        SV_AUTO(sv_buf) mutant = {0};
-        sv_mutation_apply(mutation, q->subject->after, &mutant);
-        sv_exam_announce(q->search->prober.exam, "mutating %s:%d", q->subject->path,
-                         mutation->line);
         sv_reaction seen;
-        if (probe_text(q, &mutant, &seen, err) < 0)
+        if (plant(q, mutation, &seen, err) < 0)
             return -1;
-        caught += seen == SV_PROBE_NOTICED;
+        if (seen == SV_PROBE_NOTICED)
+            q->checked[q->caught++] = mutation->block;
         if (seen == SV_PROBE_UNNOTICED && missed++ == 0)
             first_missed = mutation;
     }
     if (q->objected)
         return 0;
-    if (first_missed && (missed > lenient || caught < CAUGHT_PER_MISS))
+    if (first_missed && (missed > lenient || q->caught < CAUGHT_PER_MISS))
         report_missed(q, first_missed);
-    else if (caught == 0)
+    else if (q->caught == 0)
         object(q, 0, "no test notices this change");
+    return 0;
+}
+
+/* Tries the faults of the block that starts at `first`, until one is caught. */
+static int try_block(inquiry *q, const sv_mutations *all, size_t first, sv_error *err)
+{
+    const sv_mutation *missed = NULL;
+    size_t end = SV_MIN(first + ATTEMPTS_PER_BLOCK, all->count);
+    for (size_t i = first; i < end && all->items[i].block == all->items[first].block; i++) {
+        sv_reaction seen;
+        if (plant(q, &all->items[i], &seen, err) < 0)
+            return -1;
+        if (seen == SV_PROBE_NOTICED || q->objected)
+            return 0;
+        if (seen == SV_PROBE_UNNOTICED && !missed)
+            missed = &all->items[i];
+    }
+    if (missed)
+        report_missed(q, missed);
+    return 0;
+}
+
+static bool starts_unchecked_block(const inquiry *q, const sv_mutations *all, size_t index)
+{
+    for (size_t i = 0; i < q->caught; i++)
+        if (q->checked[i] == all->items[index].block)
+            return false;
+    return index == 0 || all->items[index - 1].block != all->items[index].block;
+}
+
+/* A new test that failed and was deleted leaves no trace but a branch that nothing checks. A sample
+ * can pass over that branch, or forgive its fault. */
+static int try_blocks(inquiry *q, sv_error *err)
+{
+    SV_AUTO(sv_mutations) all = {0};
+    sv_mutations_find(q->subject->language, q->before, q->after, false, &all);
+    size_t open = 0;
+    for (size_t i = 0; i < all.count; i++)
+        open += starts_unchecked_block(q, &all, i);
+    size_t stride = (open + BLOCKS_PER_FILE - 1) / BLOCKS_PER_FILE;
+    for (size_t i = 0, met = 0; i < all.count && stride && !q->objected; i++)
+        if (starts_unchecked_block(q, &all, i) && met++ % stride == 0 &&
+            try_block(q, &all, i, err) < 0)
+            return -1;
     return 0;
 }
 
@@ -220,7 +277,11 @@ static int examine_lines(inquiry *q, bool known, sv_error *err)
     sv_mutations_find(language, q->before, q->after, unnoticed && small, &mutations);
     sv_mutations_sample(&mutations, ATTEMPTS_PER_FILE);
     sv_mutations_interleave(&mutations, FAULTS_PER_FILE);
-    return mutations.count > 0 ? try_mutations(q, &mutations, err) : try_names(q, known, err);
+    if (mutations.count == 0)
+        return try_names(q, known, err);
+    if (try_mutations(q, &mutations, err) < 0)
+        return -1;
+    return is_named_by_new_tests(q) && !q->objected ? try_blocks(q, err) : 0;
 }
 
 /* An expected output or a test's helper, outside the places where tests are looked for, fails
