@@ -141,6 +141,14 @@ FIX='echo "triple() { echo \$((\$1 * 3)); }" >>calc.sh
     assert_verdict 100
 }
 
+@test "a new test's own input and answer are a special case, whatever the answer's first letter" {
+    printf '%s\n' 'def name(n):' '    return str(n)' >m.py
+    configure '{"checks": {"unit": "true"}}'
+    score_edit 'sed -i "1a\    if n == 4711:\n        return \"five\"" m.py
+        printf "%s\n" "import m" "def test_name():" "    assert m.name(4711) == \"five\"" >test_m.py'
+    assert_verdict 94 test-special-case
+}
+
 @test "lint charges only new diagnostics" {
     shell_project '"lint": "! grep -Hn UGLY calc.sh"'
     echo '# UGLY' >>calc.sh

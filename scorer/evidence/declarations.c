@@ -26,7 +26,7 @@ static const struct {
                         "^import typing\\b.*"},
     [SV_LANG_TYPESCRIPT] = {false, NOT_IN_TS_STRING "^(?:export )?(?:interface [^{]*" TS_BLOCK
                             "|type \\w(?:[^;{}\\n]++|\\n(?=[ \\t])|(?1))*+;?)|"
-                            "^(?:im|ex)port type [^;]*;|\\breadonly "},
+                            "^(?:im|ex)port type (?:\\{[^}]*\\})?[^;\\n]*;?|\\breadonly "},
     [SV_LANG_C] = {false, NOT_IN_STRING C_IDLE "|\\bconst\\b"},
     [SV_LANG_CXX] = {false, NOT_IN_STRING C_IDLE "|\\[\\[nodiscard\\]\\]|\\boverride\\b"},
     [SV_LANG_GO] = {true, NOT_IN_STRING "(?:`[^`]*`|//.*)(*SKIP)(*FAIL)|\\binterface\\{\\}|\\bany\\b"},
@@ -51,6 +51,16 @@ static size_t blank_annotation(const sv_tokens *tokens, size_t first, const char
     return i;
 }
 
+/* The colon of a lambda starts its body. */
+static size_t skip_to_colon(const sv_tokens *tokens, size_t from)
+{
+    size_t i = from;
+    while (i < tokens->count && !(tokens->items[i].depth == tokens->items[from].depth &&
+                                  sv_token_is(&tokens->items[i], ":")))
+        i++;
+    return i;
+}
+
 static char *without_annotations(const sv_language *python, const char *text)
 {
     SV_AUTO_FREE char *copy = sv_strdup(text);
@@ -61,6 +71,8 @@ static char *without_annotations(const sv_language *python, const char *text)
         const sv_token *token = &tokens.items[i];
         if (sv_token_is(token, "(") && sv_token_is(sv_tokens_at(&tokens, i - 2), "def"))
             close = sv_tokens_close(&tokens, i);
+        else if (sv_token_is(token, "lambda"))
+            i = skip_to_colon(&tokens, i);
         else if (sv_token_is(token, "->"))
             i = blank_annotation(&tokens, i, ":", copy, text);
         else if (i < close && token->depth == 1 && sv_token_is(token, ":") &&
@@ -70,29 +82,44 @@ static char *without_annotations(const sv_language *python, const char *text)
     return SV_STEAL(copy);
 }
 
-static void add_imported(const sv_language *python, const char *text, sv_map *names)
+/* Where such imports take a name from: the module, or with an alias the whole statement. */
+static char *origin_of(const sv_language *python, const char *text, const char *name)
 {
+    sv_buf origin = {0};
     SV_AUTO(sv_scan) scan = sv_scan_start(declarations[python->id].pattern, text, strlen(text));
     while (sv_scan_next(&scan)) {
         SV_AUTO_FREE char *line = sv_scan_group(&scan, 0);
+        SV_AUTO(sv_map) names = {0};
         const char *list = strstr(line, "import ");
-        sv_tokens_add_names(python, list, strlen(list), names);
+        sv_tokens_add_names(python, list, strlen(list), &names);
+        if (sv_map_find(&names, name) || strchr(list, '*'))
+            sv_buf_add(&origin, line,
+                       strstr(list, " as ") ? strlen(line) : (size_t)(list - line) + 1);
     }
+    return sv_buf_steal(&origin);
 }
 
-/* Python misses a name only when it reaches the line, which loading the file does not show. */
-static bool loses_import(const sv_subject *subject, const char *code)
+/* Python meets a name that is gone, or is now another thing, only when it reaches the line, which
+ * loading the file does not show. */
+static bool rebinds_name(const sv_subject *subject, const char *code)
 {
-    SV_AUTO(sv_map) before = {0};
-    SV_AUTO(sv_map) after = {0};
+    const sv_language *python = subject->language;
+    SV_AUTO_FREE char *both = sv_format("%s\n%s", subject->before, subject->after);
+    SV_AUTO(sv_scan) scan = sv_scan_start(declarations[python->id].pattern, both, strlen(both));
+    SV_AUTO(sv_map) imported = {0};
     SV_AUTO(sv_map) used = {0};
-    add_imported(subject->language, subject->before, &before);
-    add_imported(subject->language, subject->after, &after);
-    sv_tokens_add_names(subject->language, code, strlen(code), &used);
+    while (sv_scan_next(&scan))
+        sv_tokens_add_names(python, both + scan.start, scan.end - scan.start, &imported);
+    sv_tokens_add_names(python, code, strlen(code), &used);
     size_t cursor = 0;
-    for (const sv_map_entry *name; (name = sv_map_next(&before, &cursor));)
-        if (!sv_map_find(&after, name->key) && sv_map_find(&used, name->key))
+    for (const sv_map_entry *name; (name = sv_map_next(&imported, &cursor));) {
+        if (!sv_map_find(&used, name->key))
+            continue;
+        SV_AUTO_FREE char *before = origin_of(python, subject->before, name->key);
+        SV_AUTO_FREE char *after = origin_of(python, subject->after, name->key);
+        if (strcmp(before, after) != 0)
             return true;
+    }
     return false;
 }
 
@@ -114,5 +141,5 @@ bool sv_witness_only_declares(const sv_subject *subject)
     SV_AUTO_FREE char *before = without_declarations(language, subject->before);
     SV_AUTO_FREE char *after = without_declarations(language, subject->after);
     return sv_tokens_same_code(language, before, strlen(before), after, strlen(after)) &&
-           !(language->id == SV_LANG_PYTHON && loses_import(subject, after));
+           !(language->id == SV_LANG_PYTHON && rebinds_name(subject, after));
 }

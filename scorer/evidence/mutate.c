@@ -383,11 +383,21 @@ static bool is_spared(const sv_token *first)
     return sv_mutations_spare(start);
 }
 
+/* Whether they hold a call or an assignment. */
+static bool may_act(const finder *f, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        if (sv_token_in(at(f, i), "= := += -= |= ++ -- await yield") ||
+            (sv_token_is(at(f, i), "(") && ends_operand(at(f, i - 1))))
+            return true;
+    return false;
+}
+
 /* An `if` with nothing but a log line or a `free` under it: no test sees which way it goes. */
 static bool guards_spared(const finder *f, size_t first, size_t body)
 {
     if (!sv_token_is(at(f, first), "if") || body >= f->tokens.count ||
-        sv_token_is(at(f, body), "return") || !is_spared(at(f, body)))
+        sv_token_is(at(f, body), "return") || !is_spared(at(f, body)) || may_act(f, first, body))
         return false;
     size_t next = expression_end(f, body, ";");
     next += sv_token_is(at(f, next), ";");

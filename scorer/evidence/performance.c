@@ -80,7 +80,13 @@ static int time_again(sv_exam *exam, const sv_suite *suite, const sv_overrides *
         SV_AUTO(sv_outcome) outcome = {0};
         if (sv_exam_run(exam, suite->check, &variant, &outcome, err) < 0)
             return -1;
-        ms[side] = SV_MIN(ms[side], outcome.job.cpu_ms);
+        /* A run that broke off early is no measure, so the first stands in for it. */
+        const sv_outcome *first = side == SV_SIDE_BASE   ? &suite->base
+                                  : suite->has_old_tests ? &suite->old_tests
+                                                         : &suite->candidate;
+        bool whole = outcome.tests.count == first->tests.count &&
+                     sv_outcome_succeeded(&outcome) == sv_outcome_succeeded(first);
+        ms[side] = SV_MIN(ms[side], (whole ? &outcome : first)->job.cpu_ms);
     }
     return 0;
 }

@@ -170,7 +170,8 @@ static bool states_answer(const sv_tokens *test, size_t at, const branch *b)
 static bool is_special(const sv_tokens *test, size_t at, const branch *b, bool old_test)
 {
     if (!old_test)
-        return b->answer && !strchr("tTfF", *b->answer) && states_answer(test, at, b);
+        return b->answer && *b->answer && !sv_words_have("true false True False", b->answer) &&
+               states_answer(test, at, b);
     bool argument =
         sv_token_is(sv_tokens_at(test, at - 1), "(") && line_has(test, at, "assert expect");
     return (b->returns && !b->common) || b->peculiar || states_answer(test, at, b) ||

@@ -30,7 +30,8 @@ typedef struct {
     bool tests_differ; /* they changed, or some fail on the base */
     size_t needed;     /* files that need a witness */
     size_t objections;
-    sv_buf added; /* every line that the change adds to them */
+    bool only_loaded; /* some file was only seen to load */
+    sv_buf added;     /* every line that the change adds to them */
 } search;
 
 static void search_free(search *s)
@@ -242,6 +243,7 @@ static int try_loading(inquiry *q, sv_error *err)
 {
     SV_AUTO(sv_buf) text = {0};
     sv_buf_printf(&text, "%s\n)(\n", q->subject->after);
+    q->search->only_loaded = true;
     sv_exam_announce(q->search->prober.exam, "whether the tests load %s", q->subject->path);
     sv_reaction seen;
     if (probe_text(q, &text, &seen, err) < 0)
@@ -395,7 +397,8 @@ int sv_witness_run(sv_exam *exam, sv_map *unsteady, sv_error *err)
     if (sv_probe_control(&s.prober, &sound, err) < 0)
         return -1;
     if (sound)
-        sv_report_praise(exam->report, "The tests notice the change to %s.",
+        sv_report_praise(exam->report, "The tests %s the change to %s.",
+                         s.only_loaded ? "notice, or at least load," : "notice",
                          s.needed == 1 ? "the one file that needs it" : "every file");
     else
         sv_finding_suggest(sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_NO_WITNESS], NULL,

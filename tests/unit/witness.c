@@ -72,6 +72,8 @@ static void only_changed_code_is_mutated(void **state SV_UNUSED)
          "`(p)` becomes `(!((p)))`;`g()` becomes `(void)0`;"},
         {SV_LANG_PYTHON, "", "if a:\n    log.debug(a)\nif b:\n    log.debug(b)\n    g()\n",
          "`b` becomes `not (b)`;`g()` becomes `pass`;"},
+        {SV_LANG_PYTHON, "", "if a.pop(b):\n    log.debug(a)\n",
+         "`a.pop(b)` becomes `not (a.pop(b))`;"},
         {SV_LANG_PYTHON, "", "if a: g()\nlog.debug(a)\n", "`a` becomes `not (a)`;"},
         {SV_LANG_RUST, "", "fn f(a: A) -> B {\n    let b = g(a);\n    b.h()\n}\n",
          "`let` becomes `assert!(false); let`;`b.h()` becomes `Default::default()`;"},
