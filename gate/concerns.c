@@ -161,16 +161,16 @@ static int quote_lines(const version *subject, const version *fewer, const versi
 }
 
 /* Points the concern at the first line that the change undoes, if any, and says how in `effect`. */
-static void find_undone(version *indexed, version *real, version *after, bool known,
+static void find_undone(version *indexed, version *real, version *after, bool sure,
                         sv_concern *concern, sv_buf *effect)
 {
     count_lines(indexed);
     count_lines(real);
     count_lines(after);
     SV_AUTO(sv_buf) lines = {0};
-    concern->line = quote_lines(real, after, real, indexed, &lines);
+    concern->line = quote_lines(real, after, real, sure ? indexed : &(version){0}, &lines);
     concern->before = concern->line != 0;
-    const char *verb = known ? "takes out their" : "takes out what may be their";
+    const char *verb = sure ? "takes out their" : "takes out what may be their";
     if (!concern->line) {
         concern->line = quote_lines(after, real, indexed, real, &lines);
         verb = "puts back their deleted";
@@ -193,12 +193,13 @@ static bool postdates_view_index(const sv_candidate *candidate, const sv_change 
 /* A file that a person edited while the view was mounted, before the agent wrote it, may have been
  * written from an earlier read. And `git checkout .` or `git clean` takes along a person's
  * uncommitted work, whenever it was done. The person's lines are those that differ from git's
- * index or, after an edit, from the last commit before it, so that later commits hide none. Without
- * an index, any line may be theirs. */
+ * index or, after an edit, from the last commit before the mount, so that later commits hide none.
+ * Without an index, or a reflog to find that commit by, any line may be theirs. */
 static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *entry,
                        sv_real_index *index, sv_veil *veil, sv_concerns *concerns, sv_error *err)
 {
-    bool edited = sv_notes_was_edited(candidate->notes, entry->change);
+    int64_t mounted = sv_notes_edited_since(candidate->notes, entry->change);
+    bool edited = mounted != 0;
     bool by_git = sv_notes_git_removed(candidate->notes, entry->change);
     sv_concern concern = {.kind = SV_CONCERN_STALE_WRITE, .path = entry->path};
     if (!edited && !by_git)
@@ -213,17 +214,11 @@ static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *
         return -1;
     SV_AUTO(version) indexed = {0};
     bool known = sv_real_index_read(index, entry->path, &indexed.text);
-    bool sure = known && (!edited || sv_real_index_read_earlier(index, entry->path,
-                                                                entry->change->base.ctime.tv_sec,
-                                                                &indexed.text));
+    bool sure = known &&
+                (!edited || sv_real_index_read_earlier(index, entry->path, mounted, &indexed.text));
     sv_hash kept = sv_hash_bytes(sv_buf_text(&indexed.text), indexed.text.size);
-    if (known && sv_hash_equal(&kept, &entry->before.hash)) {
-        if (sure)
-            return 0;
-        /* The edit shows in no commit that can be found, so any line may be part of it. */
-        known = false;
-        sv_buf_free(&indexed.text);
-    }
+    if (sure && sv_hash_equal(&kept, &entry->before.hash))
+        return 0;
     /* Without a repository git has nothing to go back to, and only applies patches. */
     if (!edited && !index->repository && !candidate->notes->branch)
         return 0;
@@ -231,7 +226,7 @@ static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *
     const char *cause = edited ? "a person edited this file while the agent was at work"
                                : "git ran over what a person had not committed";
     /* The agent reads this, so a hidden file's lines are neither quoted nor compared. */
-    if ((!known && !entry->after.mode) || sv_veil_hides_entry(veil, entry) ||
+    if ((!sure && !entry->after.mode) || sv_veil_hides_entry(veil, entry) ||
         SV_MAX(entry->before.size, entry->after.size) > SV_SCORE_MAX_FILE) {
         add(concerns, concern,
             sv_format("%s, and the change %s what may be the only copy", cause,
@@ -244,7 +239,7 @@ static int check_stale(const sv_candidate *candidate, const sv_candidate_entry *
     if (sv_candidate_read_before(candidate, entry, &real.text, err) < 0 ||
         sv_candidate_read_after(candidate, entry, &after.text, err) < 0)
         return -1;
-    find_undone(&indexed, &real, &after, known, &concern, &effect);
+    find_undone(&indexed, &real, &after, sure, &concern, &effect);
     if (concern.line)
         add(concerns, concern, sv_format("%s, and the change %s", cause, sv_buf_text(&effect)));
     return 0;

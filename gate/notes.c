@@ -83,10 +83,11 @@ bool sv_notes_was_landed(const sv_notes *notes, const sv_change *change)
 }
 
 /* A base is known by its ctime, because the journal drops the inode number of a fresh one. */
-bool sv_notes_was_edited(const sv_notes *notes, const sv_change *change)
+int64_t sv_notes_edited_since(const sv_notes *notes, const sv_change *change)
 {
     SV_AUTO_FREE char *key = sv_format("%" PRId64, nanoseconds(change->base.ctime));
-    return sv_map_find(&notes->edited, key) && !sv_notes_was_landed(notes, change);
+    const sv_map_entry *entry = sv_map_find(&notes->edited, key);
+    return entry && !sv_notes_was_landed(notes, change) ? (int64_t)entry->count : 0;
 }
 
 static char *base_key(const char *path, struct timespec ctime)
@@ -147,7 +148,9 @@ static void observe_base(sv_notes *notes, const sv_record *record)
     if (!count || nanoseconds(record->ctime) <= notes->starts[count - 1])
         return;
     SV_AUTO_FREE char *key = sv_format("%" PRId64, nanoseconds(record->ctime));
-    sv_map_insert(&notes->edited, key);
+    sv_map_entry *entry = sv_map_insert(&notes->edited, key);
+    if (!entry->count)
+        entry->count = (size_t)SV_MAX(sv_time_split(notes->starts[count - 1]).tv_sec, 1);
 }
 
 /* A path's own number moves on with each write, so it cannot show later what was pending now. */

@@ -49,9 +49,9 @@ uint64_t sv_notes_find_later(const sv_journal *journal, const char *text);
 
 /* Whether the base of this change is the sandbox's own version, as the gate put it there. */
 bool sv_notes_was_landed(const sv_notes *notes, const sv_change *change);
-/* Whether someone else edited a real file while the view was mounted, before it became the base of
- * this change. */
-bool sv_notes_was_edited(const sv_notes *notes, const sv_change *change);
+/* If someone else edited a real file while the view was mounted, before it became the base of this
+ * change: when that view was mounted, in seconds. Otherwise 0. */
+int64_t sv_notes_edited_since(const sv_notes *notes, const sv_change *change);
 /* Whether git, in the view, deleted or replaced the file since then. */
 bool sv_notes_git_removed(const sv_notes *notes, const sv_change *change);
 

@@ -328,18 +328,37 @@ resume() {
     GIT_COMMITTER_DATE='2020-01-02 12:00' git commit -qam 'Long ago'
     git switch -q -
     rm -r .git/logs
+    sed -i 1s/.*/dirty/ pulled.md
     mount_view
     sleep 0.02 # file times move in ticks
-    git merge -q theirs
+    git merge -q --autostash theirs
+    rm -rf .git/logs
     echo 'my line' | tee -a committed.md >>other.md
     sed -i 5d trimmed.md
-    git commit -qam person
+    git commit -qm person {committed,trimmed}.md other.md
     wait_until grep -q 'my line' "$MNT/other.md"
-    in_view 'sed -i 2s/.*/agent/ other.md; seq 21 | tee {committed,pulled}.md >trimmed.md'
+    in_view 'echo agent >>other.md; seq 21 | tee committed.md >trimmed.md
+        sed -i "/my line/d" pulled.md'
     run --separate-stderr sentvibe submit --json
     assert_status 1
     assert_json '[.findings[] | select(.rule == "stale-write") | .path] | sort ==
         ["committed.md", "pulled.md", "trimmed.md"]'
+    [[ ! -e .git/logs ]]
+}
+
+@test "saving the file again, later, does not hide the commit" {
+    seq 20 >n.md
+    git_init
+    mount_view
+    sleep 0.02 # file times move in ticks
+    echo 'my line' >>n.md
+    git commit -qam person
+    # shellcheck disable=SC2016 # the inner shell expands it
+    wait_until sh -c 'test "$(date +%s)" -gt "$(($(git log -1 --format=%ct) + 1))"'
+    touch n.md
+    in_view 'seq 21 >n.md'
+    run -1 sentvibe submit
+    assert_contains "$output" '"my line"'
 }
 
 @test "git in the view cannot wipe a person's uncommitted work by itself" {

@@ -57,7 +57,9 @@ bool sv_real_index_read(const sv_real_index *self, const char *path, sv_buf *out
 static bool follow_reflog(const sv_real_index *self, int64_t time, git_oid *head)
 {
     git_reflog *log = NULL;
-    if (git_reflog_read(&log, self->repository, "HEAD") < 0)
+    /* Reading a log that is missing would make it. */
+    if (git_reference_has_log(self->repository, "HEAD") != 1 ||
+        git_reflog_read(&log, self->repository, "HEAD") < 0)
         return false;
     bool reached = false;
     for (size_t i = 0; i < git_reflog_entrycount(log) && !reached; i++) {
@@ -65,7 +67,9 @@ static bool follow_reflog(const sv_real_index *self, int64_t time, git_oid *head
         const git_oid *old = git_reflog_entry_id_old(move);
         if (!git_oid_equal(git_reflog_entry_id_new(move), head))
             break;
-        reached = git_reflog_entry_committer(move)->when.time < time;
+        int64_t when = git_reflog_entry_committer(move)->when.time;
+        /* Within the same second a move may have come later, but a repository's first did not. */
+        reached = when < time || (when == time && git_oid_is_zero(old));
         if (!reached && !git_oid_is_zero(old))
             *head = *old;
     }

@@ -82,6 +82,7 @@
 #define git_reference_create_matching(...)                                                         \
     SV_LAZY(sv_libgit2, git_reference_create_matching)(__VA_ARGS__)
 #define git_reference_free(object) SV_LAZY_FREE(sv_libgit2, git_reference_free, object)
+#define git_reference_has_log(...) SV_LAZY(sv_libgit2, git_reference_has_log)(__VA_ARGS__)
 #define git_reference_lookup(...) SV_LAZY(sv_libgit2, git_reference_lookup)(__VA_ARGS__)
 #define git_reference_name_to_id(...) SV_LAZY(sv_libgit2, git_reference_name_to_id)(__VA_ARGS__)
 #define git_reference_symbolic_target(...)                                                         \
