@@ -48,16 +48,18 @@ load_unit() {
     DUMP=$(SYSTEMD_LOG_LEVEL=debug limited systemd-analyze --user --man=no verify "$UNIT" 2>/dev/null)
 }
 
-# unit_command SETTING: sets COMMAND to its words. systemd quotes them for a shell.
+# unit_command SETTING [N]: sets COMMAND to the words of its Nth. systemd quotes them for a shell.
 unit_command() {
-    eval "COMMAND=($(sed -n "/-> $1:/{n;s/^\s*Command Line: //p}" <<<"$DUMP"))"
+    eval "COMMAND=($(sed -n "/-> $1:/,\$s/^\s*Command Line: //p" <<<"$DUMP" | sed -n "${2:-1}p"))"
     ((${#COMMAND[@]})) || fail "no $1 in:" "$DUMP"
 }
 
 # As systemd does, in its order.
 start_unit() {
     unit_command ExecStartPre
-    limited "${COMMAND[@]}" || [[ $1 == again ]]
+    limited "${COMMAND[@]}" || [[ $1 != again ]]
+    unit_command ExecStartPre 2
+    limited "${COMMAND[@]}"
     unit_command ExecStart
     (cd / && exec setsid "${COMMAND[@]}") >>"$TEST_DIR/said" 2>&1 3>&- &
     MAIN=$!
