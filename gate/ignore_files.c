@@ -26,7 +26,7 @@ static int check_text(const sv_project *project, const char *file, sv_error *err
                      "%s:%d: libgit2 cannot read a rule that starts with a form feed or a "
                      "vertical tab",
                      file, number);
-        return sv_error_remedy(err, "in the real tree, delete it or put # before it");
+        return sv_error_remedy(err, "delete it or put # before it, outside any sandbox");
     }
     return 0;
 }
@@ -42,7 +42,8 @@ static int check_file(const sv_project *project, const char *dir, const char *na
         return 0;
     if (S_ISREG(st.st_mode))
         return check_text(project, file, err);
-    sv_error_set(err, SV_EXIT_USAGE, "%s in the real tree is not a regular file", file);
+    sv_error_set(err, SV_EXIT_USAGE, "%s%s is not a regular file", file,
+                 *file == '/' ? "" : " in the real tree");
     return sv_error_remedy(err, "delete it, or put a file of ignore rules in its place");
 }
 

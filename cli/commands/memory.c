@@ -13,7 +13,7 @@
 
 static const sv_option options[] = {
     {"forbid", 0, "REGEX", "no new line may match REGEX"},
-    {"require", 0, "REGEX", "every changed file must match REGEX"},
+    {"require", 0, "REGEX", "new files must match REGEX, and old ones keep it"},
     {"in", 0, "GLOB", "the decision covers only these paths"},
     {0},
 };

@@ -47,14 +47,14 @@ static void list_regular(const sv_map *files, sv_strings *paths)
     sv_strings_sort(paths);
 }
 
-static int examine(const run *self, const sv_step *step, const char *label, cJSON *commit,
+static int examine(const run *self, const sv_revision *step, const char *label, cJSON *commit,
                    sv_error *err)
 {
     SV_AUTO(sv_project) staged = {0};
     SV_AUTO(sv_draft) draft = {0};
     SV_AUTO(sv_strings) base_files = {0};
     SV_AUTO(sv_strings) files = {0};
-    if (sv_step_draft(self->stage.mainline, step, &draft, err) < 0 ||
+    if (sv_revision_draft(self->stage.mainline, step, &draft, err) < 0 ||
         sv_stage_enter(&self->stage, step, &staged, err) < 0)
         return -1;
     draft.base = staged.fd;
@@ -74,8 +74,8 @@ static int examine(const run *self, const sv_step *step, const char *label, cJSO
     return sv_versions_score(&versions, commit, err);
 }
 
-static _Noreturn void work(const run *self, pid_t parent, const sv_step *step, const char *label,
-                           cJSON *commit)
+static _Noreturn void work(const run *self, pid_t parent, const sv_revision *step,
+                           const char *label, cJSON *commit)
 {
     sv_error err = {0};
     if (!sv_process_bind(parent, SIGKILL))
@@ -116,7 +116,7 @@ static int await(run *self, pid_t worker)
     return status;
 }
 
-static int score_commit(run *self, const sv_step *step, cJSON *commits, sv_error *err)
+static int score_commit(run *self, const sv_revision *step, cJSON *commits, sv_error *err)
 {
     SV_AUTO_JSON cJSON *commit = cJSON_CreateObject();
     sv_json_add_text(commit, "commit", git_oid_tostr_s(git_commit_id(step->commit)));
@@ -157,7 +157,7 @@ static int score_commit(run *self, const sv_step *step, cJSON *commits, sv_error
 static int score_commits(run *self, sv_mainline *mainline, cJSON *commits, sv_error *err)
 {
     for (uint64_t done = 0; done < self->options->count; done++) {
-        SV_AUTO(sv_step) step = {0};
+        SV_AUTO(sv_revision) step = {0};
         if (sv_mainline_next(mainline, &step, err) < 0)
             return -1;
         if (!step.commit)

@@ -161,10 +161,10 @@ static void list_changed(const sv_map *these, const sv_map *those, bool only_mis
     }
 }
 
-int sv_mainline_next(sv_mainline *mainline, sv_step *step, sv_error *err)
+int sv_mainline_next(sv_mainline *mainline, sv_revision *step, sv_error *err)
 {
     while (mainline->next && !step->changed.count) {
-        sv_step_free(step);
+        sv_revision_free(step);
         step->commit = SV_STEAL(mainline->next);
         if (git_commit_parent(&step->parent, step->commit, 0) < 0)
             break;
@@ -176,7 +176,7 @@ int sv_mainline_next(sv_mainline *mainline, sv_step *step, sv_error *err)
         list_changed(&step->before, &step->after, true, &step->changed);
     }
     if (!step->changed.count)
-        sv_step_free(step);
+        sv_revision_free(step);
     sv_strings_sort(&step->changed);
     return 0;
 }
@@ -209,7 +209,7 @@ static int write_file(int root, const char *path, mode_t mode, const sv_buf *dat
     return fchmod(fd, mode & 0777) < 0 ? -errno : sv_fd_write(fd, sv_buf_text(data), data->size);
 }
 
-int sv_step_write_parent(const sv_step *step, int root, sv_error *err)
+int sv_revision_write_parent(const sv_revision *step, int root, sv_error *err)
 {
     size_t cursor = 0;
     for (sv_map_entry *entry; (entry = sv_map_next(&step->before, &cursor));) {
@@ -224,7 +224,7 @@ int sv_step_write_parent(const sv_step *step, int root, sv_error *err)
     return 0;
 }
 
-int sv_step_write_index(const sv_step *step, const char *path, sv_error *err)
+int sv_revision_write_index(const sv_revision *step, const char *path, sv_error *err)
 {
     git_index *index = NULL;
     size_t cursor = 0;
@@ -257,7 +257,8 @@ static void note_renames(git_diff *diff, sv_draft *draft)
     }
 }
 
-int sv_step_draft(const sv_mainline *mainline, const sv_step *step, sv_draft *draft, sv_error *err)
+int sv_revision_draft(const sv_mainline *mainline, const sv_revision *step, sv_draft *draft,
+                      sv_error *err)
 {
     for (size_t i = 0; i < step->changed.count; i++) {
         const char *path = step->changed.items[i];
@@ -288,12 +289,12 @@ static void free_files(sv_map *files)
     sv_map_free(files);
 }
 
-void sv_step_free(sv_step *step)
+void sv_revision_free(sv_revision *step)
 {
     git_commit_free(step->commit);
     git_commit_free(step->parent);
     free_files(&step->before);
     free_files(&step->after);
     sv_strings_free(&step->changed);
-    *step = (sv_step){0};
+    *step = (sv_revision){0};
 }

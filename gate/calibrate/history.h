@@ -26,20 +26,21 @@ typedef struct {
     sv_map before; /* the parent's files: by path, each an sv_blob */
     sv_map after;
     sv_strings changed; /* sorted */
-} sv_step;
+} sv_revision;
 
 /* Starts at `revision`, or at HEAD for NULL. *mainline can be freed after either outcome. */
 int sv_mainline_open(const sv_project *project, const char *revision, sv_mainline *mainline,
                      sv_error *err);
 /* Fills a zeroed step with the next commit that changes a file of the project. step->commit stays
  * NULL at a root, or where a shallow clone ends. *step can be freed after either outcome. */
-int sv_mainline_next(sv_mainline *mainline, sv_step *step, sv_error *err);
+int sv_mainline_next(sv_mainline *mainline, sv_revision *step, sv_error *err);
 void sv_mainline_free(sv_mainline *mainline);
 
 /* Writes the parent's files into an empty directory, byte for byte: no filter or hook runs. */
-int sv_step_write_parent(const sv_step *step, int root, sv_error *err);
+int sv_revision_write_parent(const sv_revision *step, int root, sv_error *err);
 /* Writes a git index that lists them. */
-int sv_step_write_index(const sv_step *step, const char *path, sv_error *err);
+int sv_revision_write_index(const sv_revision *step, const char *path, sv_error *err);
 /* Adds the commit's change to an empty draft. */
-int sv_step_draft(const sv_mainline *mainline, const sv_step *step, sv_draft *draft, sv_error *err);
-void sv_step_free(sv_step *step);
+int sv_revision_draft(const sv_mainline *mainline, const sv_revision *step, sv_draft *draft,
+                      sv_error *err);
+void sv_revision_free(sv_revision *step);

@@ -183,7 +183,7 @@ static int borrow(const sv_project *project, int root, const char *path)
 }
 
 /* Where either commit has the path, or lacks its directory, the commit is right. */
-static bool has_room(const sv_step *step, int root, const char *path)
+static bool has_room(const sv_revision *step, int root, const char *path)
 {
     struct stat st;
     SV_AUTO_FREE char *parent = sv_path_parent(path);
@@ -206,7 +206,7 @@ static void exclude(sv_buf *rules, const char *path)
     sv_buf_add_char(rules, '\n');
 }
 
-static int furnish(const sv_stage *stage, const sv_step *step, int root, sv_buf *rules,
+static int furnish(const sv_stage *stage, const sv_revision *step, int root, sv_buf *rules,
                    sv_error *err)
 {
     for (size_t i = 0; i < stage->environment->count; i++) {
@@ -231,7 +231,7 @@ static int furnish(const sv_stage *stage, const sv_step *step, int root, sv_buf 
 }
 
 /* A repository whose HEAD is the parent, so that neither the gate nor a test sees later commits. */
-static int make_repository(const sv_stage *stage, const sv_step *step, int root,
+static int make_repository(const sv_stage *stage, const sv_revision *step, int root,
                            const sv_buf *rules, sv_error *err)
 {
     const char *real = git_repository_commondir(stage->mainline->repository);
@@ -252,7 +252,7 @@ static int make_repository(const sv_stage *stage, const sv_step *step, int root,
         (shallow.size && (result = write_text(root, ".git/shallow", &shallow, 0644)) < 0) ||
         (result = bind_read_only(objects, root, ".git/objects")) < 0)
         return sv_error_errno(err, result, "cannot make a scratch repository in %s", stage->tree);
-    return sv_step_write_index(step, index, err);
+    return sv_revision_write_index(step, index, err);
 }
 
 static int open_staged(const sv_stage *stage, sv_project *staged, sv_error *err)
@@ -271,7 +271,8 @@ static int open_staged(const sv_stage *stage, sv_project *staged, sv_error *err)
     return 0;
 }
 
-int sv_stage_enter(const sv_stage *stage, const sv_step *step, sv_project *staged, sv_error *err)
+int sv_stage_enter(const sv_stage *stage, const sv_revision *step, sv_project *staged,
+                   sv_error *err)
 {
     if (enter_namespace(err) < 0)
         return -1;
@@ -280,7 +281,8 @@ int sv_stage_enter(const sv_stage *stage, const sv_step *step, sv_project *stage
         mkdir(stage->tree, 0755) < 0 ? -1 : open(stage->tree, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (root < 0)
         return sv_error_errno(err, errno, "cannot make the scratch tree %s", stage->tree);
-    if (sv_step_write_parent(step, root, err) < 0 || furnish(stage, step, root, &rules, err) < 0 ||
+    if (sv_revision_write_parent(step, root, err) < 0 ||
+        furnish(stage, step, root, &rules, err) < 0 ||
         make_repository(stage, step, root, &rules, err) < 0)
         return -1;
     if (mount(stage->tree, stage->project->path, NULL, MS_BIND | MS_REC, NULL) < 0 ||

@@ -24,4 +24,5 @@ typedef struct {
 
 /* Writes the step's parent and puts it in the project's place, for the rest of the process, which
  * must be a child with one thread. Then opens it as *staged, which can be freed either way. */
-int sv_stage_enter(const sv_stage *stage, const sv_step *step, sv_project *staged, sv_error *err);
+int sv_stage_enter(const sv_stage *stage, const sv_revision *step, sv_project *staged,
+                   sv_error *err);

@@ -80,5 +80,8 @@ int sv_try_ctags(const char *dir, sv_error *err)
     if (list_symbols(dir, err) == 0)
         return 0;
     sv_error_context(err, "removed C and C++ symbols cannot be checked");
+    const char *temporary = getenv("TMPDIR");
+    if (temporary && *temporary && access(temporary, W_OK) < 0)
+        return sv_error_remedy(err, "set TMPDIR to a directory that you can write to");
     return sv_error_remedy(err, "install Universal Ctags (the package universal-ctags)");
 }

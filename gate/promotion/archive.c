@@ -46,19 +46,6 @@ void sv_archive_free(sv_archive *archive)
     *archive = (sv_archive){0};
 }
 
-static int compare_step(const void *path, const void *step)
-{
-    return sv_path_compare(path, ((const sv_step *)step)->path);
-}
-
-const sv_step *sv_archive_find(const sv_archive *archive, const char *path)
-{
-    const sv_intent *intent = &archive->intent;
-    return intent->count
-               ? bsearch(path, intent->steps, intent->count, sizeof(sv_step), compare_step)
-               : NULL;
-}
-
 int sv_archive_read(const sv_archive *archive, const sv_step *step, sv_buf *out)
 {
     if (archive->kept < 0)
@@ -74,13 +61,5 @@ int sv_archive_read(const sv_archive *archive, const sv_step *step, sv_buf *out)
 
 int sv_archive_copy(const sv_archive *archive, const sv_step *step, int fd)
 {
-    sv_hash hash;
-    if (archive->kept < 0)
-        return archive->kept;
-    int result = sv_contents_copy(archive->kept, step->kept_at, fd, 0, step->old.size, &hash);
-    if (result < 0)
-        return result == -ENODATA ? -EBADMSG : result;
-    if (!sv_hash_equal(&hash, &step->old.hash))
-        return -EBADMSG;
-    return ftruncate(fd, (off_t)step->old.size) < 0 ? -errno : 0;
+    return archive->kept < 0 ? archive->kept : sv_contents_restore(archive->kept, step, fd);
 }

@@ -20,9 +20,6 @@ int sv_archive_open(const sv_project *project, const char *name, sv_archive *arc
                     sv_error *err);
 void sv_archive_free(sv_archive *archive);
 
-/* The step for path, or NULL. */
-const sv_step *sv_archive_find(const sv_archive *archive, const char *path);
-
 /* These give the old contents or link target of a step that is not SV_STEP_CHMOD: appended to a
  * buffer, or in the empty file fd. They return a negative errno on failure, -EBADMSG for damage. */
 int sv_archive_read(const sv_archive *archive, const sv_step *step, sv_buf *out);

@@ -4,6 +4,7 @@
 #include <linux/limits.h>
 #include <string.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 #include "lib/file.h"
 #include "lib/text.h"
@@ -36,6 +37,17 @@ int sv_contents_copy(int from, uint64_t from_at, int to, uint64_t to_at, uint64_
     }
     *hash = sv_hasher_finish(&hasher);
     return 0;
+}
+
+int sv_contents_restore(int kept, const sv_step *step, int fd)
+{
+    sv_hash hash;
+    int result = sv_contents_copy(kept, step->kept_at, fd, 0, step->old.size, &hash);
+    if (result < 0)
+        return result == -ENODATA ? -EBADMSG : result;
+    if (!sv_hash_equal(&hash, &step->old.hash))
+        return -EBADMSG;
+    return ftruncate(fd, (off_t)step->old.size) < 0 ? -errno : 0;
 }
 
 /* Returns NULL with errno set. */

@@ -243,3 +243,15 @@ int sv_intent_read_notes(int dir, sv_strings *spared, sv_strings *rescued, sv_er
     code_paths(&c, rescued);
     return finish_reading(&c, NOTES_FILE, err);
 }
+
+static int compare_to_step(const void *path, const void *step)
+{
+    return sv_path_compare(path, ((const sv_step *)step)->path);
+}
+
+sv_step *sv_intent_find(const sv_intent *intent, const char *path)
+{
+    return intent->count
+               ? bsearch(path, intent->steps, intent->count, sizeof(sv_step), compare_to_step)
+               : NULL;
+}

@@ -59,6 +59,8 @@ void sv_intent_index(sv_intent *intent);
 /* Replaces dir/name durably. */
 int sv_intent_write(const sv_intent *intent, int dir, const char *name, sv_error *err);
 int sv_intent_read(int dir, const char *name, sv_intent *intent, sv_error *err);
+/* The step at a path, or NULL. */
+sv_step *sv_intent_find(const sv_intent *intent, const char *path);
 void sv_intent_free(sv_intent *intent);
 
 /* The lists of an outcome, in the same encoding. A missing file reads as empty lists. */

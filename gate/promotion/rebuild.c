@@ -13,14 +13,9 @@
 
 static int rebuild_file(int kept, const sv_step *step, int dir, const char *name)
 {
-    sv_hash hash;
     SV_AUTO_CLOSE int fd = sv_path_open(dir, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    int result = fd < 0 ? fd : sv_contents_copy(kept, step->kept_at, fd, 0, step->old.size, &hash);
-    if (result < 0)
-        return result;
-    if (!sv_hash_equal(&hash, &step->old.hash))
-        return -EBADMSG;
-    return ftruncate(fd, (off_t)step->old.size) < 0 || close(sv_fd_steal(&fd)) < 0 ? -errno : 0;
+    int result = fd < 0 ? fd : sv_contents_restore(kept, step, fd);
+    return result < 0 ? result : close(sv_fd_steal(&fd)) < 0 ? -errno : 0;
 }
 
 static int rebuild_symlink(int kept, const sv_step *step, int dir, const char *name)

@@ -168,11 +168,6 @@ int sv_spot_is_staged(sv_step *step, int dir, const char *name)
                                    : sv_spot_holds(step, SV_SIDE_NEW, dir, name);
 }
 
-static int compare_to_step(const void *path, const void *step)
-{
-    return sv_path_compare(path, ((const sv_step *)step)->path);
-}
-
 int sv_spot_has_no_strangers(const sv_intent *intent, const sv_step *step, sv_step_side side,
                              int dir, const char *name, sv_strings *strangers)
 {
@@ -183,8 +178,7 @@ int sv_spot_has_no_strangers(const sv_intent *intent, const sv_step *step, sv_st
         return result;
     for (size_t i = 0; i < names.count; i++) {
         SV_AUTO_FREE char *path = sv_path_join(step->path, names.items[i]);
-        sv_step *known =
-            bsearch(path, intent->steps, intent->count, sizeof *known, compare_to_step);
+        sv_step *known = sv_intent_find(intent, path);
         if (!known || !sv_step_state(known, side)->mode)
             sv_strings_add(strangers, path);
     }

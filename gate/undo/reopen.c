@@ -208,7 +208,7 @@ static int put_if_lost(filing *self, const sv_step *step, sv_error *err)
 static int rebase(filing *self, const sv_step *step, sv_error *err)
 {
     sv_change change;
-    const sv_step *promoted = sv_archive_find(&self->target.archive, step->path);
+    const sv_step *promoted = sv_intent_find(&self->target.archive.intent, step->path);
     bool based = sv_map_find(&self->based, step->path);
     bool touched = sv_changes_find(self->journal, step->path, &change);
     /* No record has the contents of a file that only changed its mode. */

@@ -135,7 +135,7 @@ static int decide(sv_reversal *self, sv_reversal_item *item, sv_error *err)
 static const sv_reversal_item *find_planned(const sv_reversal *self, const char *path)
 {
     const sv_archive *archive = &self->target->archive;
-    const sv_step *step = sv_archive_find(archive, path);
+    const sv_step *step = sv_intent_find(&archive->intent, path);
     const sv_reversal_item *item = step ? &self->items[step - archive->intent.steps] : NULL;
     return item && item->planned ? item : NULL;
 }
