@@ -162,6 +162,17 @@ static void drop_operands(finder *f, size_t index)
     }
 }
 
+/* MAX_DEPTH = 10000. Tests go by its name or stay far from it, so one more would show nothing. */
+static bool is_generous_limit(const finder *f, size_t index)
+{
+    const sv_token *name = at(f, index - 1 - sv_token_is(at(f, index - 1), "="));
+    const sv_token *next = at(f, index + 1);
+    SV_AUTO_FREE char *text = sv_token_value(name);
+    return name->kind == SV_TOKEN_NAME && strspn(at(f, index)->text, "0123456789") >= 4 &&
+           (index + 1 == f->tokens.count || next->starts_line || sv_token_is(next, ";")) &&
+           sv_scan_finds("(?<![a-z])(?:max|limit)|Max|Limit|MAX|LIMIT", text);
+}
+
 static void raise_number(finder *f, size_t index)
 {
     const sv_token *token = at(f, index);
@@ -207,7 +218,9 @@ static bool is_hint(const finder *f, size_t first, size_t index)
 static void mutate_token(finder *f, size_t index)
 {
     const sv_token *token = at(f, index);
-    if (token->kind == SV_TOKEN_NUMBER && !is_loose_number(f, index))
+    if (token->kind == SV_TOKEN_NUMBER && is_generous_limit(f, index))
+        replace(f, index, index + 1, "0");
+    else if (token->kind == SV_TOKEN_NUMBER && !is_loose_number(f, index))
         raise_number(f, index);
     else if (token->kind == SV_TOKEN_STRING)
         return;
