@@ -16,6 +16,8 @@
 #define PYTHON_MODULE "(?:python[\\d.]*'?|coverage run)\\s+(?:-\\S+\\s+)*?-m\\s+"
 #define TO_THE_END "(?:\\.js)?(?:\\s.*\\S)?(?=\\s*\\z)"
 
+#define MOCHA WRAPPERS "_?mocha" TO_THE_END
+
 /* The arguments go where the match ends, then the path of `file` if there is one. pytest gets its
  * own through PYTEST_ADDOPTS. */
 static const struct {
@@ -31,8 +33,7 @@ static const struct {
      " --ci --json --outputFile=", SV_RESULTS_JEST},
     {WRAPPERS "vitest" TO_THE_END,
      " --run --reporter=default --reporter=json --outputFile=", SV_RESULTS_JEST},
-    {WRAPPERS "_?mocha" TO_THE_END,
-     " --reporter xunit --reporter-option output=", SV_RESULTS_JUNIT},
+    {MOCHA, " --reporter xunit --reporter-options output=", SV_RESULTS_JUNIT},
     {WRAPPERS "ava(?!\\S)", " --tap", NULL},
     {WRAPPERS "go\\s+test(?!\\S)", " -json -count=1", NULL},
     {WRAPPERS "cargo\\s+test(?!\\S)(?!.*\\s(?:-q|--quiet))(?=.*--no-fail-fast)", "", NULL},
@@ -43,8 +44,10 @@ static const struct {
 static const char starts_linter[] = WRAPPERS
     "(eslint|standard|semistandard|ts-standard|xo|jshint|tslint|oxlint|biome|prettier|"
     "stylelint|eclint|tsd|tsc(?=\\s.*--noEmit)|flake8|ruff|mypy|pyright|golangci-lint)(?!\\S)";
-/* node takes several reporters only with a destination for each. */
+/* node takes several reporters only with a destination for each, and some releases of mocha only
+ * one. */
 static const char node_reporter[] = "\\s--test-reporter(?:-destination)?[= ]\\S+";
+static const char mocha_reporter[] = "\\s(?:--reporter(?:-options?)?|-[RO])[= ]\\S+";
 
 static const char needs_network[] =
     "(?<![\\w./-])(?:aud|curl|wget|snyk|codecov|coveralls|npx\\s+(?:-y|--yes|\\S+@)|"
@@ -131,7 +134,8 @@ static char *spell_out(const char *simple, const sv_rewrite *rewrite)
 
 static void instrument(sv_buf *out, const char *given, sv_rewrite *rewrite)
 {
-    SV_AUTO_FREE char *simple = sv_scan_without(node_reporter, given, strlen(given));
+    const char *reporter = sv_scan_finds(MOCHA, given) ? mocha_reporter : node_reporter;
+    SV_AUTO_FREE char *simple = sv_scan_without(reporter, given, strlen(given));
     for (size_t i = 0; i < SV_COUNT(runners); i++) {
         SV_AUTO(sv_scan) scan = sv_scan_start(runners[i].pattern, simple, strlen(simple));
         if (!sv_scan_next(&scan))

@@ -109,7 +109,9 @@ static void runners_are_made_to_report(void **state SV_UNUSED)
         {"cd t && python3 -m unittest discover ; true",
          "cd t && python3 -m unittest discover -v ; true", true},
         {"npx mocha 'a;b'",
-         "npx mocha 'a;b' --reporter xunit --reporter-option output=" FILES "junit.xml", true},
+         "npx mocha 'a;b' --reporter xunit --reporter-options output=" FILES "junit.xml", true},
+        {"mocha --reporter spec -R dot test/",
+         "mocha test/ --reporter xunit --reporter-options output=" FILES "junit.xml", true},
         {"A='b c' jest && jest x",
          "A='b c' jest --ci --json --outputFile=" FILES
          "jest.json && jest --ci --json --outputFile=" FILES "1jest.json x",
