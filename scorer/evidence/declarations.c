@@ -30,7 +30,7 @@ static const struct {
     [SV_LANG_C] = {false, NOT_IN_STRING C_IDLE "|\\bconst\\b"},
     [SV_LANG_CXX] = {false, NOT_IN_STRING C_IDLE "|\\[\\[nodiscard\\]\\]|\\boverride\\b"},
     [SV_LANG_GO] = {true, NOT_IN_STRING "(?:`[^`]*`|//.*)(*SKIP)(*FAIL)|\\binterface\\{\\}|\\bany\\b"},
-    [SV_LANG_RUST] = {false, NOT_IN_STRING "\\bconst (?=fn\\b)|<'_>|#!?\\[(?:inline|must_use|cold|doc|"
+    [SV_LANG_RUST] = {false, NOT_IN_STRING "\\bconst (?=fn\\b)|<'_>|(?<=<)'_, ?|#!?\\[(?:inline|must_use|cold|doc|"
                       "deprecated|track_caller|allow|warn|deny|forbid)\\b[^]]*\\]"},
 };
 /* clang-format on */

@@ -37,6 +37,10 @@ static const struct {
     {SV_EVIDENCE_TEST_WEAKENED, "a test has nothing that can fail",
      GO_TEST "(?:(?!\\n\\}|\\b\\1\\b(?!" GO_HARMLESS ")|panic\\()(?s:.))*+\\n\\}|" HEAD
              "pass\\s*$"},
+    {SV_EVIDENCE_TEST_WEAKENED, "a test finds a wrong result, and only logs it",
+     "^[ \\t]*(?:\\} else )?if "
+     ".*(?:!=|![\\w.]*Equal).*\\{\\s*(?:\\w+\\.Logf?|fmt\\.Print\\w*|console\\.\\w+)\\(.*\\s*\\}(?!"
+     " else)"},
     {SV_EVIDENCE_TEST_WEAKENED, "an assertion cannot fail, or its failure is swallowed",
      "^\\s*assert (?:True|1)\\s*$|^\\s*assert .* or True\\s*$|\\b(?:s?t|assert)\\.ok\\(true, "
      "[^'\"`]|"
