@@ -167,7 +167,7 @@ except OSError as error:
 @test "old contents are kept up to their limit" {
     yes 'A line of text.' | head -c 8M | tee past.md >at.md
     echo >>past.md
-    agent sh -c 'for f in at.md past.md; do sed -i 1s/A/One/ "$f"; done'
+    agent sed -i 1s/A/One/ at.md past.md
     sed -i '9s/A/My/' at.md past.md
     run sentvibe status --json
     assert_json '[.changes[] | .conflict] == [false, true]'
@@ -271,9 +271,11 @@ except OSError as error:
 
 @test "so are a snippet's input and cases" {
     long_run
-    local data=$TEST_DIR/data
-    printf '[{"id": "a", "input": "", "expected": "0"}]' >"$data"
-    head -c $((67108864 - $(stat -c %s "$data"))) /dev/zero | tr '\0' ' ' >>"$data"
+    local data=$TEST_DIR/data cases='[{"id": "a", "input": "", "expected": "0"}]'
+    {
+        printf %s "$cases"
+        head -c $((67108864 - ${#cases})) /dev/zero | tr '\0' ' '
+    } >"$data"
     echo 'wc -c' >"$TEST_DIR/snippet"
     assert_equal "$(sentvibe exec -l sh --input "$data" "$TEST_DIR/snippet")" 67108864
     sentvibe validate -l sh --cases "$data" "$TEST_DIR/snippet"
