@@ -338,10 +338,23 @@ static bool is_tail(const finder *f, size_t first, size_t end)
            !sv_token_is(at(f, first + 1), ":");
 }
 
+/* A line of `var (...)` or of an enumeration looks like an assignment, and cannot be dropped. */
+static bool is_listed_name(const finder *f, size_t first)
+{
+    size_t open = first - at(f, first)->up;
+    if (sv_token_is(at(f, open), "("))
+        return f->language->id == SV_LANG_GO && sv_token_in(at(f, open - 1), "var const");
+    return sv_token_is(at(f, open), "{") &&
+           ((f->language->lexing & SV_LEX_PREPROCESSOR) || f->language->id == SV_LANG_TYPESCRIPT) &&
+           (sv_token_is(at(f, open - 1), "enum") || sv_token_is(at(f, open - 2), "enum"));
+}
+
 /* For a statement without an operator or a number to alter. */
 static void mutate_statement(finder *f, size_t first, size_t end)
 {
     const sv_token *token = at(f, first);
+    if (is_listed_name(f, first))
+        return;
     if (sv_token_in(token, "if elif while"))
         negate_condition(f, first);
     else if (f->language->id == SV_LANG_GO && sv_token_is(token, "return") && end > first + 1)
