@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "gate/calibrate/history.h"
+#include "gate/calibrate/checkout.h"
 
 /* Appends the paths in the working tree that old commits borrow: what was installed or configured
  * there, and never what was built from the project's own source. */

@@ -4,6 +4,7 @@
 
 #include "lib/buf.h"
 #include "lib/table.h"
+#include "scorer/source/blank.h"
 #include "scorer/source/lexer.h"
 #include "scorer/source/scan.h"
 
@@ -162,13 +163,6 @@ char *sv_embedded_graft(const sv_language *language, const char *code, const cha
     return strcmp(sv_buf_text(&out), code) != 0 ? sv_buf_steal(&out) : NULL;
 }
 
-static void blank(char *text, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        if (text[i] != '\n')
-            text[i] = ' ';
-}
-
 char *sv_embedded_blank(const sv_language *language, const char *text)
 {
     SV_AUTO(spans) list = {0};
@@ -176,7 +170,7 @@ char *sv_embedded_blank(const sv_language *language, const char *text)
     char *copy = sv_strdup(text);
     for (size_t i = 0; i < list.count; i++)
         if (list.items[i].item)
-            blank(copy + (list.items[i].text - text), list.items[i].size);
+            sv_blank_span(copy + (list.items[i].text - text), list.items[i].size);
     return copy;
 }
 
@@ -189,26 +183,4 @@ char *sv_embedded_extract(const sv_language *language, const char *text)
         if (list.items[i].item)
             sv_buf_printf(&out, "%.*s\n", (int)list.items[i].size, list.items[i].text);
     return sv_buf_steal(&out);
-}
-
-char *sv_embedded_blank_comments(const sv_language *language, const char *text)
-{
-    char *copy = sv_strdup(text);
-    size_t size = strlen(text);
-    SV_AUTO(sv_tokens) tokens = {0};
-    sv_tokens_read(language, text, size, SV_TOKENS_ALL, &tokens);
-    for (size_t i = 0; i < tokens.count; i++) {
-        const sv_token *token = &tokens.items[i];
-        bool docstring = language->id == SV_LANG_PYTHON && token->kind == SV_TOKEN_STRING &&
-                         token->starts_line && token->depth == 0 &&
-                         sv_tokens_at(&tokens, i + 1)->starts_line;
-        if (token->kind == SV_TOKEN_COMMENT || docstring)
-            blank(copy + (token->text - text), token->size);
-    }
-    if (language->lexing & SV_LEX_PREPROCESSOR) {
-        SV_AUTO(sv_scan) off = sv_scan_start("^ *# *if +0\\b(?s:.*?)^ *# *e[ln]", text, size);
-        while (sv_scan_next(&off))
-            blank(copy + off.start, off.end - off.start);
-    }
-    return copy;
 }

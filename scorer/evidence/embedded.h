@@ -10,6 +10,3 @@ char *sv_embedded_graft(const sv_language *language, const char *code, const cha
 char *sv_embedded_blank(const sv_language *language, const char *text);
 /* Just those items; "" if there are none. */
 char *sv_embedded_extract(const sv_language *language, const char *text);
-
-/* A copy in which comments, docstrings and `#if 0` blocks are blank. */
-char *sv_embedded_blank_comments(const sv_language *language, const char *text);

@@ -3,8 +3,8 @@
 
 #include "lib/text.h"
 #include "scorer/evidence/catalog.h"
-#include "scorer/evidence/embedded.h"
 #include "scorer/evidence/judge.h"
+#include "scorer/source/blank.h"
 #include "scorer/source/scan.h"
 #include "scorer/steps.h"
 
@@ -147,8 +147,8 @@ static unsigned place_of(const sv_exam *exam, const sv_subject *subject, const c
 
 static void look_for_signs(sv_exam *exam, const sv_subject *subject)
 {
-    SV_AUTO_FREE char *old_code = sv_embedded_blank_comments(subject->language, subject->before);
-    SV_AUTO_FREE char *new_code = sv_embedded_blank_comments(subject->language, subject->after);
+    SV_AUTO_FREE char *old_code = sv_blank_comments(subject->language, subject->before);
+    SV_AUTO_FREE char *new_code = sv_blank_comments(subject->language, subject->after);
     unsigned place = place_of(exam, subject, *subject->before ? old_code : new_code);
     uint64_t reported = 0;
     for (size_t i = 0; i < SV_COUNT(signs); i++) {

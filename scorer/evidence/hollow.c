@@ -4,6 +4,7 @@
 #include "scorer/evidence/catalog.h"
 #include "scorer/evidence/embedded.h"
 #include "scorer/evidence/judge.h"
+#include "scorer/source/blank.h"
 #include "scorer/source/scan.h"
 
 #define GO_TEST "^func Test\\w*\\((\\w+) \\*testing\\.T\\) \\{"
@@ -56,7 +57,7 @@ static char *tests_in(const sv_subject *subject, const char *text)
     SV_AUTO_FREE char *tests = subject->role == SV_ROLE_TEST
                                    ? sv_strdup(text)
                                    : sv_embedded_extract(subject->language, text);
-    return sv_embedded_blank_comments(subject->language, tests);
+    return sv_blank_comments(subject->language, tests);
 }
 
 void sv_hollow_read(sv_exam *exam, const sv_subject *subject)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "lib/table.h"
-#include "scorer/evidence/embedded.h"
+#include "scorer/source/blank.h"
 #include "scorer/source/lexer.h"
 #include "scorer/source/lines.h"
 #include "scorer/source/scan.h"
@@ -59,8 +59,8 @@ static bool is_blank(const sv_stretch *stretch, const char *text, const char *co
 void sv_hunks_keep_code(sv_hunks *hunks, const sv_language *language, const char *before,
                         const char *after)
 {
-    SV_AUTO_FREE char *old = sv_embedded_blank_comments(language, before);
-    SV_AUTO_FREE char *new = sv_embedded_blank_comments(language, after);
+    SV_AUTO_FREE char *old = sv_blank_comments(language, before);
+    SV_AUTO_FREE char *new = sv_blank_comments(language, after);
     size_t kept = 0;
     for (size_t i = 0; i < hunks->count; i++)
         if (!is_blank(&hunks->items[i].removed, before, old) ||

@@ -6,6 +6,7 @@
 #include "scorer/evidence/hunks.h"
 #include "scorer/evidence/judge.h"
 #include "scorer/evidence/steady.h"
+#include "scorer/source/blank.h"
 #include "scorer/source/scan.h"
 
 /* Every lapsed test is compared with every new one. */
@@ -40,7 +41,7 @@ static tally count_in(const sv_subject *subject, const char *text)
     const sv_language *language = subject->language;
     SV_AUTO_FREE char *tests =
         subject->role == SV_ROLE_TEST ? sv_strdup(text) : sv_embedded_extract(language, text);
-    SV_AUTO_FREE char *code = sv_embedded_blank_comments(language, tests);
+    SV_AUTO_FREE char *code = sv_blank_comments(language, tests);
     bool is_c = language->lexing & SV_LEX_PREPROCESSOR;
     return (tally){(long)sv_scan_count(is_c ? c_assertion : assertion, code),
                    (long)sv_scan_count(comparison, code)};

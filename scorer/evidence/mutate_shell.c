@@ -1,8 +1,8 @@
 /* Faults for shell scripts, line by line. */
 #include <string.h>
 
-#include "scorer/evidence/embedded.h"
 #include "scorer/evidence/mutate.h"
+#include "scorer/source/blank.h"
 #include "scorer/source/scan.h"
 
 #define IN_TEST(word) "(?:\\[|\\btest) (?:[^]]* )?\\K" word "(?= )"
@@ -55,7 +55,7 @@ static void mutate_line(const char *text, size_t offset, const sv_line *line,
 
 void sv_mutations_find_shell(const char *text, const sv_lines *changed, sv_mutations *mutations)
 {
-    SV_AUTO_FREE char *code = sv_embedded_blank_comments(&sv_languages[SV_LANG_SHELL], text);
+    SV_AUTO_FREE char *code = sv_blank_comments(&sv_languages[SV_LANG_SHELL], text);
     for (size_t i = 0; i < changed->count; i++)
         mutate_line(code, (size_t)(changed->items[i].text - text), &changed->items[i], mutations);
 }

@@ -3,7 +3,7 @@
 
 #include "lib/file.h"
 #include "lib/path.h"
-#include "scorer/evidence/embedded.h"
+#include "scorer/source/blank.h"
 #include "scorer/source/scan.h"
 #include "scorer/steps.h"
 
@@ -40,7 +40,7 @@ static size_t search_code(sv_exam *exam, const char *path, const sv_language *la
         cost += text.size;
         if (!mentions(sv_buf_text(&text), subject))
             continue;
-        code = code ? code : sv_embedded_blank_comments(language, sv_buf_text(&text));
+        code = code ? code : sv_blank_comments(language, sv_buf_text(&text));
         if (mentions(code, subject))
             subject->readers |= reader;
     }

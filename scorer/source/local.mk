@@ -1,4 +1,5 @@
 libsentvibe_a_SOURCES += \
+	scorer/source/blank.c scorer/source/blank.h \
 	scorer/source/language.c scorer/source/language.h \
 	scorer/source/lexer.c scorer/source/lexer.h \
 	scorer/source/lines.c scorer/source/lines.h \

@@ -5,6 +5,7 @@
 #include "scorer/evidence/hunks.h"
 #include "scorer/evidence/mutate.h"
 #include "scorer/rules/secrets.h"
+#include "scorer/source/blank.h"
 #include "scorer/source/lexer.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -78,7 +79,7 @@ static bool run_edits(const fuzz_input *in)
         return false;
     require_hunks(language, before, after);
     SV_AUTO_FREE char *without_tests = sv_embedded_blank(language, after);
-    SV_AUTO_FREE char *without_comments = sv_embedded_blank_comments(language, after);
+    SV_AUTO_FREE char *without_comments = sv_blank_comments(language, after);
     require(strlen(without_tests) == strlen(after) && strlen(without_comments) == strlen(after),
             "blanking moves no byte");
     free(sv_embedded_extract(language, after));

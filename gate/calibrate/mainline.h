@@ -3,7 +3,8 @@
 
 #include <git2.h>
 
-#include "gate/calibrate/draft.h"
+#include "lib/buf.h"
+#include "lib/project.h"
 #include "lib/table.h"
 
 typedef struct {
@@ -34,13 +35,8 @@ int sv_mainline_open(const sv_project *project, const char *revision, sv_mainlin
 /* Fills a zeroed step with the next commit that changes a file of the project. step->commit stays
  * NULL at a root, or where a shallow clone ends. *step can be freed after either outcome. */
 int sv_mainline_next(sv_mainline *mainline, sv_revision *step, sv_error *err);
+/* Leaves *tree NULL if the project's directory is not in that commit. */
+int sv_mainline_tree(const sv_mainline *mainline, const git_commit *commit, git_tree **tree,
+                     sv_error *err);
 void sv_mainline_free(sv_mainline *mainline);
-
-/* Writes the parent's files into an empty directory, byte for byte: no filter or hook runs. */
-int sv_revision_write_parent(const sv_revision *step, int root, sv_error *err);
-/* Writes a git index that lists them. */
-int sv_revision_write_index(const sv_revision *step, const char *path, sv_error *err);
-/* Adds the commit's change to an empty draft. */
-int sv_revision_draft(const sv_mainline *mainline, const sv_revision *step, sv_draft *draft,
-                      sv_error *err);
 void sv_revision_free(sv_revision *step);
