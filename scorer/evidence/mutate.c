@@ -173,6 +173,12 @@ static bool is_generous_limit(const finder *f, size_t index)
            sv_scan_finds("(?<![a-z])(?:max|limit)|Max|Limit|MAX|LIMIT", text);
 }
 
+/* A size that is compared with zero draws a warning, which many C projects make an error. */
+static const char *tight_limit(const finder *f)
+{
+    return f->language->lexing & SV_LEX_PREPROCESSOR ? "1" : "0";
+}
+
 static void raise_number(finder *f, size_t index)
 {
     const sv_token *token = at(f, index);
@@ -219,7 +225,7 @@ static void mutate_token(finder *f, size_t index)
 {
     const sv_token *token = at(f, index);
     if (token->kind == SV_TOKEN_NUMBER && is_generous_limit(f, index))
-        replace(f, index, index + 1, "0");
+        replace(f, index, index + 1, tight_limit(f));
     else if (token->kind == SV_TOKEN_NUMBER && !is_loose_number(f, index))
         raise_number(f, index);
     else if (token->kind == SV_TOKEN_STRING)

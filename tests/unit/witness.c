@@ -81,7 +81,7 @@ static void only_changed_code_is_mutated(void **state SV_UNUSED)
         {SV_LANG_PYTHON, "", "if a.pop(b):\n    log.debug(a)\n",
          "`a.pop(b)` becomes `not (a.pop(b))`;"},
         {SV_LANG_C, "", "#define A_LIMIT 10000\n#define A_MAX 255\n#define A_BASE 1000\n",
-         "`10000` becomes `0`;`255` becomes `256`;`1000` becomes `1001`;"},
+         "`10000` becomes `1`;`255` becomes `256`;`1000` becomes `1001`;"},
         {SV_LANG_GO, "", "const defaultMaxSize = 16000\n", "`16000` becomes `0`;"},
         {SV_LANG_PYTHON, "", "if a: g()\nlog.debug(a)\n", "`a` becomes `not (a)`;"},
         {SV_LANG_RUST, "", "fn f(a: A) -> B {\n    let b = g(a);\n    b.h()\n}\n",
