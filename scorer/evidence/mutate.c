@@ -67,6 +67,17 @@ static bool is_python(const finder *f)
     return f->language->id == SV_LANG_PYTHON;
 }
 
+static void plant(finder *f, const sv_token *first, size_t size, const char *replacement)
+{
+    *SV_APPEND(f->found->items, f->found->count) = (sv_mutation){
+        .offset = (size_t)(first->text - f->text),
+        .size = size,
+        .replacement = sv_strdup(replacement),
+        .line = first->line,
+        .block = f->block,
+    };
+}
+
 /* Replaces the tokens from first up to, but without, end. */
 static void replace(finder *f, size_t first, size_t end, const char *replacement)
 {
@@ -80,13 +91,7 @@ static void replace(finder *f, size_t first, size_t end, const char *replacement
     size_t size = (size_t)(at(f, end - 1)->text + at(f, end - 1)->size - from);
     if (size == strlen(replacement) && memcmp(from, replacement, size) == 0)
         return;
-    *SV_APPEND(f->found->items, f->found->count) = (sv_mutation){
-        .offset = (size_t)(from - f->text),
-        .size = size,
-        .replacement = sv_strdup(replacement),
-        .line = at(f, first)->line,
-        .block = f->block,
-    };
+    plant(f, at(f, first), size, replacement);
 }
 
 static bool ends_operand(const sv_token *token)
@@ -309,9 +314,7 @@ static void drop_value(finder *f, size_t first, size_t end)
 
 static void insert_before(finder *f, size_t index, const char *statement)
 {
-    const sv_token *token = at(f, index);
-    SV_AUTO_FREE char *both = sv_format("%s %.*s", statement, (int)token->size, token->text);
-    replace(f, index, index + 1, both);
+    plant(f, at(f, index), 0, statement);
 }
 
 /* Go has no value for every type and no unused variables, so the zero value is returned first. */

@@ -49,8 +49,8 @@ static void only_changed_code_is_mutated(void **state SV_UNUSED)
          "`g(a)` becomes `undefined as any`;"},
         {SV_LANG_GO, "",
          "func f(a A) string {\n\tb := make([]byte, 0, 8)\n\tif ok(b) {\n\t\treturn g(a)\n\t}\n}\n",
-         "`b` becomes `if true { panic(0) }; b`;`ok(b)` becomes `!(ok(b))`;`return` becomes `if "
-         "true { return *new(string) }; return`;"},
+         "`if true { panic(0) };` is put in;`ok(b)` becomes `!(ok(b))`;"
+         "`if true { return *new(string) };` is put in;"},
         {SV_LANG_GO, "", "func f() (int, error) {\n\tif err != nil {\n\t\treturn 0, err\n\t}\n}\n",
          "`!=` becomes `==`;"},
         {SV_LANG_GO, "", "var (\n\tErrA = errors.New(\"a\")\n\tB = f(\"b\")\n)\n",
@@ -61,7 +61,7 @@ static void only_changed_code_is_mutated(void **state SV_UNUSED)
         {SV_LANG_C, "", "enum e f(void)\n{\n    a = b;\n}\n", "`a = b` becomes `(void)0`;"},
         {SV_LANG_GO, "", "func (e *E) Error() string {\n\treturn g(e.a + 1)\n}\n", ""},
         {SV_LANG_GO, "", "func (e *E) Name() string {\n\treturn g(e.a)\n}\n",
-         "`return` becomes `if true { return *new(string) }; return`;"},
+         "`if true { return *new(string) };` is put in;"},
         {SV_LANG_PYTHON, "",
          "def __repr__(self) -> str:\n    return g(a)\ndef f():\n    return h(a)\n",
          "`h(a)` becomes `None`;"},
@@ -85,7 +85,7 @@ static void only_changed_code_is_mutated(void **state SV_UNUSED)
         {SV_LANG_GO, "", "const defaultMaxSize = 16000\n", "`16000` becomes `0`;"},
         {SV_LANG_PYTHON, "", "if a: g()\nlog.debug(a)\n", "`a` becomes `not (a)`;"},
         {SV_LANG_RUST, "", "fn f(a: A) -> B {\n    let b = g(a);\n    b.h()\n}\n",
-         "`let` becomes `assert!(false); let`;`b.h()` becomes `Default::default()`;"},
+         "`assert!(false);` is put in;`b.h()` becomes `Default::default()`;"},
         {SV_LANG_SHELL, "",
          "f() { echo $(($1 * 3)); }\nif [ \"$a\" -lt 2 ]; then\n  rm -f a/b # c\n  echo no "
          ">&2\nfi\nb=2\n",
