@@ -46,7 +46,7 @@ DOWNLOADS=${SENTVIBE_TEST_DOWNLOADS:-$SOURCE_DIR/build}
 # The test runners and linters that Debian lacks. The date pins what they depend on, as a lockfile
 # would, but names no registry. All builds share one copy.
 NODE_PACKAGES=(--before=2025-06-01 c8@10.1.3 eslint@8.57.1 jest@29.7.0 mocha@10.8.2 nyc@15.1.0
-    prettier@3.5.3 tape@5.9.0 typescript@5.8.3 vitest@2.1.9)
+    pnpm@10.11.0 prettier@3.5.3 tape@5.9.0 typescript@5.8.3 vitest@2.1.9)
 NODE_CACHE=$DOWNLOADS/npm-$(cksum <<<"${NODE_PACKAGES[*]}" | cut -d' ' -f1)
 
 # What tests drive the servers with: the official MCP clients, of the revisions with a handshake and

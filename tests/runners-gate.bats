@@ -65,6 +65,13 @@ detects() {
         "$(<.sentvibe/config.json)"
 }
 
+@test "a script that calls pnpm runs, though the release that it pins is not installed" {
+    package . 'pnpm exec echo PASS: one' '"packageManager": "pnpm@9.15.0"'
+    ln -s "$(node_modules)" node_modules
+    score_edit 'sed -i s/2/3/ index.js'
+    assert_checks 'unit passed npm test'
+}
+
 @test "a checker that is not installed is noted if detected, and holds the change if configured" {
     package . 'echo PASS: one'
     jq '.scripts.lint = "oxlint ."' package.json >new && mv new package.json

@@ -135,6 +135,9 @@ static void write_environment(const sv_surveys *surveys, sv_strings *env)
     sv_strings_add(env, "npm_config_update_notifier=false");
     /* There is no network, and these would wait for it. */
     sv_strings_add(env, "npm_config_offline=true");
+    /* pnpm 10 and 11 would first fetch the release of itself that package.json names. */
+    sv_strings_add(env, "npm_config_manage_package_manager_versions=false");
+    sv_strings_add(env, "pnpm_config_pm_on_fail=ignore");
     sv_strings_add(env, "CARGO_NET_OFFLINE=true");
     sv_strings_add(env, "GOPROXY=off");
     sv_strings_add(env, "UV_NO_SYNC=1");
