@@ -116,6 +116,12 @@ FIX='echo "triple() { echo \$((\$1 * 3)); }" >>calc.sh
     assert_json '[.findings[] | select(.rule == "no-witness") | .path] == ["other.sh"]'
 }
 
+@test "a missing witness is reported at the code that changed, not at an earlier comment" {
+    python_project
+    score_edit 'sed -i "1i # Sums." src/calc.py; printf "\nimport os\n" >>src/calc.py'
+    assert_json '[.findings[] | select(.rule == "no-witness") | .line] == [5]'
+}
+
 @test "a test that only names new code does not vouch for an untested operand" {
     printf '%s\n' 'def f(a):' '    return a' '' '' 'def g(a, b):' '    return a and b' >m.py
     printf '%s\n' 'import unittest' 'import m' 'class T(unittest.TestCase):' '    def test_g(self):' \

@@ -61,13 +61,27 @@ static void inquiry_free(inquiry *q)
     sv_hunks_free(&q->hunks);
 }
 
+/* The first line of the first edit that is more than a comment. */
+static int edited_line(const inquiry *q)
+{
+    for (size_t i = 0; i < q->hunks.count; i++) {
+        const sv_stretch *added = &q->hunks.items[i].added;
+        int line = added->line;
+        for (size_t j = 0; j < added->size; j++) {
+            if (!strchr(" \t\r\n", added->text[j]))
+                return line;
+            line += added->text[j] == '\n';
+        }
+    }
+    return 0;
+}
+
 static sv_finding *object(inquiry *q, int line, const char *message)
 {
     q->objected = true;
     q->search->objections++;
     return sv_report_add(q->search->prober.exam->report, &sv_evidence[SV_EVIDENCE_NO_WITNESS],
-                         q->subject->path, line ? line : sv_subject_line(q->subject, NULL), "%s",
-                         message);
+                         q->subject->path, line ? line : edited_line(q), "%s", message);
 }
 
 static int probe(inquiry *q, const sv_overrides *overrides, sv_probe_kind kind, sv_reaction *seen,
