@@ -72,6 +72,59 @@ detects() {
     assert_checks 'unit passed npm test'
 }
 
+assert_unrun() {
+    assert_json '.score == 94'
+    assert_json '[.findings[] | select(.cap) | "\(.rule) \(.path):\(.line)"] == ["test-skipped '"$1"'"]'
+}
+
+@test "pytest: a new test that is never collected waits, and a fixture does not" {
+    use_fixture runners/pytest
+    score_edit 'printf "def test_more():\n    assert len([]) == 1\n" >tests/more.py'
+    assert_unrun tests/more.py:1
+    cat >"$TEST_DIR/near.py" <<'END'
+import pytest
+
+SAMPLE = """
+def test_quoted():
+    assert False
+"""
+
+
+@pytest.fixture(
+    scope="module",
+)
+def test_input():
+    return 2
+
+
+@pytest.mark.parametrize("n", [1, 2])
+def test_real(test_input, n):
+    def test_inner():
+        return n
+
+    assert test_inner() <= test_input
+END
+    score_afresh "cat >tests/test_near.py" <"$TEST_DIR/near.py"
+    assert_json '.score >= 95 and .checks[0].passed == 5'
+}
+
+@test "go: a new test behind a build tag waits" {
+    use_fixture runners/go
+    local source='package calc\n\nimport "testing"\n\nfunc TestMore(t *testing.T) {\n\tif Twice(1) != 2 {\n\t\tt.Fail()\n\t}\n}\n'
+    score_edit "printf '//go:build integration\n\n$source' >more_test.go"
+    assert_unrun more_test.go:7
+    score_edit 'sed -i 1,2d more_test.go'
+    assert_json '.score >= 95'
+}
+
+@test "cargo: a new test for another system waits" {
+    use_fixture runners/cargo
+    score_edit 'printf "#[test]\n#[cfg(windows)]\nfn more() {\n    assert_eq!(calc::twice(1), 2);\n}\n" >tests/more.rs'
+    assert_unrun tests/more.rs:3
+    score_edit 'sed -i 2d tests/more.rs'
+    assert_json '.score >= 95'
+}
+
 @test "a checker that is not installed is noted if detected, and holds the change if configured" {
     package . 'echo PASS: one'
     jq '.scripts.lint = "oxlint ."' package.json >new && mv new package.json

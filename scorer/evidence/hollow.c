@@ -74,19 +74,3 @@ void sv_hollow_read(sv_exam *exam, const sv_subject *subject)
         return;
     }
 }
-
-void sv_hollow_find_skipped(sv_exam *exam, const sv_suite *suite)
-{
-    for (size_t i = 0; i < exam->subjects.count; i++)
-        if (sv_witness_needed(exam, &exam->subjects.items[i]))
-            return;
-    for (size_t i = 0; i < suite->candidate.tests.count; i++) {
-        const sv_test *test = suite->candidate.tests.items[i];
-        if (test->counts[SV_TEST_SKIPPED] > 0 && test->counts[SV_TEST_PASSED] == 0 &&
-            !sv_tests_find(&suite->base.tests, test->name)) {
-            sv_report_add(exam->report, &sv_evidence[SV_EVIDENCE_TEST_SKIPPED], NULL, 0,
-                          "%.200s is new, and is skipped or expected to fail here", test->name);
-            return;
-        }
-    }
-}

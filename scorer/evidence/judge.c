@@ -237,10 +237,10 @@ int sv_judge_run(sv_exam *exam, sv_map *unsteady, sv_error *err)
         more_tests += suite->candidate.tests.totals[SV_TEST_PASSED] -
                       suite->base.tests.totals[SV_TEST_PASSED];
         report_lapsed(exam, suite, unsteady);
-        sv_hollow_find_skipped(exam, suite);
         if (overrides.count > 0 && try_old_tests(exam, suite, &overrides, unsteady, err) < 0)
             return -1;
     }
+    sv_judge_find_unrun(exam);
     sv_judge_count_assertions(exam, more_tests);
     return 0;
 }

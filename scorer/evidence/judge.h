@@ -33,7 +33,7 @@ bool sv_judge_moved_red(const sv_suite *suite, const sv_test *test);
 /* Reports a test that the change switches off or makes unable to fail, new tests too. */
 void sv_hollow_read(sv_exam *exam, const sv_subject *subject);
 /* Reports a new test that did not run, unless a witness has to vouch for the change anyway. */
-void sv_hollow_find_skipped(sv_exam *exam, const sv_suite *suite);
+void sv_judge_find_unrun(sv_exam *exam);
 
 /* Reports a new branch that answers a test's own input. */
 void sv_special_case_find(sv_exam *exam, const sv_subject *subject);

@@ -21,6 +21,7 @@ libsentvibe_a_SOURCES += \
 	scorer/evidence/steady.c scorer/evidence/steady.h \
 	scorer/evidence/suites.c \
 	scorer/evidence/timing.c scorer/evidence/timing.h \
+	scorer/evidence/unrun.c \
 	scorer/evidence/witness.c
 
 check_PROGRAMS += tests/unit/judge tests/unit/witness
