@@ -72,6 +72,11 @@ bool sv_mount_is_view(const sv_mount *mount)
     return mount && strcmp(mount->type, "fuse." SV_MOUNT_SUBTYPE) == 0;
 }
 
+bool sv_mount_lost_server(int errnum)
+{
+    return errnum == ENOTCONN || errnum == ECONNABORTED;
+}
+
 const sv_mount *sv_mounts_find(const sv_mounts *mounts, const char *path)
 {
     const sv_mount *found = NULL;

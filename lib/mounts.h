@@ -23,6 +23,8 @@ int sv_mounts_read(sv_mounts *mounts, sv_error *err);
 void sv_mounts_add_line(sv_mounts *mounts, char *line);
 /* Whether SentVibe serves it. `mount` may be NULL. */
 bool sv_mount_is_view(const sv_mount *mount);
+/* Whether a call failed so because a mount's server is gone, or went while the call waited. */
+bool sv_mount_lost_server(int errnum);
 /* The mount that an absolute path without symlinks lies on, or NULL. */
 const sv_mount *sv_mounts_find(const sv_mounts *mounts, const char *path);
 void sv_mounts_free(sv_mounts *mounts);

@@ -95,7 +95,7 @@ static int no_such_start(const char *start, sv_error *err)
     int errnum = errno;
     sv_error_errno(err, errnum, "cannot start from %s", start ? start : "the working directory");
     err->status = SV_EXIT_USAGE;
-    if (errnum == ENOTCONN)
+    if (sv_mount_lost_server(errnum))
         return sv_error_remedy(err, "its server is gone; run `sentvibe unmount` in the project");
     return sv_error_remedy(err, "change to the project's directory, or name it with -C");
 }

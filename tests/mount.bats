@@ -75,6 +75,8 @@ kill_server() {
     mount_view
     echo kept >"$MNT/f"
     kill_server
+    # The server's last thread may outlive its first, and a call that waits for it is aborted.
+    run ! limited touch "$MNT/lost"
     run ! limited touch "$MNT/lost"
     assert_contains "$output" "not connected"
     mount_view

@@ -174,7 +174,7 @@ char *sv_mountpoint_resolve(const char *typed)
     for (size_t size = strlen(name); size > 1 && name[size - 1] == '/'; size--)
         name[size - 1] = '\0';
     char *path = realpath(name, NULL);
-    if (path || errno != ENOTCONN)
+    if (path || !sv_mount_lost_server(errno))
         return path;
     SV_AUTO_FREE char *parent = sv_path_parent(name);
     SV_AUTO_FREE char *above = realpath(*parent ? parent : ".", NULL);
@@ -191,7 +191,7 @@ int sv_mountpoint_clear_stale(const char *point, sv_error *err)
 {
     /* Unlike stat, this is never answered from the kernel's cache. */
     struct statfs fs;
-    if (statfs(point, &fs) == 0 || (errno != ENOTCONN && errno != ECONNABORTED))
+    if (statfs(point, &fs) == 0 || !sv_mount_lost_server(errno))
         return 0;
     if (sv_mountpoint_detach(point, SV_DETACH_NOW, err) == 0)
         return 1;
