@@ -36,7 +36,7 @@ def main():
     parser.add_argument("--records", type=int, nargs="+", default=[200_000, 1_000_000])
     args = parser.parse_args()
     rows = []
-    with harness.workspace(args) as work:
+    with harness.workspace(args, time="time") as work:
         project, bundle, out = work / "project", work / "bundle", work / "out"
         project.mkdir()
         os.environ["TMPDIR"] = str(work)

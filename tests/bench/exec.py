@@ -69,7 +69,7 @@ def main():
     rows = []
     harness.run("make", "-C", args.build, "tests/bench/filter")
     bpf = harness.run(args.build.resolve() / "tests/bench/filter")
-    with harness.workspace(args) as work:
+    with harness.workspace(args, bwrap="bubblewrap") as work:
         (work / "filter").write_bytes(bpf)
         # Settings such as NODE_EXTRA_CA_CERTS would slow the bare interpreter alone.
         for name in set(os.environ) - {"PATH", "HOME", "SENTVIBE_STATE_DIR"}:

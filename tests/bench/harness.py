@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
+SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 WORDS = "static int return value buffer size error if else for while struct const char void".split()
 
 
@@ -25,8 +26,16 @@ def arguments(description):
 
 
 @contextlib.contextmanager
-def workspace(args):
-    """A scratch directory, with its own HOME and state, in a mount namespace that ends with us."""
+def workspace(args, **packages):
+    """A scratch directory, with its own HOME and state, in a mount namespace that ends with us.
+
+    Each keyword is a program that must be installed, with _ for -, and its value the package.
+    """
+    if not (args.build / "sentvibe").exists():
+        sys.exit(f"{args.build} has no sentvibe: build it, or name the place with --build")
+    for program, package in packages.items():
+        if not shutil.which(program.replace("_", "-"), path=SYSTEM_PATH):
+            sys.exit(f"this benchmark needs the package {package}: install it")
     if "SENTVIBE_BENCH_INSIDE" not in os.environ:
         os.environ["SENTVIBE_BENCH_INSIDE"] = "1"
         flags = "-m" if os.geteuid() == 0 else "-Urm"
@@ -34,7 +43,7 @@ def workspace(args):
     work = Path(tempfile.mkdtemp(prefix="sv-bench.", dir=args.dir))
     (work / "home").mkdir()
     os.environ.update(
-        PATH=f"{args.build.resolve()}:/usr/sbin:/usr/bin:/sbin:/bin",
+        PATH=f"{args.build.resolve()}:{SYSTEM_PATH}",
         HOME=str(work / "home"),
         SENTVIBE_STATE_DIR=str(work / "state"),
         LC_ALL="C",

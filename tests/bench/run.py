@@ -49,7 +49,7 @@ def main():
     parser.add_argument("--cache", type=int, default=20000, help="files in the full home")
     parser.set_defaults(rounds=21)
     args = parser.parse_args()
-    with harness.workspace(args) as work:
+    with harness.workspace(args, fuse_overlayfs="fuse-overlayfs", bwrap="bubblewrap") as work:
         project = work / "project"
         harness.generate(project, args.files)
         harness.commit_all(project)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""`serve` under concurrent clients, with the `sentvibe` that is on PATH.
+"""`serve` under concurrent clients, with the `sentvibe` that is on PATH, or else in build/.
 
 Every answer is held against docs/openapi.yaml and against what that very request must give. It
 fails if one is wrong or lost, or if the server keeps a descriptor or grows.
@@ -126,6 +126,7 @@ def main():
     parser.add_argument("--seconds", type=int, default=60)
     parser.add_argument("--requests", type=int, help="so many for each client, however long that takes")
     options = parser.parse_args()
+    os.environ["PATH"] += f":{Path(__file__).resolve().parents[2]}/build"
     with tempfile.TemporaryDirectory(prefix="sv.") as work:
         for name in "project", "home":
             Path(work, name).mkdir()

@@ -106,7 +106,7 @@ def main():
     args = parser.parse_args()
     times, counts = defaultdict(list), defaultdict(list)
     names = list(FILESYSTEMS)
-    with harness.workspace(args) as work:
+    with harness.workspace(args, fuse_overlayfs="fuse-overlayfs") as work:
         project = make_project(work, args.files)
         for i in range(args.rounds):
             print(f"round {i + 1} of {args.rounds}", file=sys.stderr)
