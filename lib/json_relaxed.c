@@ -31,11 +31,17 @@ static size_t comment_size(const char *at)
     return end ? (size_t)(end + 2 - at) : 0;
 }
 
+/* As cJSON has it: a form feed or any other control character too. */
+static bool is_blank(char c)
+{
+    return c && (unsigned char)c <= ' ';
+}
+
 const char *sv_json_skip_blank(const char *at)
 {
     for (;;) {
         size_t size = sv_text_starts(at, "\xef\xbb\xbf") ? 3 : comment_size(at);
-        if (!size && (!*at || (unsigned char)*at > ' '))
+        if (!size && !is_blank(*at))
             return at;
         at += size ?: 1;
     }
@@ -66,7 +72,7 @@ static char *strict_copy(const char *data, size_t size)
         size_t blank = comment_size(at);
         for (size_t i = 0; i < blank; i++)
             at[i] = at[i] == '\n' || at[i] == '\r' ? at[i] : ' ';
-        if (strchr(" \t\r\n", *at)) {
+        if (is_blank(*at)) {
             at++;
             continue;
         }
