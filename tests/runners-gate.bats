@@ -67,7 +67,10 @@ detects() {
 
 @test "a script that calls pnpm runs, though the release that it pins is not installed" {
     package . 'pnpm exec echo PASS: one' '"packageManager": "pnpm@9.15.0"'
-    ln -s "$(node_modules)" node_modules
+    # A link would lead nowhere in the jail, if the sources lie in /tmp or a home.
+    mkdir -p node_modules/.bin
+    cp -R "$(node_modules)/pnpm" node_modules
+    ln -s ../pnpm/bin/pnpm.cjs node_modules/.bin/pnpm
     score_edit 'sed -i s/2/3/ index.js'
     assert_checks 'unit passed npm test'
 }
